@@ -1,0 +1,1 @@
+"""A small package for multi-agent systems, written to be read."""

@@ -1,0 +1,49 @@
+"""What can go wrong, sorted by who can fix it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from agentkit.result import Result
+
+
+class AgentKitError(Exception):
+    """The base of every agentkit error. The message names the fix."""
+
+    result: Result | None = None
+    """What the run had done so far, if the error came in mid-run."""
+
+    def _render_traceback_(self) -> list[str]:
+        # IPython shows this in place of a page of frames from inside the package.
+        return [f"{type(self).__name__}: {self}"]
+
+
+class SetupError(AgentKitError):
+    """The programmer's mistake. No model can repair it, so it stops the whole run."""
+
+
+class ModelError(AgentKitError):
+    """A model could not be reached, or would not answer."""
+
+    def __init__(
+        self, message: str, *, status: int | None = None, retry_after: float | None = None
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        """The HTTP status, if the service sent one."""
+        self.retry_after = retry_after
+        """The seconds that the service asked us to wait, if it said."""
+
+
+class LimitExceeded(AgentKitError):
+    """A run was stopped at a limit before it had an answer."""
+
+    def __init__(self, message: str, *, limit: str = "") -> None:
+        super().__init__(message)
+        self.limit = limit
+        """Which one: "max_steps", "max_tokens", a field of `Budget`, or a pattern's own."""
+
+
+class SessionBusy(AgentKitError):
+    """Another run is using this session."""

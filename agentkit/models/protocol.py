@@ -1,0 +1,63 @@
+"""All that agentkit asks of a model: turn a `Request` into a `Reply`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, runtime_checkable
+
+from agentkit.messages import Message, ToolCall
+from agentkit.settings import Settings
+from agentkit.usage import Usage
+
+
+@dataclass(frozen=True)
+class ToolSchema:
+    """All that a model ever learns about a tool."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """A JSON Schema for an object, with no references."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that a model sees. It remembers nothing from one request to the next."""
+
+    instructions: str = ""
+    messages: Sequence[Message] = ()
+    tools: Sequence[ToolSchema] = ()
+    settings: Settings = field(default_factory=Settings)
+    output_schema: dict[str, Any] | None = None
+    """If set, the final answer must be a JSON object that fits this schema."""
+    on_text: Callable[[str], None] | None = field(default=None, repr=False, compare=False)
+    """Set when someone is listening. A model that can stream passes each piece of text here."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a model said: text, tool calls, or both."""
+
+    text: str = ""
+    calls: Sequence[ToolCall] = ()
+    usage: Usage = field(default_factory=lambda: Usage(requests=1))
+    stop: Literal["done", "length", "refusal"] = "done"
+    """Why it stopped: it had finished, it ran out of tokens, or it declined."""
+    private: dict[str, Any] | None = field(default=None, repr=False)
+    """Kept on the message, for this provider to read in later requests."""
+    notes: Sequence[str] = ()
+    """Remarks for the trace, such as a setting that was left out."""
+    scores: dict[str, float] = field(default_factory=dict)
+    """From a model that chooses by score: each option's, best first."""
+
+
+@runtime_checkable
+class Model(Protocol):
+    """Anything with this method is a model.
+
+    Two attributes are optional: `name` labels it in traces, and `priced = False` lets a cost
+    budget refuse it before a request is sent.
+    """
+
+    async def respond(self, request: Request) -> Reply:
+        """Answer one request, or raise `ModelError`."""
+        ...
