@@ -1,0 +1,52 @@
+"""Tokens to dollars, from the price list that ships inside genai-prices. Nothing is fetched."""
+
+from functools import lru_cache
+from typing import Any
+
+from agentkit.models.catalog import TIERS, identify
+from agentkit.usage import Usage
+
+
+def estimate_cost(usage: Usage, model: str) -> float | None:
+    """What this many tokens would cost on a model such as "openai:cheap", with none cached.
+
+    It needs no key. The answer is `None` for a model with no known price.
+    """
+    provider, id, _ = identify(model)
+    # Long prompts cost more a token, so the sum of many must not be priced as one long prompt.
+    requests = max(usage.requests, 1)
+    each = cost(provider, id, usage.input_tokens / requests, usage.output_tokens / requests)
+    return None if each is None else each * requests
+
+
+def cost(
+    provider: str, id: str, input: float, output: float, cached: int = 0, written: int = 0
+) -> float | None:
+    """Dollars for one request. `input` includes what was read from and written to the cache."""
+    rates = price_list(provider, id)
+    if rates is None:
+        return None
+    dollars = 0.0
+    for tokens, rate in zip(
+        (input - cached - written, output, cached, written), rates, strict=True
+    ):
+        reached = [tier.price for tier in getattr(rate, "tiers", ()) if input > tier.start]
+        dollars += tokens * float(reached[-1] if reached else getattr(rate, "base", rate))
+    return dollars / 1_000_000
+
+
+@lru_cache(maxsize=256)
+def price_list(provider: str, id: str) -> tuple[Any, ...] | None:
+    """Rates for a million tokens: input, output, cache read and cache write."""
+    if not TIERS[provider]:  # A local model may share its name with a hosted one.
+        return None
+    import genai_prices
+
+    try:
+        price = genai_prices.calc_price(genai_prices.Usage(), id, provider_id=provider).model_price
+    except LookupError:
+        return None
+    input, output = price.input_mtok, price.output_mtok
+    if input is None or output is None:
+        return None
+    return input, output, price.cache_read_mtok or input, price.cache_write_mtok or input
