@@ -1,0 +1,5 @@
+"""The practice model: not an LLM. It chooses by meaning and answers by quoting."""
+
+from agentkit.models.practice.model import PracticeModel
+
+__all__ = ["PracticeModel"]

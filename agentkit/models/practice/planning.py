@@ -1,0 +1,219 @@
+"""Decide which tools a turn needs.
+
+The plan is worked out afresh at every step, from the same message, and so comes out the same.
+Whatever part of it has been called is done: that is why the practice model never loops.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from agentkit.models.practice import quoting, scoring
+from agentkit.models.practice.arguments import Filled, fill, parameters
+from agentkit.models.practice.conversation import TRANSFER, Conversation
+from agentkit.models.practice.scoring import takes_task, title
+from agentkit.models.practice.values import introduced, scan, subject
+from agentkit.models.practice.words import mention, plain, sentences, stems
+from agentkit.models.protocol import ToolSchema
+
+FAINT, FAIR, CLEAR = 0.03, 0.15, 0.3  # scores
+
+REFERS_BACK = re.compile(r"\b(?:it|that|them|those|these|they|this one|same|instead|again)\b", re.I)
+ELLIPSIS = re.compile(r"^(?:ok\W+)?(?:and |now )?(?:(?:what|how) about|and|same for)\b", re.I)
+_CORRECTS = re.compile(
+    r"\b(?:instead|actually|make (?:it|that)|(?:move|push) (?:it|that|my))\b", re.I
+)
+_JOINS = r"(?:[.,;]? (?:and also|and then|and|also|plus|then),? |; |(?<=\?) +)"
+
+
+@dataclass
+class Plan:
+    """The tools to call, each with the words that ask for it, or else what to say."""
+
+    steps: list[tuple[ToolSchema, str]] = field(default_factory=list)
+    scores: dict[str, float] = field(default_factory=dict)
+    reply: str | None = None
+    in_order: bool = False
+    answering: bool = False
+    """Whether the message answers a question, and so continues an earlier request."""
+
+
+class Planner:
+    """The rules for choosing, tried in the order of `plan`."""
+
+    def __init__(self, talk: Conversation, tools: Sequence[ToolSchema]) -> None:
+        self.talk = talk
+        used = {call.name for call in talk.calls if call.name.startswith(TRANSFER)}
+        self.tools = {tool.name: tool for tool in tools if tool.name not in used}
+        self.own = [name for name in self.tools if not name.startswith(TRANSFER)]
+        self.lines = scoring.guidance(tools, talk.instructions)
+
+    def plan(self) -> Plan:
+        """What this turn needs."""
+        text = self.talk.text
+        scores = self._scores()
+        chat, pleasantry = scoring.small_talk(text)
+        best = max(scores, key=lambda name: scores[name], default="")
+        top = scores.get(best, 0.0)
+        plan = Plan(scores=scores | {"(no tool)": max(chat, 0)} if scores else {})
+
+        if waiting := self._continued(scores, chat):
+            return Plan([(waiting, text)], answering=True)
+        if not text:
+            plan.reply = "What can I do for you?"
+        elif memory := quoting.recall(self.talk, tool_fits=top > CLEAR + 0.1):
+            plan.reply = memory
+        elif name := self._introduction():
+            if keeper := self._keeps_names():
+                plan.steps = [(keeper, text)]
+            plan.reply = f"Hello, {name}! What can I do for you?"
+        elif chat > max(top, FAIR) and not self._has_values(text):
+            plan.reply = pleasantry
+        elif (steps := self._procedure()) and (best in steps or top < CLEAR):
+            plan.steps, plan.in_order = [(self.tools[name], text) for name in steps], True
+        elif chosen := self._choice(scores):
+            plan.steps = self._requests(chosen)
+        return plan
+
+    def arguments(self, tool: ToolSchema, text: str, *, answering: bool = False) -> Filled:
+        """A tool's arguments, as far as the conversation gives them."""
+        sources = self.talk.sources(text, answering=answering)
+        about = f"{plain(tool.name)} {''.join(sentences(tool.description)[:1])}"
+        return fill(tool.parameters, sources, self.talk.today, about)
+
+    def _score(self, text: str) -> dict[str, float]:
+        return scoring.score(text, list(self.tools.values()), self.lines)
+
+    def _scores(self) -> dict[str, float]:
+        """Scores for the message, nudged by what the conversation makes likely."""
+        talk, last = self.talk, self.talk.last_call
+        corrects = bool((last or talk.background) and _CORRECTS.search(talk.text))
+        scores = self._score(f"Change it: {talk.text}" if corrects else talk.text)
+        top = max(scores.values(), default=0)
+        if last and last.name in scores and top < CLEAR + 0.1:
+            bare = not subject(talk.text, talk.today) and self._has_values(talk.text)
+            if (bare or ELLIPSIS.search(talk.text)) and not corrects:
+                scores[last.name] += 0.25  # "What about Friday?" means the same again
+            elif takes_task(self.tools[last.name]) and REFERS_BACK.search(talk.text):
+                scores[last.name] += 0.1
+        for name in sorted(self.own, key=lambda name: -scores[name])[:4]:
+            tool = self.tools[name]
+            if len(scores) > 1 and scores[name] > top - 0.15 and not takes_task(tool):
+                # A tool that has a use for the values in the message is likelier to be meant.
+                scores[name] += 0.04 * min(self.arguments(tool, talk.text).evidence, 3)
+                needs_id = any(p.kind == "code" and p.required for p in parameters(tool.parameters))
+                scores[name] += 0.1 * (needs_id and corrects)
+        return scores
+
+    def _continued(self, scores: dict[str, float], chat: float) -> ToolSchema | None:
+        """The tool whose question this message answers, unless it clearly changes the subject."""
+        talk, last = self.talk, self.talk.last_call
+        name = talk.waiting[2] if talk.waiting else ""
+        relayed = last and talk.before[-1].text.endswith(last.result.strip())
+        if last and relayed and "task" in last.arguments and (name or last.result.endswith("?")):
+            name = last.name  # a specialist's question, which this agent passed on
+        if name not in self.tools:
+            return None
+        about = subject(talk.text, talk.today)
+        rival = max((score for other, score in scores.items() if other != name), default=0)
+        asks = bool(re.match(r"(?i)(?:what|where|who|why|how|which|do|is|are)\b", talk.text))
+        if asks and about and not self._has_values(talk.text) and scores[name] < max(rival, CLEAR):
+            return None
+        brief = len(talk.text.split()) <= 2
+        if about and rival > max(scores[name] + 0.1, CLEAR + 0.15 * brief):
+            return None
+        return None if chat > 0.45 and not self._has_values(talk.text) else self.tools[name]
+
+    def _choice(self, scores: dict[str, float]) -> ToolSchema | None:
+        """The best tool or handoff, if it is good enough."""
+        talk = self.talk
+        senders = {message.agent for message in talk.turn if message.calls}
+        handed = any(call.name.startswith(TRANSFER) for call in talk.calls)
+        known = quoting.known(talk, self.lines)
+        ranked = sorted(scores, key=lambda name: -scores[name])
+        mine = max([known, *(scores[name] for name in self.own)])
+        exits = [name for name in ranked if name not in self.own]
+        if handed and (self.own or known > FAIR or len(exits) == 1):
+            # Whoever passed this on has already turned it down.
+            exits = [
+                name
+                for name in exits
+                if title(self.tools[name]) not in senders or scores[name] > mine + FAIR
+            ]
+        if exits and not talk.results:
+            if scores[exits[0]] > max(mine + 0.1 * handed, FAIR if self.own else FAINT):
+                return self.tools[exits[0]]
+            # Nothing here suits, so go back to the agent that sent the user here.
+            routers = {m.agent for m in talk.before for c in m.calls if c.name.startswith(TRANSFER)}
+            back = [name for name in exits if title(self.tools[name]) in routers]
+            if back and not handed and mine < CLEAR:
+                return self.tools[back[0]]
+        for name in [name for name in ranked if name in self.own][:1]:
+            tool = self.tools[name]
+            if known > max(scores[name] + 0.1, CLEAR + 0.1):
+                return None  # the instructions hold the answer
+            enough = scores[name] > FAINT or len(self.own) == 1 or handed
+            if scores[name] > FAIR or (enough and not self.arguments(tool, talk.text).missing):
+                return tool
+        return None
+
+    def _requests(self, chosen: ToolSchema) -> list[tuple[ToolSchema, str]]:
+        """One step, or one for each clause where the clauses clearly want different things."""
+        text = self.talk.text
+        clauses = re.split(_JOINS, text, flags=re.I)
+        if chosen.name not in self.own or not 1 < len(clauses) <= 5:
+            return [(chosen, text)]
+        groups: list[tuple[str, str]] = []
+        for clause in clauses:
+            scores = self._score(clause)
+            best = max(self.own, key=lambda name: scores[name])
+            current = groups[-1][0] if groups else ""
+            stands = len(clause.split()) > 1 and subject(clause, self.talk.today)
+            clear = scores[best] > max(CLEAR - 0.05, scores.get(current, 0) + 0.12)
+            if not groups or (current and stands and clear):
+                groups.append((best if stands and clear else "", clause))
+            else:
+                best = current or (best if stands and clear else "")
+                groups[-1] = (best, f"{groups[-1][1]} and {clause}")
+        if len(groups) > 1 and chosen.name in dict(groups):
+            return [(self.tools[name], clause) for name, clause in groups]
+        return [(chosen, text)]
+
+    def _procedure(self) -> list[str]:
+        """The tools that the instructions name as steps: "First ask a, then b"."""
+        steps: list[str] = []
+        ordered = False
+        for line in sentences(self.talk.instructions)[:100]:
+            hits = {name: mention(name, line) for name in self.own}
+            places = {name: hit.start() for name, hit in hits.items() if hit}
+            if not places or re.search(r"(?i)\b(?:if|when|unless|never|or)\b|->|→", line):
+                continue
+            steps += sorted(places.keys() - set(steps), key=lambda name: places[name])
+            order = r"(?i)\b(?:then|next|finally|after|afterwards|both|in order|in turn)\b"
+            numbered = re.match(r"\d[.)] ", line) and not re.search(
+                r"(?i)questions|go(es)? to", line
+            )
+            ordered = ordered or bool(re.search(order, line) or numbered)
+        return steps if ordered and len(steps) > 1 else []
+
+    def _introduction(self) -> str | None:
+        """The user's name, if the message gives it and asks for nothing."""
+        values = scan(self.talk.text, self.talk.today)
+        name = next(filter(None, map(introduced, values)), None)
+        rest = stems(self.talk.text) - stems(f"{name} name call morning evening way remember")
+        return name if not rest and not self._has_values(self.talk.text) else None
+
+    def _keeps_names(self) -> ToolSchema | None:
+        for name in self.own:
+            tool = self.tools[name]
+            takes = [p for p in parameters(tool.parameters) if p.kind in ("person", "text")]
+            keeps = re.search(r"(?i)\b(?:remember|save|store|record|note|set)\b", plain(name))
+            if takes and keeps and not self.arguments(tool, self.talk.text).missing:
+                return tool
+        return None
+
+    def _has_values(self, text: str) -> bool:
+        kinds = {value.kind for value in scan(text, self.talk.today)}
+        if scoring.small_talk(text)[0] > CLEAR:  # "How are you today?", "Thanks a million"
+            kinds -= {"date", "number"}
+        return bool(kinds - {"phrase", "proper"})
