@@ -1,0 +1,9 @@
+"""The checks, hints and solutions behind the lessons. Reading on will spoil the answers.
+
+Each lesson has a module here. The modules whose names start with `_` are the machinery.
+"""
+
+from exercises._checking import Exercise, NotAttempted, NotYet, Wrong, exercise, scorecard
+from exercises._overview import progress
+
+__all__ = ["Exercise", "NotAttempted", "NotYet", "Wrong", "exercise", "progress", "scorecard"]

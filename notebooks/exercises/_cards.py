@@ -1,0 +1,52 @@
+"""How a verdict, a hint or a solution looks, in a notebook and as plain text."""
+
+import html
+import re
+from dataclasses import dataclass
+
+from agentkit import Result
+
+GREY, AMBER, GREEN, BLUE = "#8a8f98", "#d98a00", "#2e9e5b", "#3d85e0"
+
+
+@dataclass(frozen=True, repr=False)
+class Card:
+    """A heading and a few lines of text, with code or a folded run below them."""
+
+    heading: str
+    subject: str
+    message: str
+    colour: str = BLUE
+    code: str = ""
+    result: Result | None = None
+
+    def __repr__(self) -> str:
+        parts = [f"{self.heading}: {self.subject}", self.message, self.code]
+        return "\n".join(part for part in parts if part)
+
+    def _repr_html_(self) -> str:
+        # Text keeps the page's colour and the tints are see-through, so any theme will do.
+        message = re.sub(r"`([^`\n]+)`", r"<code>\1</code>", _escape(self.message))
+        body = f'<div style="white-space:pre-wrap;overflow-wrap:anywhere">{message}</div>'
+        if self.code:
+            body += (
+                '<pre style="margin:8px 0 2px;padding:10px 12px;border-radius:6px;'
+                f'background-color:rgba(128,128,128,.12)">{_escape(self.code)}</pre>'
+            )
+        if draw := getattr(self.result, "_repr_html_", None):
+            body += (
+                '<details style="margin-top:6px"><summary style="cursor:pointer">'
+                f"The run that the check made</summary>{draw()}</details>"
+            )
+        return (
+            f'<div class="ak-exercise mathjax_ignore" style="border-left:4px solid {self.colour};'
+            f"background-color:{self.colour}1a;border-radius:6px;padding:10px 14px;"
+            'margin:4px 0;max-width:60em;line-height:1.55">'
+            f"<div><strong>{_escape(self.heading)}</strong>"
+            f'<span style="opacity:.75"> · {_escape(self.subject)}</span></div>{body}</div>'
+        )
+
+
+def _escape(text: str) -> str:
+    # A dollar sign in an element of its own cannot pair up with another and turn into maths.
+    return html.escape(text).replace("$", "<span>$</span>")

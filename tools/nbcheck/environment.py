@@ -1,0 +1,31 @@
+"""An environment in which nothing of the user's own set-up can change a result or cost money."""
+
+import os
+from pathlib import Path
+
+from agentkit.env import setting
+
+OWN_SETTINGS = ("AGENTKIT_", "OPENAI_", "ANTHROPIC_", "OLLAMA_")
+
+
+def scratch_settings(scratch: Path) -> dict[str, str]:
+    """Keep progress and IPython's profile in a scratch folder."""
+    return {
+        "AGENTKIT_PROGRESS_FILE": str(scratch / "progress"),
+        "IPYTHONDIR": str(scratch / "ipython"),
+    }
+
+
+def clean_environment(scratch: Path) -> dict[str, str]:
+    """This process's environment with no keys, no chosen model and an empty `.env`."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith("AGENTKIT_TEST_") or not name.startswith(OWN_SETTINGS)
+    }
+    # The one setting that survives: without it, a room with no network has no practice model.
+    if folder := setting("AGENTKIT_PRACTICE_DIR"):
+        kept["AGENTKIT_PRACTICE_DIR"] = folder
+    env_file = scratch / ".env"
+    env_file.touch()
+    return kept | scratch_settings(scratch) | {"AGENTKIT_ENV_FILE": str(env_file)}

@@ -1,0 +1,97 @@
+"""The checks that run inside a notebook's kernel."""
+
+import ast
+import asyncio
+import gc
+import inspect
+import os
+import re
+import sys
+import threading
+import traceback
+from textwrap import dedent
+from typing import Any
+from unittest import mock
+
+import psutil
+from IPython.core.getipython import get_ipython
+
+shell: Any = get_ipython()
+proved: set[str] = set()
+
+# ipykernel reads this before it has set it when a first cell awaits and raises an
+# ExceptionGroup. It then never replies, and whoever waits for the reply stalls.
+shell._last_traceback = None
+
+
+async def prove(source: str) -> None:
+    """Prove each exercise that this cell checks: starter, solutions and wrong answers."""
+    from exercises import Exercise
+
+    for node in ast.walk(ast.parse(shell.transform_cell(source))):
+        match node:
+            case ast.Call(func=ast.Attribute(value=ast.Name(id=name), attr="check")):
+                exercise = shell.user_ns.get(name)
+                if isinstance(exercise, Exercise) and exercise.key not in proved:
+                    proved.add(exercise.key)
+                    # A later `progress()` must not count the solutions that are tried here.
+                    with mock.patch.dict(os.environ, AGENTKIT_PROGRESS_FILE=os.devnull):
+                        await _prove(exercise, ast.unparse(node))
+
+
+async def _prove(exercise: Any, check: str) -> None:
+    async def expect(label: str, answer: str, outcome: str, says: str = "") -> str:
+        verdict = await _try_answer(answer, check)
+        if verdict.outcome != outcome or says not in verdict.message:
+            wanted = f"{outcome!r}" + (f" with the words {says!r}" if says else "")
+            raise AssertionError(f"{exercise.key}: {label} must be {wanted}, but got\n{verdict!r}")
+        return str(verdict.message)
+
+    await expect("the starter", "", "not attempted")
+    for number, solution in enumerate(exercise.solutions, 1):
+        await expect(f"solution {number}", solution, "correct")
+    messages = [
+        await expect(f"wrong answer {number}", wrong.source, "not yet", wrong.says)
+        for number, wrong in enumerate(exercise.wrong, 1)
+    ]
+    if len(set(messages)) < len(messages) or not all(wrong.says for wrong in exercise.wrong):
+        raise AssertionError(f"{exercise.key}: each wrong answer must get a message of its own.")
+
+
+async def _try_answer(answer: str, check: str) -> Any:
+    """Run an answer as the learner would, then put the notebook's names back."""
+    names = shell.user_ns
+    before = dict(names)
+    try:
+        source = f"{dedent(answer)}\n_verdict = {check}"
+        # Through IPython's cache, so that `inspect.getsource` works as it does in a cell.
+        code = compile(source, shell.compile.cache(source), "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+        if inspect.iscoroutine(awaiting := eval(code, names)):
+            await awaiting
+        return names["_verdict"]
+    finally:
+        for name in names.keys() - before.keys():
+            del names[name]
+        names.update(before)
+
+
+async def nothing_left_running() -> None:
+    """Fail on work that could still print or fail, or that failed with nobody looking."""
+    left = [f"the process {child.name()}" for child in psutil.Process().children()]
+    for task in [each for each in gc.get_objects() if issubclass(type(each), asyncio.Task)]:
+        code = getattr(task.get_coro(), "cr_code", None)
+        name = code.co_qualname if code else task.get_name()
+        if task._log_traceback:
+            left.append(f"the task {name}, which raised {task.exception()!r}")
+        elif task in asyncio.all_tasks() and task is not asyncio.current_task():
+            if not (code and re.search(r"[\\/](ipykernel|tornado|zmq)[\\/]", code.co_filename)):
+                left.append(f"the task {name}")
+    frames = sys._current_frames()
+    for thread in threading.enumerate():
+        if thread is not threading.current_thread() and thread.ident in frames:
+            stack = traceback.walk_stack(frames[thread.ident])
+            in_a_cell = any(frame.f_globals is shell.user_ns for frame, _ in stack)
+            if in_a_cell or isinstance(thread, threading.Timer):
+                left.append(f"the thread {thread.name}")
+    if left:
+        raise AssertionError(f"The notebook left behind {', '.join(left)}.")
