@@ -25,6 +25,7 @@ from agentkit.models.practice.words import (
 
 MAX_SOURCES = 60
 MAX_OPTIONS = 100
+_DEGREES = ("low", "medium", "normal", "high")  # these mean little without their noun
 EVIDENCE = 2  # what a value must score when it is optional, or comes from an older text
 
 
@@ -63,7 +64,8 @@ def fill(schema: dict[str, Any], sources: Sequence[Source], today: date, tool: s
         ]
         for each in empty:
             value = _labelled(each, source)
-            value = _read(each, source, sources, today) if value is None else value
+            if value is None:
+                value = _read(each, source, sources, today, wanted)
             if value is not None and each.accepts(value):
                 found[each.name] = value
         if not (empty := [each for each in empty if each.name not in found]):
@@ -105,6 +107,24 @@ def fill(schema: dict[str, Any], sources: Sequence[Source], today: date, tool: s
     return filled
 
 
+def variations(arguments: dict[str, Any], text: str, today: date) -> list[dict[str, Any]]:
+    """One set of arguments for each item of a list, as in "the weather in Oslo and Rome"."""
+    used = {str(each).lower() for each in arguments.values()}
+    values = scan(text, today)
+    for name, argument in arguments.items():
+        run = [v for v in values if v.said.lstrip("#") == str(argument)][:1]
+        if not run or not isinstance(argument, str) or run[0].kind == "phrase" or "name" in name:
+            continue
+        for value in values[values.index(run[0]) + 1 :][:10]:
+            pair = rf"{re.escape(run[-1].said)}(?:,| and|, and) {re.escape(value.said)}"
+            joined = re.search(pair, text)
+            if joined and value.kind == run[0].kind and value.said.lower() not in used:
+                run.append(value)
+        if len(run) > 1 and re.search(rf" and {re.escape(run[-1].said)}(?! [a-z]+s\b)", text):
+            return [arguments | {name: value.said.lstrip("#")} for value in run]
+    return [arguments]
+
+
 def likeliest(wanted: Parameter, text: str) -> tuple[Any, float]:
     """The option nearest in meaning to a text or to one of its words, and by how much it leads."""
     options = wanted.options[:MAX_OPTIONS]
@@ -114,6 +134,7 @@ def likeliest(wanted: Parameter, text: str) -> tuple[Any, float]:
         next((c for c in clauses if [n for n in names if mention(n, c)] == [name]), name)
         for name in names
     ]
+    names = [f"{name} {wanted.label}" if name in _DEGREES else name for name in names]
     content = [word for word in words(text) if word not in FILLER][:8]
     by_word = [similarity(word, names) for word in content] or [[0.0] * len(names)]
     whole = similarity(text, glosses)
@@ -136,7 +157,13 @@ def _labelled(wanted: Parameter, source: Source) -> Any:
     return None
 
 
-def _read(wanted: Parameter, source: Source, sources: Sequence[Source], today: date) -> Any:
+def _read(
+    wanted: Parameter,
+    source: Source,
+    sources: Sequence[Source],
+    today: date,
+    siblings: Sequence[Parameter],
+) -> Any:
     """The kinds of argument that are read from a text as a whole."""
     text, asked = source.text, wanted.label in source.asked
     if not source.by_user:
@@ -158,6 +185,7 @@ def _read(wanted: Parameter, source: Source, sources: Sequence[Source], today: d
     if not source.fresh:
         return None
     label = re.search(rf"\b{re.escape(wanted.label)}s? ?[:=] *([^\n;]+)", text, re.I)
+    quoted = _quoted(wanted, text, siblings)
     if wanted.kind == "text":
         if asked or (label and wanted.name != "task"):
             return label[1] if label else text
@@ -165,24 +193,39 @@ def _read(wanted: Parameter, source: Source, sources: Sequence[Source], today: d
             return because[1]
         if wanted.required or re.search("task|query|question", wanted.label):
             request = [each.text for each in sources if each.fresh][-1]
-            quoted = re.search("text|message|body|content", wanted.label) and quotations(request)
-            return (quoted[0] if quoted else request)[: wanted.schema.get("maxLength")]
+            verbatim = re.search("text|message|body|content", wanted.label)
+            return ((verbatim and quoted) or request)[: wanted.schema.get("maxLength")]
     if wanted.kind == "sum":
         for word, sign in {"plus": "+", "minus": "-", "times": "*", "divided by": "/"}.items():
             text = text.replace(word, sign)
         return max(re.findall(r"[(\d][\d\s.+*/()^%-]*[\d)]", text), key=len, default=None)
     if wanted.kind == "phrase":
         if "address" in wanted.label and (street := re.search(r"\b\d+\w? [A-Z][^.?!\n]+", text)):
-            return street[0]
+            return re.sub(r",? (?:instead|please|for order)\b.*", "", street[0])
         if asked and " and the " not in source.asked and len(text.split()) <= 4:
             return re.sub(r"(?i)^(?:it's |it is )?(?:the |an? )?|,? please|[.!]$", "", text)
         if label and "," not in label[1]:
             return label[1].rstrip(".")
-        return next(iter(quotations(text)), None) if wanted.required else None
+        if wanted.required and not quoted and re.search("title|subject|headline", wanted.label):
+            return sentences(text.split(": ", 1)[-1] or text)[0][:80] if text.strip() else None
+        return quoted if wanted.required else None
     if wanted.kind == "boolean":
         return _boolean(wanted, text, asked=asked)
     if wanted.kind == "array":
         return _items(wanted, label[1] if label else text, today) or None
+    return None
+
+
+def _quoted(wanted: Parameter, text: str, siblings: Sequence[Parameter]) -> str | None:
+    """A quotation belongs to the parameter named just before it, or else to the first free text."""
+    takers = sorted(siblings, key=lambda each: each.kind != "text")
+    takers = [each for each in takers if each.kind in ("text", "phrase")]
+    for quotation in quotations(text):
+        lead = stems(" ".join(text[: text.index(quotation)].split()[-3:]))
+        owners = [each for each in takers if stems(each.label) & lead] or takers
+        if owners and owners[0] is wanted:
+            return quotation
+        takers = [each for each in takers if each not in owners[:1]]
     return None
 
 

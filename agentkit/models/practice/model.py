@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from agentkit.messages import ToolCall
 from agentkit.models.practice import quoting
+from agentkit.models.practice.arguments import variations
 from agentkit.models.practice.conversation import EARLIER, Conversation, clip, question
 from agentkit.models.practice.planning import ELLIPSIS, REFERS_BACK, Plan, Planner
 from agentkit.models.practice.structured import structured
@@ -56,7 +57,8 @@ def _step(request: Request) -> Reply:
         if filled.missing:
             ask = ask or question(tool.name, filled.missing)
         else:
-            calls.append(ToolCall(tool.name, filled.arguments))
+            each = variations(filled.arguments, text, talk.today)
+            calls += [ToolCall(tool.name, arguments) for arguments in each]
         if plan.in_order:
             break
     if calls:

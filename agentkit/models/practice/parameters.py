@@ -22,6 +22,7 @@ _KINDS = {
     "email": r"e ?mail(?: address)?$",
     "url": r"\b(?:url|uri|link|website)$",
     "phone": r"\b(?:phone|telephone|mobile|tel)\b",
+    "currency": r"\bcurrency(?: code)?$",
     "file": r"\b(?:file|path|filename)(?: name)?$",
     "code": r"\b(?:id|number|no|num|code|ref|reference|sku|isbn|order|invoice|ticket|zip)$",
     "moment": r"\b(?:date ?time|timestamp|when)$|. at$",
@@ -75,6 +76,8 @@ class Parameter:
         described = self.description.lower()
         if kind == "code" and re.search("currency|country|language|airport|source", self.about):
             return "text" if "source" in self.about else "phrase"
+        if self.label in ("to", "recipient") and re.search("e-?mail", self.tool, re.I):
+            return "email"
         if self.label == "name":  # of a person, unless it says "name of the X" or "the X's name"
             owner = re.search(r"name of (?:the |an? )?(\w+)|(\w+?)(?:'s)? name", described)
             if owner and not re.match(
@@ -176,8 +179,8 @@ class Parameter:
             score, argument = score + 2, value.said
         elif kinds == ("time", "number") and not after and (asked or last == "to"):
             score, argument = 2.5, dates.read_time(value.said, source.text)
-        elif kinds == ("date", "number") and asked and re.search(r"\bthe $", value.before):
-            return None
+        elif kinds == ("currency", "proper") and re.fullmatch("[A-Z]{3}", value.said):
+            score += 1
         elif self.kind == value.kind and self.kind != "phrase":
             score += 2 if source.by_user else 0.5 * self._labels(value) - 1.5 * (not named)
         elif kinds in (("url", "file"), ("file", "url")):
@@ -187,8 +190,10 @@ class Parameter:
                 score, argument = score + 4, name
             elif not source.by_user:
                 score = score * self._labels(value) * (value.kind == "proper")
-            elif asked:
-                score += (sort_of(value.said) == "person") - 2 * (len(value.said.split()) > 3)
+            elif asked and not self._echoes(value):
+                bare = value.kind == "proper" or not value.before + value.after
+                person = sort_of(value.said) == "person"
+                score += person - 2 * (len(value.said.split()) > 3 or not (bare or person))
             elif last in ("at", "in") or self._echoes(value):
                 return None
             elif value.kind == "proper":
@@ -224,6 +229,7 @@ class Parameter:
             score += 0.5 + 2 * near + 0.5 * (value.kind != "phrase") - 2 * named
             score += 2 * (example or self._labels(value) or near > 0.5)
             score += 0.5 * (last in ("the", "a", "an", "my", "of", "for", "about", "any", "some"))
+            score -= 0.8 * bool(re.search(r"\d $", value.before))  # a unit, most likely
             score -= 0.6 * (last in ("", "to", "i", "you", "please") and value.kind == "phrase")
         else:
             return None
@@ -243,6 +249,7 @@ class Parameter:
         near = " ".join([word for word in before if word not in ("the", "my", "on", "a")][-1:])
         origin = near in ("from", "leaving", "between")
         target = near in ("to", "into", "until", "till", "returning", "back", "out")
+        target = target or (near == "in" and self.kind == "currency")
         if re.search(_ORIGIN, self.label) and (self.kind, self.label[:6]) != ("time", "start "):
             return 1.5 * origin - 1.5 * target + 0.5 * value.after.startswith(" to ")
         if re.search(_TARGET, self.label):

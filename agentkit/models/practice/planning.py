@@ -67,7 +67,7 @@ class Planner:
             if keeper := self._keeps_names():
                 plan.steps = [(keeper, text)]
             plan.reply = f"Hello, {name}! What can I do for you?"
-        elif chat > max(top, FAIR) and not self._has_values(text):
+        elif chat > max(top, FAINT) and not self._has_values(text):
             plan.reply = pleasantry
         elif (steps := self._procedure()) and (best in steps or top < CLEAR):
             plan.steps, plan.in_order = [(self.tools[name], text) for name in steps], True
@@ -90,6 +90,10 @@ class Planner:
         corrects = bool((last or talk.background) and _CORRECTS.search(talk.text))
         scores = self._score(f"Change it: {talk.text}" if corrects else talk.text)
         top = max(scores.values(), default=0)
+        if top < CLEAR - 0.05 and self._has_values(talk.text):  # the words say little
+            kinds = {value.kind for value in scan(talk.text, talk.today)}
+            for name, tool in self.tools.items():
+                scores[name] += 0.3 * scoring.suits_values(kinds, tool)
         if last and last.name in scores and top < CLEAR + 0.1:
             bare = not subject(talk.text, talk.today) and self._has_values(talk.text)
             if (bare or ELLIPSIS.search(talk.text)) and not corrects:
@@ -122,7 +126,8 @@ class Planner:
         brief = len(talk.text.split()) <= 2
         if about and rival > max(scores[name] + 0.1, CLEAR + 0.15 * brief):
             return None
-        return None if chat > 0.45 and not self._has_values(talk.text) else self.tools[name]
+        yes_or_no = re.match(r"(?i)(?:yes|yeah|sure|no)\b(?! thank)", talk.text)
+        return None if chat > 0.5 and not yes_or_no and not self._has_values(talk.text) else self.tools[name]
 
     def _choice(self, scores: dict[str, float]) -> ToolSchema | None:
         """The best tool or handoff, if it is good enough."""

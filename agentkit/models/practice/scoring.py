@@ -9,15 +9,38 @@ from agentkit.models.practice.embedding import similarity
 from agentkit.models.practice.words import mention, plain, sentences, stems
 from agentkit.models.protocol import ToolSchema
 
-NAME_WEIGHT = 0.2  # small, so that a good name cannot rescue a vague description
-WORD_WEIGHT = 0.06
 MAX_PARTS = 16
+# Words that could describe any tool at all.
+VAGUE = stems("""
+    agent answer assist assistant customer deal expert general handle helpful helps info
+    information inquiry issue matter problem query question related request service specialist
+    stuff support task thing tool user various work
+""")
+# Vectors blur "make a booking" and "cancel a booking". So a tool whose name has a verb on the
+# left is marked down, unless the message has a word on the right.
+VERBS = {
+    "cancel|delete|remove": r"cancel|delet|remov|\b(?:off|drop|scrap|undo|rid|not|no|never|stop"
+    r"|cannot|erase|clear|forget|void|end|out of)\b|n'?t\b",
+    "change|update|modify|reschedule|edit|amend": r"chang|updat|modif|resched|edit|amend|switch"
+    r"|\b(?:mov\w+|push|instead|actually|make (?:it|that)|new|set|reset|wrong|different|another"
+    r"|add|more|now|earlier|later|forg\w+|correct|fix|shift|bump|swap|rather)\b",
+    "recommend|suggest": r"recommend|suggest|should|good|best|idea|popular|favou?rite|nice|try"
+    r"|advi[cs]e|something|\bi(?:'m| am| like| love)\b|can i|pick|choose",
+}
+VACANT = r"\b(?:free|available|open|openings?|space|room for|slots?|left)\b"
+ACTS = re.compile(r"(?:book|reserve|create|send|issue|place|add|cancel|delete|change|update)\b")
+ASKS = re.compile(r"(?i)(?:what|which|where|when|why|is|are|any|has|did|do you|how (?!do|can|to))\b")
+
+# Sentences of a description that say how to call the tool, or when not to.
+EXCLUDES = re.compile(r"(?i)(?:not|never|no|do(?:es)?(?: not|n't)|cannot)\b(.+)")
+ASIDE = re.compile(rf"{EXCLUDES.pattern}|(?:always |please )?(?:pass|include|provide|give it)\b")
 
 SMALL_TALK = {
     "Hello! What can I do for you?": "hello|hi there|hey|good morning|good evening|yo, what's up"
-    "|how are you doing?|how is it going?|how have you been?|nice to meet you|are you ok?",
-    "You're welcome.": "thank you|thanks a lot for your help|I appreciate it|I am grateful"
-    "|cheers|that was very helpful|you did a great job",
+    "|how are you doing?|how is it going?|how have you been?|nice to meet you|are you ok?"
+    "|greetings|how is your day?|can you help me?|I have a question",
+    "You're welcome.": "thank you|thanks|thanks a lot for your help|I appreciate it|I am grateful"
+    "|cheers|that was very helpful|you did a great job|you're the best|much obliged",
     "Goodbye!": "goodbye|bye, see you later|have a nice day|that's all for now|good night",
     "All right.": "ok|great|sounds good|never mind|no thanks|forget it|yes",
     "I am the practice model, not an LLM: I choose tools and quote what they return.": (
@@ -33,7 +56,9 @@ def small_talk(text: str) -> tuple[float, str]:
         for reply, examples in SMALL_TALK.items()
     )
     # Two remarks are always more alike than a remark and a description are.
-    return near - 0.25, reply
+    near -= 0.2 if len(text.split()) <= 4 else 0.25
+    inquires = re.match(r"(?i)(?:what|which|where|when|any|is|do you have)\b", text)
+    return near - 0.2 * bool(inquires and near < 0.4), reply
 
 
 def title(tool: ToolSchema) -> str:
@@ -71,23 +96,47 @@ def score(text: str, tools: Sequence[ToolSchema], lines: dict[str, list[str]]) -
     """Each tool's nearness in meaning, plus a little for words that it shares with no other."""
     scores, vocabularies = {}, {}
     for tool in tools:
-        name = plain(title(tool))
-        described = tool.description.strip()[:2000] or name
-        parts = [p.strip() for p in re.split(r"[.;:,]\s|\n| and | or ", described) if stems(p)]
+        name, advice = plain(title(tool)), lines[tool.name][:MAX_PARTS]
+        first, *others = sentences(tool.description[:2000]) or [name]
+        described = " ".join([first, *(each for each in others if not ASIDE.match(each))])
         options = [str(o) for each in parameters(tool.parameters) for o in each.options[:20]]
-        whole, named, *others = similarity(text, [described, name, *parts[:MAX_PARTS]])
-        meaning = (whole + max([whole, *others])) / 2
-        meaning = max([meaning, *similarity(text, lines[tool.name][:MAX_PARTS])])
-        # A function's name says what it does. An agent's is only a label.
-        weight = NAME_WEIGHT * (2 if " " in name and not takes_task(tool) else 1)
-        scores[tool.name] = (1 - weight) * meaning + weight * named
-        own = name if weight > NAME_WEIGHT else ""
-        vocabularies[tool.name] = stems(" ".join([described, own, *options, *lines[tool.name]]))
+        options = [] if takes_task(tool) else options
+        near = _nearness(text, name, described, options)
+        scores[tool.name] = max([near, *similarity(text, advice)])
+        vocabularies[tool.name] = stems(" ".join([described, *options, *advice])) - VAGUE
+        excluded = [match[1] for each in others if (match := EXCLUDES.match(each))]
+        scores[tool.name] -= max(0, max(similarity(text, excluded), default=0) - max(near, 0)) / 2
+        for verbs, signs in VERBS.items():
+            if re.search(rf"\b(?:{verbs})\b", name) and not re.search(signs, text, re.I):
+                scores[tool.name] *= 0.55
+        if "availab" in name and ASKS.match(text) and re.search(VACANT, text, re.I):
+            scores[tool.name] += 0.15
+        if ACTS.match(name) and ASKS.match(text):  # a question is seldom an order
+            scores[tool.name] *= 0.8
     said = stems(text)
     for name, known in vocabularies.items():
         rarity = [1 / sum(word in each for each in vocabularies.values()) for word in said & known]
-        scores[name] += WORD_WEIGHT * min(sum(sorted(rarity)), 2)
+        scores[name] += 0.03 * min(sum(sorted(rarity)), 2)
     return scores
+
+
+def _nearness(text: str, name: str, described: str, options: Sequence[str]) -> float:
+    """A blend of the whole description, its best phrase and, if it deserves a say, the name."""
+    parts = [p.strip() for p in re.split(r"[.;:,]\s|\n| and | or ", described) if stems(p)]
+    whole, *others = similarity(text, [described, *parts[:MAX_PARTS]])
+    best = max([whole, *others, *(near - 0.15 for near in similarity(text, options[:MAX_PARTS]))])
+    specific = stems(described) - VAGUE
+    if len(specific) < 2 and not specific & stems(name):
+        return (whole + best) / 2  # a good name does not rescue a vague description
+    labelled, named = similarity(text, [f"{name}: {described}", name])
+    return 0.55 * labelled + 0.3 * best + 0.15 * named
+
+
+def suits_values(kinds: set[str], tool: ToolSchema) -> float:
+    """How well a tool suits the kinds of value in a message: a time suggests a booking."""
+    hints = {"date": "book or schedule", "time": "book or schedule", "money": "price or payment"}
+    suggested = [hint for kind, hint in hints.items() if kind in kinds]
+    return max([0, *similarity(f"{plain(title(tool))}: {tool.description}", suggested)])
 
 
 def takes_task(tool: ToolSchema) -> bool:

@@ -20,6 +20,8 @@ MAX_VALUES = 200
 QUOTED = re.compile(r"""(?<!\w)(?:"([^"\n]+)"|“([^”\n]+)”|`([^`\n]+)`|'(\S[^\n]{0,200}?)'(?!\w))""")
 _NUMBER = r"\d{1,15}(?:,\d{3}){0,5}(?:\.\d{1,15})?"
 _COMPANION = r"(?:me|myself|i|(?:my|a|our) (?:\d )?[a-z]+|\d [a-z]+)"
+_CODES = {"dollar": "USD", "buck": "USD", "euro": "EUR", "pound": "GBP", "yen": "JPY"}
+_CURRENCY = "s?|".join(_CODES) + "|usd|eur|gbp|jpy|cad|aud|chf|cny|inr"
 PATTERNS = {
     "url": r"\b(?:https?://|www\.)[^\s<>\"']*[^\s<>\"'.,;:!?)]",
     "email": r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+",
@@ -28,7 +30,8 @@ PATTERNS = {
     "time": dates.TIME,
     "phone": r"(?<![\w#-])(?:\+\d[\d ()-]{7,18}\d|(?:\(\d{2,5}\) ?|\d{3,5}[ .-])\d{3,4}[ .-]?\d{3,4}"
     r"|\d{3}-\d{4})(?![\w-])",
-    "money": rf"[$€£] ?{_NUMBER}k?|\b{_NUMBER} ?(?:dollars?|euros?|pounds|bucks|usd|eur|gbp)\b",
+    "money": rf"[$€£] ?{_NUMBER}k?|\b{_NUMBER}(?= ?(?:{_CURRENCY})\b)",
+    "currency": rf"(?<![a-z])(?:{_CURRENCY})\b",
     "code": r"#\w[\w-]*|(?<![\w.-])(?=[\w-]*\d)(?:[a-z]\w*(?:-\w+)*|\d+(?:-\d\w*)+"
     r"|\d+[a-z]+\d\w*|\d+(?-i:[A-Z])\b)",
     "people": rf"\b(?:just|only) (?:me|myself)\b(?! and)|\b(?:me|myself)(?:, {_COMPANION})*,? "
@@ -66,7 +69,7 @@ def scan(text: str, today: date) -> tuple[Value, ...]:
 
     def add(kind: str, value: Any, start: int, end: int) -> None:
         before = re.split(r"[.!?;,]\s|\n", text[max(0, start - 40) : start])[-1]
-        after = re.split(r"[.!?;,:\n]", text[end : end + 30])[0]
+        after = re.split(r"[.!?;,:\n\0]", rest[end : end + 30])[0]
         found.append(Value(kind, value, text[start:end], start, before.lower(), after.lower()))
 
     for kind, pattern in PATTERNS.items():
@@ -90,6 +93,8 @@ def scan(text: str, today: date) -> tuple[Value, ...]:
                 value = sum(int(next(iter(re.findall(r"\d", part)), 1)) for part in parts)
             elif kind in ("money", "number"):
                 value = float(re.sub(r"[^\d.-]", "", value)) * (1000 if value[-1] == "k" else 1)
+            elif kind == "currency":
+                value = _CODES.get(value.lower().removesuffix("s"), value.upper())
             elif kind == "code":
                 value = value.lstrip("#")
             if value is not None:
