@@ -1,0 +1,173 @@
+"""Anthropic, through the Messages API."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import httpx2
+
+from agentkit.models.clients import Endpoint
+from agentkit.models.failures import Unfinished
+from agentkit.models.protocol import Reply, Request, ToolSchema
+from agentkit.models.service import ServiceModel, with_schema
+from agentkit.models.turns import JSON, Turn, read_call
+
+MAX_TOKENS = 16_000
+"""The service insists on a cap. Thinking counts toward it."""
+
+STOPS: dict[str, Literal["length", "refusal"]] = {
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "refusal": "refusal",
+}
+
+
+class AnthropicModel(ServiceModel):
+    """A model at Anthropic, by id or by tier: `AnthropicModel("smart", api_key=tenant.key)`."""
+
+    provider = "anthropic"
+    path = "/v1/messages"
+    key_variable = "ANTHROPIC_API_KEY"
+    url_variable = "ANTHROPIC_BASE_URL"
+    default_url = "https://api.anthropic.com"
+
+    @staticmethod
+    def sdk() -> Any:
+        import anthropic
+
+        return anthropic
+
+    @staticmethod
+    def connect(endpoint: Endpoint, http: httpx2.AsyncClient) -> Any:
+        sdk = AnthropicModel.sdk()
+        return sdk.AsyncAnthropic(api_key=endpoint.key, base_url=endpoint.url, http_client=http)
+
+    def render(self, request: Request, turns: list[Turn]) -> JSON:
+        system, config = request.instructions, dict[str, Any]()
+        if request.settings.effort:
+            config["effort"] = request.settings.effort
+        if request.output_schema and (schema := _enforceable(request.output_schema)):
+            config["format"] = {"type": "json_schema", "schema": schema}
+        elif request.output_schema:
+            system = with_schema(request)
+        return {
+            "model": self.id,
+            "max_tokens": request.settings.max_tokens or MAX_TOKENS,
+            "system": system if system.strip() else None,
+            "messages": _messages(turns),
+            "tools": [_tool(tool) for tool in request.tools] or None,
+            "output_config": config or None,
+        }
+
+    def text_in(self, event: JSON) -> str | None:
+        return event["delta"].get("text") if event["type"] == "content_block_delta" else None
+
+    def assemble(self, events: list[JSON]) -> JSON:
+        body: JSON = {"content": [], "usage": {}}
+        open_blocks: dict[int, JSON] = {}
+        for event in events:
+            match event["type"]:
+                case "message_start":
+                    body["usage"] |= event["message"].get("usage") or {}
+                case "content_block_start":
+                    block = open_blocks[event["index"]] = dict(event["content_block"])
+                    body["content"].append(block)
+                case "content_block_delta":
+                    block = open_blocks[event["index"]]
+                    for name in event["delta"].keys() & {"text", "thinking", "signature"}:
+                        block[name] = (block.get(name) or "") + event["delta"][name]
+                    if piece := event["delta"].get("partial_json"):
+                        so_far = block.get("input")
+                        block["input"] = so_far + piece if isinstance(so_far, str) else piece
+                case "message_delta":
+                    body["stop_reason"] = event["delta"].get("stop_reason")
+                    body["usage"] |= {k: n for k, n in (event.get("usage") or {}).items() if n}
+                case "message_stop":
+                    return body
+        raise Unfinished(None)
+
+    def read(self, body: JSON) -> Reply:
+        blocks, reason, usage = body["content"] or [], body["stop_reason"], body.get("usage") or {}
+        calls = [
+            read_call(block.get("name"), block.get("input", ""), block.get("id"))
+            for block in blocks
+            if block["type"] == "tool_use"
+        ]
+        if reason == "schema_enforcement_failed":  # These calls look whole, and must not run.
+            for call in calls:
+                call.malformed, call.arguments = call.malformed or json.dumps(call.arguments), {}
+        cached = usage.get("cache_read_input_tokens") or 0
+        written = usage.get("cache_creation_input_tokens") or 0
+        input = (usage.get("input_tokens") or 0) + cached + written
+        thought = any(block["type"] in ("thinking", "redacted_thinking") for block in blocks)
+        return Reply(
+            text="".join(block["text"] for block in blocks if block["type"] == "text"),
+            calls=calls,
+            usage=self.bill(input, usage.get("output_tokens") or 0, cached, written),
+            stop=STOPS.get(reason, "done"),
+            private={"blocks": blocks} if thought else None,
+        )
+
+
+def _messages(turns: list[Turn]) -> list[JSON]:
+    messages: list[JSON] = []
+    for turn in turns:
+        if messages and messages[-1]["role"] == turn.role:  # The user speaks after tool results.
+            messages[-1]["content"] += _blocks(turn)
+        else:
+            messages.append({"role": turn.role, "content": _blocks(turn)})
+        if turn.calls:
+            results = [
+                {"type": "tool_result", "tool_use_id": call.id, "content": call.result}
+                | ({"is_error": True} if call.failed and call.result.strip() else {})
+                for call in turn.calls
+            ]
+            messages.append({"role": "user", "content": results})
+    return messages
+
+
+def _blocks(turn: Turn) -> list[JSON]:
+    calls = (
+        {"type": "tool_use", "id": call.id, "name": call.name, "input": json.loads(call.arguments)}
+        for call in turn.calls
+    )
+    if kept := (turn.private or {}).get("blocks"):
+        blocks = [block | next(calls) if block["type"] == "tool_use" else block for block in kept]
+    else:
+        blocks = [{"type": "text", "text": turn.text}, *calls]
+    return [block for block in blocks if block["type"] != "text" or block["text"].strip()]
+
+
+def _tool(tool: ToolSchema) -> JSON:
+    # A choice of shapes is refused at the top of a schema. The tool still checks what it gets.
+    schema = {k: v for k, v in tool.parameters.items() if k not in ("anyOf", "oneOf", "allOf")}
+    schema["type"] = "object"
+    return {"name": tool.name, "description": tool.description, "input_schema": schema}
+
+
+def _enforceable(schema: JSON) -> JSON | None:
+    """The schema as the service can enforce it, or `None` if that would lose a part of it."""
+    parts = list(_parts(schema))
+    optional = sum(len(p.get("properties", ())) - len(p.get("required", ())) for p in parts)
+    unions = sum("anyOf" in part or "oneOf" in part for part in parts)
+    # A dict field would be narrowed to {}, a tuple loses its items, and recursion is refused.
+    lossy = any(
+        "$ref" in part
+        or "prefixItems" in part
+        or (part.get("type") == "object" and "properties" not in part)
+        for part in parts
+    )
+    if lossy or optional > 24 or unions > 16:
+        return None
+    try:
+        return dict(AnthropicModel.sdk().transform_schema(schema))
+    except ValueError:  # A field of any type.
+        return None
+
+
+def _parts(schema: object) -> Iterator[JSON]:
+    if isinstance(schema, dict):
+        yield schema
+        inner = [*schema.get("properties", {}).values(), schema.get("items")]
+        for part in (*inner, *schema.get("anyOf", ()), *schema.get("oneOf", ())):
+            yield from _parts(part)

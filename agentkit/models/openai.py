@@ -1,0 +1,149 @@
+"""OpenAI, through the Responses API. Nothing is stored there: each request holds the history."""
+
+import os
+from typing import Any, ClassVar
+
+import httpx2
+
+from agentkit.env import setting
+from agentkit.models.clients import Endpoint
+from agentkit.models.failures import Unfinished
+from agentkit.models.protocol import Reply, Request
+from agentkit.models.service import ServiceModel
+from agentkit.models.turns import JSON, Turn, read_call
+
+
+class OpenAISDKModel(ServiceModel):
+    """A model that is reached through OpenAI's SDK, at OpenAI or elsewhere."""
+
+    options: ClassVar[JSON] = {"security": {"bearer_auth": True}}  # Never the admin key.
+
+    @staticmethod
+    def sdk() -> Any:
+        import openai
+
+        return openai
+
+    @staticmethod
+    def connect(endpoint: Endpoint, http: httpx2.AsyncClient) -> Any:
+        sdk = OpenAISDKModel.sdk()
+        headers = {}
+        if endpoint.account is None:
+            # The SDK adds your account's headers from the environment. They go only with your key.
+            for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines():
+                headers[line.partition(":")[0].strip()] = sdk.omit
+            headers = {k: v for k, v in headers.items() if k.lower() != "authorization"}
+            headers["Authorization"] = f"Bearer {endpoint.key}"
+        client = sdk.AsyncOpenAI(
+            api_key=endpoint.key, base_url=endpoint.url, default_headers=headers, http_client=http
+        )
+        client.organization, client.project = endpoint.account or (None, None)
+        return client
+
+
+class OpenAIModel(OpenAISDKModel):
+    """A model at OpenAI, by id or by tier: `OpenAIModel("cheap", api_key=tenant.key)`."""
+
+    provider = "openai"
+    path = "/responses"
+    key_variable = "OPENAI_API_KEY"
+    url_variable = "OPENAI_BASE_URL"
+    default_url = "https://api.openai.com/v1"
+
+    def endpoint(self) -> Endpoint:
+        url, key, _ = endpoint = super().endpoint()
+        if self.key_source != self.key_variable:
+            return endpoint
+        return Endpoint(url, key, (setting("OPENAI_ORG_ID"), setting("OPENAI_PROJECT_ID")))
+
+    def render(self, request: Request, turns: list[Turn]) -> JSON:
+        settings, schema = request.settings, request.output_schema
+        # Left unsaid, strict is on, and then a model fills in every optional argument.
+        tools = [{"type": "function", **vars(tool), "strict": False} for tool in request.tools]
+        form = {"type": "json_schema", "name": "answer", "schema": schema, "strict": False}
+        return {
+            "model": self.id,
+            "instructions": request.instructions or None,
+            "input": [item for turn in turns for item in _items(turn)],
+            "tools": tools or None,
+            "text": {"format": form} if schema else None,
+            "temperature": settings.temperature,
+            "max_output_tokens": settings.max_tokens and max(settings.max_tokens, 16),  # Its least.
+            "reasoning": {"effort": settings.effort} if settings.effort else None,
+            "store": False,
+        }
+
+    def text_in(self, event: JSON) -> str | None:
+        spoken = event.get("type") in ("response.output_text.delta", "response.refusal.delta")
+        return event["delta"] if spoken else None
+
+    def assemble(self, events: list[JSON]) -> JSON:
+        items = []
+        for event in events:
+            match event.get("type"):
+                case "response.output_item.done":
+                    items.append(event["item"])
+                case "response.completed" | "response.incomplete" | "response.failed":
+                    return {**event["response"], "output": items or event["response"].get("output")}
+                case "error":
+                    raise Unfinished(event)
+        raise Unfinished(None)
+
+    def read(self, body: JSON) -> Reply:
+        if body.get("error") or body.get("status") not in (None, "completed", "incomplete"):
+            raise Unfinished(body)
+        items = body["output"] or []
+        parts = [part for item in items if item["type"] == "message" for part in item["content"]]
+        reason = (body.get("incomplete_details") or {}).get("reason")
+        refused = reason == "content_filter" or any(part["type"] == "refusal" for part in parts)
+        usage = body.get("usage") or {}
+        cache = usage.get("input_tokens_details") or {}
+        return Reply(
+            text="".join(part.get("text") or part.get("refusal") or "" for part in parts),
+            calls=[
+                read_call(item.get("name"), item.get("arguments", ""), item.get("call_id"))
+                for item in items
+                if item["type"] == "function_call"
+            ],
+            usage=self.bill(
+                usage.get("input_tokens") or 0,
+                usage.get("output_tokens") or 0,
+                cache.get("cached_tokens") or 0,
+                cache.get("cache_write_tokens") or 0,
+            ),
+            stop="refusal"
+            if refused
+            else "length"
+            if body.get("status") == "incomplete"
+            else "done",
+            private={"items": items} if _must_go_back(items) else None,
+        )
+
+
+def _must_go_back(items: list[JSON]) -> bool:
+    """Whether these items hold more than text and calls, in a form that OpenAI takes back."""
+    reasoning = [item for item in items if item["type"] == "reasoning"]
+    if not reasoning:
+        return any(item.get("phase") for item in items)
+    return items[-1] is not reasoning[-1] and all(r.get("encrypted_content") for r in reasoning)
+
+
+def _items(turn: Turn) -> list[JSON]:
+    calls = (
+        {
+            "type": "function_call",
+            "call_id": call.id,
+            "name": call.name,
+            "arguments": call.arguments,
+        }
+        for call in turn.calls
+    )
+    if kept := (turn.private or {}).get("items"):
+        items = [item | next(calls) if item["type"] == "function_call" else item for item in kept]
+    else:
+        items = [{"role": turn.role, "content": turn.text}] if turn.text else []
+        items += calls
+    return items + [
+        {"type": "function_call_output", "call_id": call.id, "output": call.result}
+        for call in turn.calls
+    ]

@@ -1,0 +1,185 @@
+"""What each service rejects, as pure functions of a request body. They import no agentkit."""
+
+import hashlib
+import json
+import re
+
+FIELDS = {
+    "openai": "model instructions input tools text temperature max_output_tokens reasoning store "
+    "stream include tool_choice parallel_tool_calls metadata top_p service_tier prompt_cache_key",
+    "anthropic": "model max_tokens system messages tools output_config stream tool_choice thinking "
+    "metadata cache_control stop_sequences service_tier",
+    "compatible": "model messages tools response_format temperature max_tokens stream top_p seed "
+    "stream_options tool_choice parallel_tool_calls metadata max_completion_tokens",
+}
+
+
+def problems(protocol, body):
+    """Every reason why the service would answer this body with a 400."""
+    found = [f"unknown field {name}" for name in body if name not in FIELDS[protocol].split()]
+    found += [f"{name} is null" for name, value in body.items() if value is None]
+    try:
+        json.dumps(body, ensure_ascii=False, allow_nan=False).encode()
+        found += {"openai": _responses, "anthropic": _messages, "compatible": _chat}[protocol](body)
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        found.append(f"malformed request: {error!r}")
+    return found
+
+
+def signature(body, messages):
+    """Thinking is bound to the model, the system prompt, the tools and every earlier message."""
+    bound = [body["model"], body.get("system"), body.get("tools"), messages]
+    return "signed-" + hashlib.sha256(json.dumps(bound, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def sealed(model, id):
+    """The encrypted content of a reasoning item."""
+    return "sealed-" + hashlib.sha256(f"{model} {id}".encode()).hexdigest()[:16]
+
+
+def _legal(what, values, longest, unique=True):
+    for value in values:
+        if not re.fullmatch(rf"[a-zA-Z0-9_-]{{1,{longest}}}", value):
+            yield f"illegal {what} {value!r}"
+    if unique and len(set(values)) != len(values):
+        yield f"repeated {what}"
+
+
+def _object(arguments):
+    if not isinstance(json.loads(arguments), dict):
+        yield "arguments are not an object"
+
+
+def _responses(body):
+    items = body["input"]
+    items = [{"role": "user", "content": items}] if isinstance(items, str) else items
+    calls = [item for item in items if item.get("type") == "function_call"]
+    yield from _legal("call id", [call["call_id"] for call in calls], 64)
+    yield from _legal("called name", [call["name"] for call in calls], 64, unique=False)
+    yield from _legal("tool name", [tool["name"] for tool in body.get("tools", ())], 64)
+    effort = body.get("reasoning", {}).get("effort")
+    if re.match(r"gpt-[56]", body["model"]) and "temperature" in body and effort != "none":
+        yield "temperature is not supported while the model reasons"
+    if effort and re.match(r"gpt-4", body["model"]):
+        yield "reasoning.effort is not supported"
+    if effort in ("none", "minimal") and re.search(r"6\.[12]-sol|astra", body["model"]):
+        yield f"effort {effort} is not supported"
+    if body.get("max_output_tokens", 16) < 16:
+        yield "max_output_tokens is below 16"
+    if not items:
+        yield "input is empty"
+    waiting, reasoned = set(), set()
+    for item, following in zip(items, [*items[1:], {}], strict=False):
+        kind, id = item.get("type", "message"), item.get("id") or ""
+        if "-after-" in id and id.partition("-after-")[2] not in reasoned:
+            yield f"{id} was provided without its reasoning item"
+        if kind == "function_call":
+            waiting.add(item["call_id"])
+            yield from _object(item["arguments"])
+        elif kind == "function_call_output":
+            if item["call_id"] not in waiting:
+                yield "an output has no call"
+            waiting.discard(item["call_id"])
+        elif kind == "reasoning":
+            reasoned.add(id)
+            if item.get("encrypted_content") != sealed(body["model"], id):
+                yield "encrypted content could not be verified"
+            if not following.get("id", "").endswith(f"-after-{id}"):
+                yield "reasoning was provided without its following item"
+        elif kind != "message" or not item["content"]:
+            yield f"unknown or empty item {kind}"
+        elif not isinstance(item["content"], str):
+            kinds = ("output_text", "refusal") if item["role"] == "assistant" else ("input_text",)
+            yield from (f"bad part {p['type']}" for p in item["content"] if p["type"] not in kinds)
+    if waiting:
+        yield "a call has no output"
+
+
+def _messages(body):
+    messages, tools = body["messages"], body.get("tools", ())
+    config = body.get("output_config", {})
+    yield from _legal("tool name", [tool["name"] for tool in tools], 128)
+    for schema in (tool["input_schema"] for tool in tools):
+        if schema["type"] != "object" or schema.keys() & {"anyOf", "oneOf", "allOf"}:
+            yield "input_schema must be a plain object"
+    if config.get("effort", "low") not in ("low", "medium", "high", "xhigh", "max"):
+        yield "unknown effort"
+    if "format" in config:
+        yield from _closed(config["format"]["schema"])
+    if body["max_tokens"] < 1:
+        yield "max_tokens is below 1"
+    if messages[0]["role"] != "user" or messages[-1]["role"] != "user":
+        yield "the first and last messages must be the user's"
+    ids, waiting = [], []
+    for index, message in enumerate(messages):
+        blocks = message["content"]
+        blocks = [{"type": "text", "text": blocks}] if isinstance(blocks, str) else blocks
+        if not blocks or message["role"] not in ("user", "assistant"):
+            yield "a message is empty or has an unknown role"
+        results = [block for block in blocks if block["type"] == "tool_result"]
+        if sorted(result["tool_use_id"] for result in results) != sorted(waiting):
+            yield "each tool_use needs its tool_result in the next message"
+        if blocks[: len(results)] != results:
+            yield "tool results must come first"
+        waiting = [block["id"] for block in blocks if block["type"] == "tool_use"]
+        ids += waiting
+        for block in blocks:
+            yield from _block(block, body, messages[:index])
+    yield from _legal("call id", ids, 128)
+
+
+def _block(block, body, earlier):
+    if block["type"] == "text":
+        if not block["text"].strip():
+            yield "a text block is empty"
+    elif block["type"] == "tool_use":
+        yield from _legal("called name", [block["name"]], 128)
+        if not isinstance(block["input"], dict):
+            yield "input is not an object"
+    elif block["type"] == "tool_result":
+        if block.get("is_error") and not block["content"]:
+            yield "an error result is empty"
+    elif block["type"] != "thinking":
+        yield f"unknown block {block['type']}"
+    elif block["signature"] != signature(body, earlier):
+        yield "thinking is bound to a different conversation"
+
+
+def _closed(schema):
+    if schema.get("type") == "object" and schema.get("additionalProperties") is not False:
+        yield "additionalProperties must be false"
+    if schema.keys() & {"minimum", "maximum", "oneOf"}:
+        yield "unsupported schema keyword"
+    for inner in [*schema.get("properties", {}).values(), *schema.get("anyOf", ())]:
+        yield from _closed(inner)
+    if "items" in schema:
+        yield from _closed(schema["items"])
+
+
+def _chat(body):
+    messages = [message for message in body["messages"] if message["role"] != "system"]
+    calls = [call for message in messages for call in message.get("tool_calls") or ()]
+    yield from _legal("tool name", [t["function"]["name"] for t in body.get("tools", ())], 64)
+    yield from _legal("call id", [call["id"] for call in calls], 40)
+    yield from _legal("called name", [call["function"]["name"] for call in calls], 64, unique=False)
+    for call in calls:
+        yield from _object(call["function"]["arguments"])
+    if body.get("tools") == [] or any(message.get("tool_calls") == [] for message in messages):
+        yield "an array is empty"
+    if "stream_options" in body and not body.get("stream"):
+        yield "stream_options needs stream"
+    if messages[0]["role"] != "user" or messages[-1]["role"] == "assistant":
+        yield "the user must speak first, and the assistant must not speak last"
+    waiting, before = set(), None
+    for message in messages:
+        if message["role"] == "tool":
+            if message["tool_call_id"] not in waiting:
+                yield "a tool message has no call"
+            waiting.discard(message["tool_call_id"])
+        else:
+            if waiting or message["role"] == before:  # Many chat templates insist on this.
+                yield "roles must alternate, and each call needs its tool message"
+            if not (message.get("content") or message.get("tool_calls")):
+                yield "a message is empty"
+            waiting = {call["id"] for call in message.get("tool_calls") or ()}
+        before = message["role"]
