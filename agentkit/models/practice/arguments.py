@@ -10,7 +10,7 @@ from typing import Any
 from agentkit.models.practice.conversation import Source
 from agentkit.models.practice.embedding import similarity
 from agentkit.models.practice.parameters import Parameter
-from agentkit.models.practice.values import quotations, scan, sort_of
+from agentkit.models.practice.values import quotations, scan
 from agentkit.models.practice.words import (
     FILLER,
     listed,
@@ -25,7 +25,8 @@ from agentkit.models.practice.words import (
 
 MAX_SOURCES = 60
 MAX_OPTIONS = 100
-_DEGREES = ("low", "medium", "normal", "high")  # these mean little without their noun
+# Options that mean little until they are spelt out.
+_GLOSSES = {"high": "urgent", "low": "minor", "positive": "happy", "negative": "angry"}
 EVIDENCE = 2  # what a value must score when it is optional, or comes from an older text
 
 
@@ -134,8 +135,8 @@ def likeliest(wanted: Parameter, text: str) -> tuple[Any, float]:
         next((c for c in clauses if [n for n in names if mention(n, c)] == [name]), name)
         for name in names
     ]
-    names = [f"{name} {wanted.label}" if name in _DEGREES else name for name in names]
-    content = [word for word in words(text) if word not in FILLER][:8]
+    names = [_GLOSSES.get(name, name) for name in names]
+    content = [word for word in words(text) if word not in FILLER][:16]
     by_word = [similarity(word, names) for word in content] or [[0.0] * len(names)]
     whole = similarity(text, glosses)
     scores = [whole[i] + max(row[i] for row in by_word) for i in range(len(names))]
@@ -151,8 +152,8 @@ def _labelled(wanted: Parameter, source: Source) -> Any:
         label = plain(key)
         loose = wanted.kind in ("code", "person") and label in ("id", "name")
         if label == wanted.label or (loose and wanted.label.endswith(label)):
-            if wanted.kind == "person" and sort_of(str(value)) == "thing":
-                continue  # things have names too
+            if wanted.kind == "person" and label == "name" and not source.personal:
+                continue
             return wanted.written(str(value) if wanted.kind == "code" else value)
     return None
 

@@ -22,6 +22,10 @@ MAX_QUOTED = 200_000  # characters of one text that are searched for something t
 TRANSFER = "transfer_to_"
 EARLIER = "\n\nEarlier in the conversation:\n"
 QUESTION = re.compile(r"What (?:is|are) (the [^?\n]{1,600})\? I need (?:it|them) for ([\w-]+)\.")
+_ABOUT_PEOPLE = re.compile(
+    "customer|guest|user|client|patient|member|employee|profile|account|contact|who|remember"
+    "|name|book|reserv|appointment|order"
+)
 
 
 def question(tool: str, missing: Sequence[str]) -> str:
@@ -60,6 +64,8 @@ class Source:
     """What it is an answer to, such as "the date and the name"."""
     fields: dict[str, Any] = field(default_factory=dict)
     """Values that come with a label, such as the arguments of a call."""
+    personal: bool = True
+    """Whether a "name" in it would be a person's. Dishes and products have names too."""
 
 
 class Conversation:
@@ -121,7 +127,8 @@ def _from_calls(calls: Sequence[ToolCall]) -> list[Source]:
             data = from_json(call.result)
             data = data[0] if isinstance(data, list) and len(data) == 1 else data
             fields = call.arguments | (data if isinstance(data, dict) else {})
-            found.append(Source(clip(call.result), by_user=False, fields=fields))
+            personal = bool(_ABOUT_PEOPLE.search(call.name))
+            found.append(Source(clip(call.result), False, fields=fields, personal=personal))
         elif call.arguments:  # what the user asked for still holds, though the call failed
             found.append(Source("", by_user=False, fields=call.arguments))
     return found

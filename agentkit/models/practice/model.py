@@ -4,15 +4,17 @@ import asyncio
 import json
 import re
 from dataclasses import replace
+from typing import Any
 
 from agentkit.messages import ToolCall
 from agentkit.models.practice import quoting
 from agentkit.models.practice.arguments import variations
 from agentkit.models.practice.conversation import EARLIER, Conversation, clip, question
 from agentkit.models.practice.planning import ELLIPSIS, REFERS_BACK, Plan, Planner
+from agentkit.models.practice.scoring import ACTS
 from agentkit.models.practice.structured import structured
 from agentkit.models.practice.values import introduced, scan
-from agentkit.models.practice.words import sentences, stems
+from agentkit.models.practice.words import sentences
 from agentkit.models.protocol import Reply, Request
 from agentkit.usage import Usage
 
@@ -54,7 +56,9 @@ def _step(request: Request) -> Reply:
         filled = planner.arguments(tool, text, answering=plan.answering)
         if "task" in filled.arguments:
             filled.arguments["task"] = _task(talk, plan, text)
-        if filled.missing:
+        if not filled.evidence and (deed := _already_done(talk, tool.name, filled.arguments)):
+            ask = f"That is already done: {quoting.report(deed, text)}"
+        elif filled.missing:
             ask = ask or question(tool.name, filled.missing)
         else:
             each = variations(filled.arguments, text, talk.today)
@@ -74,6 +78,13 @@ def _step(request: Request) -> Reply:
     return Reply(text=answer, scores={} if talk.results else scores)
 
 
+def _already_done(talk: Conversation, name: str, arguments: dict[str, Any]) -> ToolCall | None:
+    """The last call, if this would repeat it and it did something: "yes, book it" books once."""
+    last = talk.last_call
+    same = last and (last.name, last.arguments, last.status) == (name, arguments, "ok")
+    return last if same and arguments and "task" not in arguments and ACTS.match(name) else None
+
+
 def _task(talk: Conversation, plan: Plan, text: str) -> str:
     """A specialist sees nothing but its task, so the task carries what the message leans on."""
     last = talk.last_call
@@ -87,6 +98,8 @@ def _task(talk: Conversation, plan: Plan, text: str) -> str:
 
     def has(kind: str, said: str) -> bool:
         values = scan(said, talk.today)
+        if kind == "code" and any(v.kind == "number" and len(v.said) > 3 for v in values):
+            return True
         return any(introduced(v) if kind == "name" else v.kind == kind for v in values)
 
     if text != talk.text:  # one of several requests in a message
@@ -95,9 +108,10 @@ def _task(talk: Conversation, plan: Plan, text: str) -> str:
     names = [line for said in talk.said[-30:] for line in sentences(said)[:5] if has("name", line)]
     earlier = [] if has("name", text) else names[-1:]
     recent = talk.said[-3:]
-    related = any(has("code", said) and stems(said) & stems(text) for said in recent)
-    if ELLIPSIS.search(text) or ((related or REFERS_BACK.search(text)) and not has("code", text)):
+    if ELLIPSIS.search(text) or (REFERS_BACK.search(text) and not has("code", text)):
         earlier += recent + ([clip(quoting.report(last, text), 600)] if last else [])
+    elif not has("code", text):
+        earlier += [said for said in recent if has("code", said)][-1:]
     if not earlier or talk.background:
         return talk.input
     return talk.input + EARLIER + "\n".join(dict.fromkeys(earlier))

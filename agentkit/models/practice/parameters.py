@@ -189,9 +189,9 @@ class Parameter:
             if name := introduced(value):
                 score, argument = score + 4, name
             elif not source.by_user:
-                score = score * self._labels(value) * (value.kind == "proper")
+                score *= source.personal and self._labels(value) and value.kind == "proper"
             elif asked and not self._echoes(value):
-                bare = value.kind == "proper" or not value.before + value.after
+                bare = value.kind == "proper" or len(source.text.split()) <= 3
                 person = sort_of(value.said) == "person"
                 score += person - 2 * (len(value.said.split()) > 3 or not (bare or person))
             elif last in ("at", "in") or self._echoes(value):

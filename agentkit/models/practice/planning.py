@@ -11,9 +11,10 @@ from dataclasses import dataclass, field
 from agentkit.models.practice import quoting, scoring
 from agentkit.models.practice.arguments import Filled, fill, parameters
 from agentkit.models.practice.conversation import TRANSFER, Conversation
+from agentkit.models.practice.procedures import prerequisite, steps_in
 from agentkit.models.practice.scoring import takes_task, title
 from agentkit.models.practice.values import introduced, scan, subject
-from agentkit.models.practice.words import mention, plain, sentences, stems
+from agentkit.models.practice.words import plain, sentences, stems
 from agentkit.models.protocol import ToolSchema
 
 FAINT, FAIR, CLEAR = 0.03, 0.15, 0.3  # scores
@@ -67,9 +68,9 @@ class Planner:
             if keeper := self._keeps_names():
                 plan.steps = [(keeper, text)]
             plan.reply = f"Hello, {name}! What can I do for you?"
-        elif chat > max(top, FAINT) and not self._has_values(text):
+        elif chat > max(top, FAINT if len(scores) > 1 else CLEAR) and self._idle():
             plan.reply = pleasantry
-        elif (steps := self._procedure()) and (best in steps or top < CLEAR):
+        elif steps := self._procedure(best, top):
             plan.steps, plan.in_order = [(self.tools[name], text) for name in steps], True
         elif chosen := self._choice(scores):
             plan.steps = self._requests(chosen)
@@ -120,14 +121,18 @@ class Planner:
             return None
         about = subject(talk.text, talk.today)
         rival = max((score for other, score in scores.items() if other != name), default=0)
-        asks = bool(re.match(r"(?i)(?:what|where|who|why|how|which|do|is|are)\b", talk.text))
+        asks = talk.text.endswith("?") or scoring.ASKS.match(talk.text)
         if asks and about and not self._has_values(talk.text) and scores[name] < max(rival, CLEAR):
             return None
         brief = len(talk.text.split()) <= 2
         if about and rival > max(scores[name] + 0.1, CLEAR + 0.15 * brief):
             return None
         yes_or_no = re.match(r"(?i)(?:yes|yeah|sure|no)\b(?! thank)", talk.text)
-        return None if chat > 0.5 and not yes_or_no and not self._has_values(talk.text) else self.tools[name]
+        return (
+            None
+            if chat > 0.5 and not yes_or_no and not self._has_values(talk.text)
+            else self.tools[name]
+        )
 
     def _choice(self, scores: dict[str, float]) -> ToolSchema | None:
         """The best tool or handoff, if it is good enough."""
@@ -151,16 +156,33 @@ class Planner:
             # Nothing here suits, so go back to the agent that sent the user here.
             routers = {m.agent for m in talk.before for c in m.calls if c.name.startswith(TRANSFER)}
             back = [name for name in exits if title(self.tools[name]) in routers]
-            if back and not handed and mine < CLEAR:
+            if back and not handed and not self._suits_me(scores, mine):
                 return self.tools[back[0]]
         for name in [name for name in ranked if name in self.own][:1]:
             tool = self.tools[name]
             if known > max(scores[name] + 0.1, CLEAR + 0.1):
                 return None  # the instructions hold the answer
             enough = scores[name] > FAINT or len(self.own) == 1 or handed
-            if scores[name] > FAIR or (enough and not self.arguments(tool, talk.text).missing):
+            filled = self.arguments(tool, talk.text)
+            if scoring.ACTS.match(name) and not filled.evidence:  # a deed needs a good reason
+                return (
+                    tool
+                    if scores[name] > (CLEAR if scoring.ASKS.match(talk.text) else FAIR)
+                    else None
+                )
+            if scores[name] > FAIR or (enough and not filled.missing):
                 return tool
         return None
+
+    def _suits_me(self, scores: dict[str, float], mine: float) -> bool:
+        """Whether a message is for this agent, judged with no rival to compare it with."""
+        talk = self.talk
+        if mine >= CLEAR or not self.own:
+            return mine >= CLEAR
+        tool = self.tools[max(self.own, key=lambda name: scores[name])]
+        if self._has_values(talk.text):
+            return self.arguments(tool, talk.text).evidence > 0
+        return mine > FAIR and not scoring.ACTS.match(tool.name)
 
     def _requests(self, chosen: ToolSchema) -> list[tuple[ToolSchema, str]]:
         """One step, or one for each clause where the clauses clearly want different things."""
@@ -184,22 +206,21 @@ class Planner:
             return [(self.tools[name], clause) for name, clause in groups]
         return [(chosen, text)]
 
-    def _procedure(self) -> list[str]:
-        """The tools that the instructions name as steps: "First ask a, then b"."""
-        steps: list[str] = []
-        ordered = False
+    def _procedure(self, best: str, top: float) -> list[str]:
+        """The tools to call in order, where the message or the instructions set out steps."""
+        text = self.talk.text
+        if len(named := steps_in(text, self.own)) > 1:
+            return named
         for line in sentences(self.talk.instructions)[:100]:
-            hits = {name: mention(name, line) for name in self.own}
-            places = {name: hit.start() for name, hit in hits.items() if hit}
-            if not places or re.search(r"(?i)\b(?:if|when|unless|never|or)\b|->|→", line):
-                continue
-            steps += sorted(places.keys() - set(steps), key=lambda name: places[name])
-            order = r"(?i)\b(?:then|next|finally|after|afterwards|both|in order|in turn)\b"
-            numbered = re.match(r"\d[.)] ", line) and not re.search(
-                r"(?i)questions|go(es)? to", line
-            )
-            ordered = ordered or bool(re.search(order, line) or numbered)
-        return steps if ordered and len(steps) > 1 else []
+            if (pair := prerequisite(line, self.own)) and pair[1] == best and top > FAIR:
+                return list(pair)
+        steps = steps_in(self.talk.instructions, self.own)
+        if scoring.ASKS.match(text):
+            steps = [name for name in steps if not scoring.ACTS.match(name)]
+        return steps if len(steps) > 1 and (best in steps or top < CLEAR) else []
+
+    def _idle(self) -> bool:
+        return not self.talk.background and not self._has_values(self.talk.text)
 
     def _introduction(self) -> str | None:
         """The user's name, if the message gives it and asks for nothing."""

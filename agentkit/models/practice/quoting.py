@@ -8,6 +8,7 @@ from agentkit.messages import ToolCall
 from agentkit.models.practice import dates
 from agentkit.models.practice.conversation import MAX_QUOTED, Conversation, from_json
 from agentkit.models.practice.embedding import similarity
+from agentkit.models.practice.scoring import ASKS
 from agentkit.models.practice.values import introduced, scan
 from agentkit.models.practice.words import plain, sentences, stems
 
@@ -85,15 +86,16 @@ def known(talk: Conversation, guidance: dict[str, list[str]]) -> float:
 
 def from_input(talk: Conversation) -> str:
     """With no tool to call: the sentences of the input and the instructions that bear most."""
-    given = _passages(talk.input[:MAX_QUOTED].replace("Earlier in the conversation:", ""))
+    given = _passages(talk.input[:MAX_QUOTED])
+    given = [each for each in given if not re.fullmatch(r"(?:[\w-]+ ){0,4}[\w-]+:", each)] or given
     asks = [each for each in given if each.endswith("?") or _ORDERS.match(each)]
     material = [each for each in given if each not in asks] if len(given) > 1 else []
     wanted = " ".join(asks[:3]) or talk.instructions or talk.text
     quoted = relevant(talk.text, _facts(talk), 3, floor=0.25)
     if material:
         quoted += relevant(f"{wanted} {talk.instructions}", material, 3)
-    elif not quoted and not asks and len(talk.text.split()) > 3 and talk.instructions:
-        return f'From what I was given: "{talk.text}"'
+    elif not quoted and not asks and len(talk.text.split()) > 2 and not ASKS.match(talk.text):
+        return f'Noted: "{talk.text}"'
     return "\n".join(quoted) or NOTHING
 
 
@@ -121,6 +123,12 @@ def recall(talk: Conversation, *, tool_fits: bool) -> str | None:
     lines += [(f'My instructions say: "{line}"', line) for line in _facts(talk)]
     if not about and said:
         return f'You said: "{said[0 if "first" in text else -1]}"'
+
+    for source in talk.sources(talk.text):  # a bare "Dana" is a name only beside its question
+        kinds = {value.kind for value in scan(source.text, talk.today)}
+        fits = about != {"nam"} or kinds & {"proper", "phrase"}
+        if about and about <= stems(source.asked) and fits and not source.text.endswith("?"):
+            lines.append((f'You said: "{source.text}"', f"{source.asked} is {source.text}"))
 
     def bears(line: str) -> int:
         values = scan(line, talk.today)

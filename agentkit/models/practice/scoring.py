@@ -28,9 +28,13 @@ VERBS = {
     r"|advi[cs]e|something|\bi(?:'m| am| like| love)\b|can i|pick|choose",
 }
 VACANT = r"\b(?:free|available|open|openings?|space|room for|slots?|left)\b"
-ACTS = re.compile(r"(?:book|reserve|create|send|issue|place|add|cancel|delete|change|update)\b")
-ASKS = re.compile(r"(?i)(?:what|which|where|when|why|is|are|any|has|did|do you|how (?!do|can|to))\b")
-
+ACTS = re.compile(
+    r"(?:book|reserve|make|create|send|issue|place|add|cancel|delete|change|update|refund|pay"
+    r"|schedule)(?![a-z])"
+)
+ASKS = re.compile(
+    r"(?i)(?:what|which|where|when|why|is|are|any|has|did|do you|how (?!do|can|to))\b"
+)
 # Sentences of a description that say how to call the tool, or when not to.
 EXCLUDES = re.compile(r"(?i)(?:not|never|no|do(?:es)?(?: not|n't)|cannot)\b(.+)")
 ASIDE = re.compile(rf"{EXCLUDES.pattern}|(?:always |please )?(?:pass|include|provide|give it)\b")
@@ -100,7 +104,8 @@ def score(text: str, tools: Sequence[ToolSchema], lines: dict[str, list[str]]) -
         first, *others = sentences(tool.description[:2000]) or [name]
         described = " ".join([first, *(each for each in others if not ASIDE.match(each))])
         options = [str(o) for each in parameters(tool.parameters) for o in each.options[:20]]
-        options = [] if takes_task(tool) else options
+        # To the vectors, "book a table" is about reading and furniture.
+        described = re.sub(r"(?i)^(book|reserve)(s?)\b", r"Make\2 a reservation: \1\2", described)
         near = _nearness(text, name, described, options)
         scores[tool.name] = max([near, *similarity(text, advice)])
         vocabularies[tool.name] = stems(" ".join([described, *options, *advice])) - VAGUE

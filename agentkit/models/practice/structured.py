@@ -7,10 +7,15 @@ from dataclasses import replace
 from typing import Any
 
 from agentkit.models.practice.arguments import fill, likeliest, parameters
-from agentkit.models.practice.conversation import Conversation, Source, clip, from_json
+from agentkit.models.practice.conversation import MAX_READ, Conversation, Source, clip, from_json
+from agentkit.models.practice.embedding import similarity
 from agentkit.models.practice.parameters import Parameter
 from agentkit.models.practice.quoting import NOTHING, relevant
-from agentkit.models.practice.words import sentences
+from agentkit.models.practice.words import mention, sentences
+
+_HEADING = re.compile(r"^(#+ [^\n]{1,60}$|\[[^\]\n]{1,60}\]:?|\w[\w ()-]{0,50}:(?=\s))", re.M)
+_WINNER = re.compile(r"\b(?:winner|winning|best|choice|chosen|pick)\b")
+_REASONS = ("reasoning", "rationale", "why", "justification")
 
 
 def structured(schema: dict[str, Any], talk: Conversation, answer: str) -> dict[str, Any]:
@@ -21,7 +26,34 @@ def structured(schema: dict[str, Any], talk: Conversation, answer: str) -> dict[
         results = [each for each in sources[1 : 1 + len(talk.results)] if not each.by_user]
         labelled = [replace(each, text="", fresh=True) for each in results]
         sources = [*labelled, sources[0], Source(answer, fresh=True), *sources[1:]]
-    return _object(schema, sources, talk, answer)
+    return _object(schema, sources, talk, answer) | _verdict(schema, talk)
+
+
+def _verdict(schema: dict[str, Any], talk: Conversation) -> dict[str, Any]:
+    """Asked for a winner among labelled sections, pick the one nearest to what was wanted."""
+    fields = parameters(schema)
+    winner = next((each for each in fields if _WINNER.search(each.label)), None)
+    opening, *pieces = _HEADING.split(clip(talk.input, 5 * MAX_READ))
+    sections = list(zip(pieces[::2], pieces[1::2], strict=True))[:50]
+    entries, wanted = {}, [opening]
+    for heading, body in sections:
+        heading = heading.strip("#[]: ")
+        numbers = [int(number) for number in re.findall(r"\d{1,3}", heading)]
+        named = [o for o in winner.options if mention(str(o), heading)] if winner else []
+        tries = [*named, *numbers, *([heading] if numbers else [])]
+        if winner and (fitting := list(filter(winner.accepts, tries))) and body.strip():
+            entries[fitting[0]] = body.strip()
+        else:
+            wanted.append(body)
+    if not winner or len(entries) < 2:
+        return {}
+    goal = " ".join([*wanted, talk.instructions]).strip()
+    near = similarity(goal, list(entries.values()))
+    best = list(entries)[near.index(max(near))]
+    quote = "".join(relevant(goal, sentences(entries[best]), 1))
+    reason = f'It is the nearest in meaning to what was asked: "{quote}"'
+    reasons = [each for each in fields if each.kind == "text" or each.label in _REASONS]
+    return {winner.name: best} | {each.name: reason for each in reasons if each.accepts(reason)}
 
 
 def _object(
