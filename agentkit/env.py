@@ -96,7 +96,7 @@ def _parse(path: str, version: object) -> tuple[dict[str, str], dict[str, int]]:
     if "\0" in text or "\ufffd" in text:
         cause = "is saved as UTF-16" if "\0" in text else "is not saved as UTF-8"
         raise SetupError(f"{path} {cause}. Open it in an editor and save it as UTF-8.")
-    pairs, broken = [], {}
+    pairs, broken = [], dict[str, int]()
     for line in parse_stream(io.StringIO(text)):
         if line.key and NAME.fullmatch(line.key) and line.value is not None:
             pairs.append((line.key, line.value))

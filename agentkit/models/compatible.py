@@ -48,7 +48,8 @@ class CompatibleModel(OpenAISDKModel):
 
     def assemble(self, events: list[JSON]) -> JSON:
         message: JSON = {}
-        pieces, reason, usage = [], None, None
+        pieces: list[JSON] = []
+        reason = usage = None
         for event in events:
             usage = event.get("usage") or usage
             for choice in event.get("choices") or ():

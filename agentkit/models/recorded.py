@@ -1,0 +1,212 @@
+"""Record what a model says, and replay it with no network, no key and no cost."""
+
+import asyncio
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from copy import deepcopy
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from agentkit.env import setting
+from agentkit.errors import ModelError, SetupError
+from agentkit.messages import ToolCall
+from agentkit.models.choose import build
+from agentkit.models.protocol import Model, Reply, Request
+from agentkit.models.recording import Exchange, Recording
+from agentkit.models.service import ServiceModel
+from agentkit.usage import Usage
+
+KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "AGENTKIT_API_KEY", "OLLAMA_API_KEY")
+
+
+class RecordedModel:
+    """`RecordedModel(path, model)` records a model to a file. `RecordedModel(path)` replays it.
+
+    A reply is found by its request, so requests may come in any order. A request that was never
+    recorded is a `SetupError` that shows how it differs from the closest one.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], model: Model | str | None = None) -> None:
+        self._file = Recording(Path(path).expanduser().resolve())
+        self._model = None if model is None else build(model)
+        self._asked_for: str | None = None
+        self._played: Counter[str] = Counter()
+        self._exchanges()  # A bad file is refused before anything is spent.
+
+    def __repr__(self) -> str:
+        recorded = "" if self._model is None else f", {self.name!r}"
+        return f"RecordedModel({self._file.path.name!r}{recorded})"
+
+    @property
+    def name(self) -> str:
+        """The name of the model that is or was recorded."""
+        if self._model is not None:
+            return str(getattr(self._model, "name", type(self._model).__name__))
+        return next((each.model for each in reversed(self._mine())), "recording")
+
+    @property
+    def priced(self) -> bool:
+        """Whether replies come with a cost. In a replay, that is what they cost back then."""
+        if self._model is not None:
+            return bool(getattr(self._model, "priced", True))
+        return all(each.reply.cost is not None for each in self._mine() if each.reply)
+
+    async def respond(self, request: Request) -> Reply:
+        """Ask the model and save its reply, or look the reply up."""
+        if self._model is None:
+            return self._replay(request)
+        asked = _describe(request)
+        try:
+            reply = await self._model.respond(request)
+        except ModelError as error:
+            await self._save(asked, error={"message": str(error), "status": error.status})
+            raise
+        calls = [vars(call) for call in reply.calls]
+        saved = {**vars(reply), **vars(reply.usage), "calls": calls}  # The file keeps a part.
+        await self._save(asked, reply=saved)
+        return reply
+
+    async def _save(self, request: dict[str, Any], **outcome: object) -> None:
+        data = {"model": self.name, "asked_for": self._asked_for, "request": request, **outcome}
+        await asyncio.to_thread(self._file.add, Exchange(**self._without_keys(data)))
+
+    def _replay(self, request: Request) -> Reply:
+        asked = self._without_keys(_describe(request))
+        found = [each for each in self._mine() if each.request == asked]
+        if not found:
+            raise SetupError(self._difference(asked))
+        # A repeated request gets its replies in turn, and then over again: cells get re-run.
+        key = json.dumps([self._asked_for, asked], sort_keys=True)
+        exchange = found[self._played[key] % len(found)]
+        self._played[key] += 1
+        if exchange.error:
+            raise ModelError(exchange.error.message, status=exchange.error.status)
+        saved = deepcopy(exchange.reply)
+        assert saved is not None
+        if request.on_text:
+            for word in re.findall(r"\S+\s*|\s+", saved.text):
+                request.on_text(word)
+        return Reply(
+            text=saved.text,
+            calls=[ToolCall(**vars(call)) for call in saved.calls],
+            usage=Usage(1, saved.input_tokens, saved.output_tokens, saved.cost, saved.estimated),
+            stop=saved.stop,
+            notes=[*saved.notes, "Replayed from a recording: nothing was sent or spent."],
+            scores=saved.scores,
+        )
+
+    def _exchanges(self) -> list[Exchange]:
+        exchanges = self._file.read()
+        if not exchanges and self._model is None:
+            raise SetupError(
+                f"There is no recording in {self._file.path}. Check the path, or make one with "
+                "RecordedModel(path, model) or AGENTKIT_RECORD."
+            )
+        return exchanges
+
+    def _mine(self) -> list[Exchange]:
+        """By a setting, one file holds several models: "cheap" must not get what "smart" said."""
+        wanted = self._asked_for
+        return [
+            each for each in self._exchanges() if not wanted or each.asked_for in (wanted, None)
+        ]
+
+    def _without_keys(self, data: object) -> Any:
+        """Plain JSON with keys blanked out, in case a user or a tool put one in the text."""
+        keys = [setting(name) for name in KEY_VARIABLES]
+        if isinstance(self._model, ServiceModel):
+            keys.append(self._model.endpoint().key)
+        text = json.dumps(data, ensure_ascii=False, default=str)
+        for key in keys:
+            if key and len(key) >= 12:  # A shorter one is a stand-in, such as "ollama".
+                text = text.replace(key, "[key]")
+        text = re.sub(r"(?:\b|(?<=\\[nrt]))sk-[\w-]{20,}", "[key]", text)
+        return json.loads(text.encode(errors="replace"), parse_constant=str)
+
+    def _difference(self, asked: dict[str, Any]) -> str:
+        now = dict(_fields({"model": self._asked_for, **asked}))
+        others = (
+            dict(_fields({"model": self._asked_for and each.asked_for, **each.request}))
+            for each in self._exchanges()
+        )
+        then = min(others, key=lambda other: len(other.items() ^ now.items()))
+        changed = [name for name in now | then if now.get(name) != then.get(name)]
+        lines = [f"{self._file.path} has no reply to this request. The closest one differs in:"]
+        for name in changed[:4]:
+            old, new = then.get(name, "(nothing)"), now.get(name, "(nothing)")
+            same = next((i for i in range(len(old)) if old[i] != new[i : i + 1]), len(old))
+            start = max(same - 40, 0)
+            lines += [
+                f"  {name}",
+                f"    recorded: {_clip(old, start)}",
+                f"    now:      {_clip(new, start)}",
+            ]
+        if len(changed) > 4:
+            lines.append(f"  and {len(changed) - 4} more")
+        return "\n".join([*lines, "Undo the change, or record again."])
+
+
+def by_setting(path: str, asked_for: str, model: Model | None) -> RecordedModel:
+    """The stand-in for an agent's model under `AGENTKIT_RECORD` or `AGENTKIT_REPLAY`."""
+    recorded = RecordedModel.__new__(RecordedModel)
+    recorded._file, recorded._played = _shared(path)
+    recorded._model, recorded._asked_for = model, asked_for
+    recorded._exchanges()
+    return recorded
+
+
+@cache
+def _shared(path: str) -> tuple[Recording, Counter[str]]:
+    return Recording(Path(path).resolve()), Counter()
+
+
+def _describe(request: Request) -> dict[str, Any]:
+    """What decides a reply. Call ids, time-outs and providers' private data do not."""
+    messages = []
+    for message in request.messages:
+        calls = [
+            {"name": c.name, "arguments": c.arguments, "result": c.result} for c in message.calls
+        ]
+        messages.append(_filled(role=message.role, text=message.text, calls=calls))
+    settings = request.settings
+    extra = json.dumps(dict(settings.extra), sort_keys=True, default=str)
+    return _filled(
+        instructions=request.instructions,
+        messages=messages,
+        tools=[vars(tool) for tool in request.tools],
+        output_schema=request.output_schema,
+        temperature=settings.temperature,
+        max_tokens=settings.max_tokens,
+        effort=settings.effort,
+        # Only a hash, because these fields may hold a secret.
+        extra=sha256(extra.encode()).hexdigest()[:16] if settings.extra else None,
+    )
+
+
+def _filled(**fields: object) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value not in (None, "", [])}
+
+
+def _fields(value: object, name: str = "") -> Iterator[tuple[str, str]]:
+    """Nested data as pairs, such as ("messages[0].text", "'Hello'")."""
+    if isinstance(value, dict) and value:
+        for key, item in value.items():
+            yield from _fields(item, f"{name}.{key}".lstrip("."))
+    elif isinstance(value, list) and value:
+        for index, item in enumerate(value):
+            yield from _fields(item, f"{name}[{index}]")
+    elif (name, value) != ("model", None):
+        yield name, repr(value)
+
+
+def _clip(text: str, start: int) -> str:
+    return (
+        ("..." if start else "")
+        + text[start : start + 120]
+        + ("..." if text[start + 120 :] else "")
+    )

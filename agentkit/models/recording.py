@@ -1,0 +1,133 @@
+"""The file that a `RecordedModel` writes and reads. docs/recordings.md describes its format."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from filelock import FileLock
+from pydantic import BaseModel, ValidationError, model_validator
+
+from agentkit.errors import SetupError
+
+FORMAT, VERSION = "agentkit-recording", 1
+
+
+class SavedCall(BaseModel):
+    """A tool call in a reply."""
+
+    name: str
+    arguments: dict[str, Any]
+    id: str = ""
+    malformed: str | None = None
+
+
+class SavedReply(BaseModel):
+    """A reply, without what was private to its provider."""
+
+    text: str = ""
+    calls: list[SavedCall] = []
+    stop: Literal["done", "length", "refusal"] = "done"
+    input_tokens: int
+    output_tokens: int
+    cost: float | None = None
+    estimated: bool = False
+    notes: list[str] = []
+    scores: dict[str, float] = {}
+
+
+class SavedError(BaseModel):
+    """A `ModelError`. A run may go on after one, so a replay needs it too."""
+
+    message: str
+    status: int | None = None
+
+
+class Exchange(BaseModel):
+    """One request and what came of it."""
+
+    model: str
+    asked_for: str | None = None
+    request: dict[str, Any]
+    reply: SavedReply | None = None
+    error: SavedError | None = None
+
+    @model_validator(mode="after")
+    def _has_one_outcome(self) -> Self:
+        if (self.reply is None) == (self.error is None):
+            raise ValueError("it needs a reply or an error")
+        return self
+
+
+class Contents(BaseModel):
+    """The whole file."""
+
+    format: str
+    version: int
+    exchanges: list[Exchange]
+
+
+class Recording:
+    """A file of exchanges, read again whenever it has changed."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._cached: tuple[object, list[Exchange]] = None, []
+        self._added: set[str] = set()
+
+    def read(self) -> list[Exchange]:
+        """What the file holds now. A missing or empty file holds nothing."""
+        try:
+            stat = self.path.stat()
+            version = stat.st_mtime_ns, stat.st_size, stat.st_ino
+            if version != self._cached[0]:
+                self._cached = version, self._parse(self.path.read_bytes()) if stat.st_size else []
+        except FileNotFoundError:
+            return []
+        except OSError as error:
+            raise self._refusal(f"cannot be read: {error.strerror}", "Name another file") from None
+        return self._cached[1]
+
+    def add(self, new: Exchange) -> None:
+        """Save an exchange, in place of what an earlier recording got for the same request."""
+        key = json.dumps([new.asked_for, new.request], sort_keys=True)
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(f"{self.path}.lock"):
+                kept = [
+                    old
+                    for old in self.read()
+                    if (old.asked_for, old.request) != (new.asked_for, new.request)
+                    or (key in self._added and old.reply)
+                ]
+                contents = Contents(format=FORMAT, version=VERSION, exchanges=[*kept, new])
+                text = contents.model_dump_json(indent=2, exclude_defaults=True)
+                draft = Path(f"{self.path}.part")  # So that a crash cannot leave half a file.
+                draft.write_text(text + "\n", encoding="utf-8")
+                draft.replace(self.path)
+                stat = self.path.stat()
+                self._cached = (stat.st_mtime_ns, stat.st_size, stat.st_ino), contents.exchanges
+                self._added.add(key)
+        except OSError as error:
+            problem = f"cannot be written: {error.strerror}"
+            raise self._refusal(problem, "Name another file") from None
+
+    def _parse(self, content: bytes) -> list[Exchange]:
+        mend = "Restore it from a copy, or record to another file"
+        try:
+            data = json.loads(content)
+        except (ValueError, RecursionError) as error:
+            raise self._refusal(f"is damaged or is not a recording ({error})", mend) from None
+        if not isinstance(data, dict) or data.get("format") != FORMAT:
+            raise self._refusal("is not an agentkit recording", "Name another file")
+        if isinstance(data.get("version"), int) and data["version"] > VERSION:
+            problem = f"is a version {data['version']} recording, from a newer agentkit"
+            raise self._refusal(problem, "Upgrade agentkit-workshop")
+        try:
+            return Contents.model_validate(data).exchanges
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"]))
+            raise self._refusal(f"is damaged at {where} ({first['msg']})", mend) from None
+
+    def _refusal(self, problem: str, fix: str) -> SetupError:
+        return SetupError(f"{self.path} {problem}. It was left as it is. {fix}.")
