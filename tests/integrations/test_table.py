@@ -1,0 +1,137 @@
+import asyncio
+
+import pytest
+
+from agentkit import Agent, SetupError
+from agentkit.integrations.table import Table
+
+SALES = "shop,year,sales\nCafé,2030,1200.5\nMill,2030,300\nCafé,2031,-0.25\nMill,2031,1000\n"
+GERMAN = "shop;year;sales\nCafé;2030;1.200,5\nMill;2030;300\nCafé;2031;-0,25\nMill;2031;1.000\n"
+BY_SHOP = "[sales.csv] The total for sales, by shop, is Café: 1,200.25; Mill: 1,300."
+
+
+@pytest.fixture
+def table(tmp_path):
+    def make(text=SALES, encoding="utf-8", **options):
+        (tmp_path / "sales.csv").write_bytes(text.encode(encoding))
+        return Table(tmp_path / "sales.csv", **options)
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("operation", "options", "answer"),
+    [
+        ("total", {}, "is 2,500.25, over 4 rows."),
+        ("average", {"where": {"shop": "mill"}}, "where shop is Mill is 650, over 2 rows."),
+        ("highest", {}, "is 1,200.5 (shop Café)."),
+        ("lowest", {}, "is -0.25 (shop Café)."),
+        ("highest", {"group_by": "shop"}, "highest total for sales is Mill, with 1,300."),
+        ("average", {"group_by": "year"}, "is 2030: 750.25; 2031: 499.875."),
+        ("count_rows", {"group_by": "shop"}, "is Café: 2; Mill: 2."),
+        ("count_rows", {"where": {"shop": "Mill", "sales": "-0.25"}}, "is -0.25 is 0."),
+    ],
+)
+def test_each_operation_gives_the_right_figure(table, operation, options, answer):
+    assert table().analyse(operation, "sales", **options).endswith(answer)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        SALES,
+        GERMAN,
+        "sep=;\n" + GERMAN,
+        "\ufeff" + SALES.replace("\n", "\r\n"),
+        SALES.replace(",", "\t"),
+        SALES.replace(",", " , "),
+        SALES.replace("\n", ",\n"),
+        SALES.replace("\n", "\n\n,,\n"),
+        "Sales report,,\nMade on a Monday\n\n" + SALES + "\nSource: the till\n",
+        SALES.replace("Mill,2031", "shop,year,sales\nMILL,2031"),
+        SALES.replace("1200.5", '"$1,200.50"').replace("-0.25", "($0.25)"),
+        SALES.replace("1200.5", "1\u202f200.5").replace("-0.25", "\u22120.25"),
+        SALES.replace("1000", "1E+03"),
+    ],
+)
+def test_a_file_as_people_save_it_gives_the_same_answer(table, saved):
+    assert table(saved).analyse("total", "sales", group_by="shop") == BY_SHOP
+
+
+def test_a_row_of_totals_is_not_counted_twice(table):
+    answer = table(SALES + "Total,,2500.25\n").analyse("total", "sales")
+    assert answer.endswith("2,500.25, over 4 rows. Left out line 6, a row of totals.")
+
+
+def test_a_name_that_ends_in_total_is_an_ordinary_row(table):
+    assert "is 2,507.25," in table(SALES + "Gym Total,2031,7\n").analyse("total", "sales")
+
+
+def test_missing_values_are_reported_and_are_not_zeros(table):
+    answer = table("shop,sales\nA,10\nB,\nC,n/a\nD,20\n").analyse("average", "sales")
+    assert answer.endswith("is 15, over 2 rows. Left out 2 rows with no value for sales.")
+
+
+def test_a_tie_names_every_winner(table):
+    answer = table("shop,sales\nA,5\nB,5\nC,1\n").analyse("highest", "sales", group_by="shop")
+    assert answer.endswith("is A, B, tied with 5.")
+
+
+def test_a_number_with_two_readings_needs_the_decimal_mark(table):
+    text = "shop;sales\nA;1.200\nB;5\n"
+    with pytest.raises(SetupError, match=r"line 2: 1\.200 could mean 1\.200 or 1200.*decimal="):
+        table(text)
+    assert "is 1,205," in table(text, decimal=",").analyse("total", "sales")
+    assert "is 6.2," in table(text, decimal=".").analyse("total", "sales")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (SALES.replace("300", "3OO"), "line 3: '3OO' in sales is not a number"),
+        (SALES.replace("300", '"30,5"'), "line 3: '30,5' in sales is not a number"),
+        (SALES.replace("300", "$300").replace("1000", "€1000"), r"mixes \$ and €"),
+    ],
+)
+def test_a_bad_cell_stops_the_sum(table, text, message):
+    with pytest.raises(ValueError, match=message):
+        table(text).analyse("total", "sales")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "message"),
+    [
+        (SALES, "utf-16", "CSV UTF-8"),
+        (SALES, "cp1252", "CSV UTF-8"),
+        ("", "utf-8", "no line that names"),
+        ("shop,sales\n", "utf-8", "has no rows"),
+        (SALES.partition("\n")[2], "utf-8", "no line that names"),
+        (SALES.replace("year", "sales"), "utf-8", "two columns called 'sales'"),
+        (SALES.replace("1200.5", "1,200.5"), "utf-8", "line 2 has 4 cells"),
+        (SALES.replace("Mill,2030", "Mill"), "utf-8", "line 3 has 2 cells"),
+        (SALES.replace("Mill,2030", '"Mill,2030'), "utf-8", "stray quote"),
+        pytest.param("a,b\n" + "x,1\n" * 50_001, "utf-8", "limit of 50,000 rows", id="long"),
+    ],
+)
+def test_a_file_that_cannot_be_trusted_is_refused_with_the_cause(table, text, encoding, message):
+    with pytest.raises(SetupError, match=message):
+        table(text, encoding)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "choices"),
+    [
+        ({"column": "sales * 2"}, "year, sales"),
+        ({"column": "sales", "operation": "median"}, "total, average"),
+        ({"column": "sales", "only_shop": "Forge"}, "Café, Mill"),
+        ({"column": "sales", "where": "Mill"}, "operation, column, group_by, only_shop"),
+    ],
+)
+def test_a_models_mistake_is_answered_with_the_choices(table, arguments, choices):
+    with pytest.raises(ValueError, match=f"The choices are: {choices}"):
+        asyncio.run(table().as_tool().invoke(arguments, None))
+
+
+def test_an_agent_can_fill_the_tool_from_a_question(table):
+    analyst = Agent("analyst", tools=[table().as_tool()])
+    assert "is 650" in analyst.run("What were the average sales at Mill?").text

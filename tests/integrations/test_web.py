@@ -1,0 +1,179 @@
+"""Addresses are judged by a pure function. Every request goes to a server that a test started."""
+
+import asyncio
+import gzip
+import socket
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from agentkit import Agent, SetupError
+from agentkit.integrations.web import FetchError, is_public, web_fetch
+from agentkit.scenarios import research
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.seen.append(self.headers)
+        status, headers, body = self.server.answer
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name.replace("_", "-"), value)
+        self.end_headers()
+        with suppress(OSError):
+            for chunk in [body] if isinstance(body, bytes) else body:
+                self.wfile.write(chunk)
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(body=b"<p>Hello</p>", status=200, **headers):
+        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        server.answer, server.seen = (status, headers, body), []
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        servers.append(server)
+        return server
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+def fetch(url, **options):
+    return asyncio.run(web_fetch(**{"allow": [url]} | options)(url))
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        *["127.0.0.1", "0.0.0.0", "10.1.2.3", "172.16.0.1", "192.168.1.1", "169.254.1.1"],
+        *["100.64.0.1", "224.0.0.1", "255.255.255.255", "::", "::1", "fe80::1%eth0", "fd00::1"],
+        *["ff0e::1", "fec0::1", "::ffff:10.0.0.1", "::10.0.0.1", "64:ff9b::a00:1", "2002:a00:1::"],
+    ],
+)
+def test_special_addresses_are_not_public(address):
+    assert not is_public(address)
+
+
+@pytest.mark.parametrize("address", ["8.8.8.8", "172.32.0.1", "2606:4700::1", "64:ff9b::808:808"])
+def test_ordinary_addresses_are_public(address):
+    assert is_public(address)
+
+
+def test_a_page_comes_back_as_its_article_without_the_site_around_it():
+    with research.serve_library() as site:
+        text = fetch(f"{site.url}/flood")
+    flood = [p.text for p in research.library().passages if p.source.startswith("flood")]
+    assert text == "\n\n".join([f"[{site.url}/flood]\nThe October flood", *flood])
+
+
+def test_an_agent_reads_a_page(serve):
+    url = serve(b"<p>The ferry leaves at noon.</p>").url
+    agent = Agent("reader", tools=[web_fetch(allow=[url], public=False)])
+    assert "The ferry leaves at noon." in agent.run(f"Read {url}/ferry").text
+
+
+def test_loopback_is_refused_before_any_request(serve):
+    server = serve()
+    with pytest.raises(FetchError, match=r"private or loopback.*allow="):
+        fetch(server.url, allow=[])
+    assert server.seen == []
+
+
+def test_a_redirect_is_checked_like_the_first_url(serve):
+    inner = serve()
+    outer = serve(status=302, Location=inner.url)
+    with pytest.raises(FetchError, match="private or loopback"):
+        fetch(outer.url)
+    with pytest.raises(FetchError, match=f"may fetch only from {outer.url}"):
+        fetch(outer.url, public=False)
+    assert inner.seen == []
+    assert fetch(outer.url, allow=[outer.url, inner.url]) == f"[{inner.url}]\nHello"
+
+
+def test_a_name_is_looked_up_once_and_that_address_is_used(serve, monkeypatch):
+    server, asked, real = serve(), [], socket.getaddrinfo
+
+    def look_up(host, *args, **options):
+        asked.append(host)
+        return real("127.0.0.1", *args, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    host = f"library.test:{server.server_port}"
+    assert fetch(f"http://{host}").endswith("Hello")
+    assert asked == ["library.test"]
+    assert server.seen[0]["Host"] == host
+    with pytest.raises(FetchError, match="private or loopback"):
+        fetch(f"http://{host}", allow=[])
+
+
+def test_only_http_and_https_are_taken(serve, tmp_path):
+    server = serve()
+    for url in [(tmp_path / "notes.txt").as_uri(), server.url.replace("http", "ftp"), "", "a b"]:
+        with pytest.raises(FetchError, match="not an http"):
+            fetch(url, allow=[server.url])
+    with pytest.raises(FetchError, match="not an http"):
+        fetch(serve(status=302, Location=tmp_path.as_uri()).url)
+    with pytest.raises(SetupError, match="In `allow`"):
+        web_fetch(allow=["just-a-name"])
+
+
+def test_redirects_stop_at_the_limit(serve):
+    server = serve(status=302, Location="/again")
+    with pytest.raises(FetchError, match="limit of 2 redirects"):
+        fetch(server.url, max_redirects=2)
+    assert len(server.seen) == 3
+
+
+def test_size_is_counted_after_decompression(serve):
+    with pytest.raises(FetchError, match="limit of 2,000,000 bytes"):
+        fetch(serve(gzip.compress(b" " * 5_000_000), Content_Encoding="gzip").url)
+    assert fetch(serve(gzip.compress(b"Small"), Content_Encoding="gzip").url).endswith("Small")
+
+
+def test_the_time_limit_covers_a_page_that_trickles(serve):
+    trickle = (time.sleep(0.02) or b"x" for _ in range(500))
+    with pytest.raises(FetchError, match=r"limit of 0\.3 seconds"):
+        fetch(serve(trickle).url, timeout=0.3)
+
+
+def test_long_text_is_cut_and_says_so(serve):
+    text = fetch(serve(b"abcdefgh", Content_Type="text/plain").url, max_characters=3)
+    assert text.endswith("\nabc\n\n(Cut at 3 characters.)")
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [
+        ("<p>Café</p>".encode(), "text/html"),
+        ("<p>Café</p>".encode("cp1252"), "text/html; charset=ISO-8859-1"),
+        ('<meta charset="windows-1252"><p>Café</p>'.encode("cp1252"), "text/html"),
+        ("Café".encode("cp1252"), "text/plain; charset=windows-1252"),
+    ],
+)
+def test_a_page_is_read_in_its_own_charset(serve, body, kind):
+    assert fetch(serve(body, Content_Type=kind).url).endswith("]\nCafé")
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        ({"status": 404}, "answered 404 Not Found"),
+        ({"Content_Type": "application/pdf"}, "is application/pdf"),
+        ({"Content_Encoding": "gzip"}, "Could not fetch"),
+        ({"Content_Length": "999"}, "Could not fetch"),
+    ],
+)
+def test_a_page_that_cannot_be_read_says_why(serve, answer, message):
+    with pytest.raises(FetchError, match=message):
+        fetch(serve(**answer).url)
