@@ -16,18 +16,31 @@ VAGUE = stems("""
     information inquiry issue matter problem query question related request service specialist
     stuff support task thing tool user various work
 """)
-# Vectors blur "make a booking" and "cancel a booking". So a tool whose name has a verb on the
-# left is marked down, unless the message has a word on the right.
-VERBS = {
-    "cancel|delete|remove": r"cancel|delet|remov|\b(?:off|drop|scrap|undo|rid|not|no|never|stop"
-    r"|cannot|erase|clear|forget|void|end|out of)\b|n'?t\b",
-    "change|update|modify|reschedule|edit|amend": r"chang|updat|modif|resched|edit|amend|switch"
-    r"|\b(?:mov\w+|push|instead|actually|make (?:it|that)|new|set|reset|wrong|different|another"
-    r"|add|more|now|earlier|later|forg\w+|correct|fix|shift|bump|swap|rather)\b",
-    "recommend|suggest": r"recommend|suggest|should|good|best|idea|popular|favou?rite|nice|try"
-    r"|advi[cs]e|something|\bi(?:'m| am| like| love)\b|can i|pick|choose",
-}
-VACANT = r"\b(?:free|available|open|openings?|space|room for|slots?|left)\b"
+# Verbs in a tool's name, words that surely ask for such a tool, and words that may.
+VERBS = (
+    (
+        "cancel|delet|remov",
+        r"call \w* ?off|scrap|drop\b|undo|get rid|no longer|anymore|erase"
+        "|(?:can't|cannot) (?:make|come)",
+        r"off|not|no|never|stop|clear|forget|void|end|out of|\w+n'?t",
+    ),
+    (
+        "chang|updat|modif|reschedul|edit|amend",
+        "instead|make (?:it|that)|move|switch|push",
+        r"actually|new|set|reset|wrong|different|another|add|more|now|earlier|later|forg\w+"
+        "|correct|fix|shift|bump|swap|rather",
+    ),
+    (
+        "recommend|suggest",
+        "should i|what's good|popular",
+        "good|best|ideas?|favou?rite|nice|try|advi[cs]e|something|i'm|i am|like|love|can i|pick",
+    ),
+    (
+        "availab",
+        r"(?:any|is|are|what|which|do you)\b.{0,40}\b(?:free|open|openings?|space|room|slots?)\b",
+        "check|when|what|any|is|are|have|can|could",
+    ),
+)
 ACTS = re.compile(
     r"(?:book|reserve|make|create|send|issue|place|add|cancel|delete|change|update|refund|pay"
     r"|schedule)(?![a-z])"
@@ -101,23 +114,14 @@ def score(text: str, tools: Sequence[ToolSchema], lines: dict[str, list[str]]) -
     scores, vocabularies = {}, {}
     for tool in tools:
         name, advice = plain(title(tool)), lines[tool.name][:MAX_PARTS]
-        first, *others = sentences(tool.description[:2000]) or [name]
-        described = " ".join([first, *(each for each in others if not ASIDE.match(each))])
+        described, excluded = _read(tool)
         options = [str(o) for each in parameters(tool.parameters) for o in each.options[:20]]
-        # To the vectors, "book a table" is about reading and furniture.
-        described = re.sub(r"(?i)^(book|reserve)(s?)\b", r"Make\2 a reservation: \1\2", described)
         near = _nearness(text, name, described, options)
-        scores[tool.name] = max([near, *similarity(text, advice)])
-        vocabularies[tool.name] = stems(" ".join([described, *options, *advice])) - VAGUE
-        excluded = [match[1] for each in others if (match := EXCLUDES.match(each))]
-        scores[tool.name] -= max(0, max(similarity(text, excluded), default=0) - max(near, 0)) / 2
-        for verbs, signs in VERBS.items():
-            if re.search(rf"\b(?:{verbs})\b", name) and not re.search(signs, text, re.I):
-                scores[tool.name] *= 0.55
-        if "availab" in name and ASKS.match(text) and re.search(VACANT, text, re.I):
-            scores[tool.name] += 0.15
-        if ACTS.match(name) and ASKS.match(text):  # a question is seldom an order
-            scores[tool.name] *= 0.8
+        ruled_out = max(similarity(text, excluded), default=0) - max(near, 0)
+        near = max([near, *similarity(text, advice)]) - max(ruled_out, 0) / 2
+        scores[tool.name] = near * _mood(text, tool, tools)
+        said_of_it = [described, name * _specific(name, described), *options, *advice]
+        vocabularies[tool.name] = stems(" ".join(said_of_it)) - VAGUE
     said = stems(text)
     for name, known in vocabularies.items():
         rarity = [1 / sum(word in each for each in vocabularies.values()) for word in said & known]
@@ -125,13 +129,43 @@ def score(text: str, tools: Sequence[ToolSchema], lines: dict[str, list[str]]) -
     return scores
 
 
+def _read(tool: ToolSchema) -> tuple[str, list[str]]:
+    """What a tool's description says that it does, and what it says that it does not."""
+    first, *others = sentences(tool.description[:2000]) or [plain(title(tool)) or "tool"]
+    # To the vectors, "book a table" is about reading and furniture.
+    first = re.sub(r"(?i)^(book|reserve)(s?)\b", r"Make\2 a reservation: \1\2", first)
+    excluded = [match[1] for each in others if (match := EXCLUDES.match(each))]
+    return " ".join([first, *(each for each in others if not ASIDE.match(each))]), excluded
+
+
+def _mood(text: str, tool: ToolSchema, tools: Sequence[ToolSchema]) -> float:
+    """A factor for what vectors blur: "make", "cancel" and "is there" a booking look alike."""
+    name = plain(title(tool))
+    deed = ACTS.match(name)  # a question is seldom an order, unless it uses the very verb
+    factor = 0.65 if deed and ASKS.match(text) and deed[0] not in text.lower() else 1
+    for verbs, sure, possible in VERBS:
+        if not re.search(rf"\b(?:{verbs})", name):
+            continue
+        if re.search(rf"\b(?:{verbs}|{sure})", text, re.I):
+            return 1.25
+        others = [_read(other)[0] for other in tools if other is not tool]
+        rivalled = max(similarity(_read(tool)[0], others), default=0) > 0.35
+        if rivalled and not re.search(rf"\b(?:{possible})\b", text, re.I):
+            return 0.55
+    return factor
+
+
+def _specific(name: str, described: str) -> bool:
+    words = stems(described) - VAGUE
+    return len(words) > 1 or bool(words & stems(name))
+
+
 def _nearness(text: str, name: str, described: str, options: Sequence[str]) -> float:
     """A blend of the whole description, its best phrase and, if it deserves a say, the name."""
     parts = [p.strip() for p in re.split(r"[.;:,]\s|\n| and | or ", described) if stems(p)]
     whole, *others = similarity(text, [described, *parts[:MAX_PARTS]])
     best = max([whole, *others, *(near - 0.15 for near in similarity(text, options[:MAX_PARTS]))])
-    specific = stems(described) - VAGUE
-    if len(specific) < 2 and not specific & stems(name):
+    if not _specific(name, described):
         return (whole + best) / 2  # a good name does not rescue a vague description
     labelled, named = similarity(text, [f"{name}: {described}", name])
     return 0.55 * labelled + 0.3 * best + 0.15 * named

@@ -13,7 +13,7 @@ from agentkit.models.practice.parameters import Parameter
 from agentkit.models.practice.quoting import NOTHING, relevant
 from agentkit.models.practice.words import mention, sentences
 
-_HEADING = re.compile(r"^(#+ [^\n]{1,60}$|\[[^\]\n]{1,60}\]:?|\w[\w ()-]{0,50}:(?=\s))", re.M)
+_HEADING = re.compile(r"^(#+ .{1,60}$|\[.{1,60}\]:?$|\w.{0,60}:$|\w+ \d+(?: \(.{1,40}\))?:)", re.M)
 _WINNER = re.compile(r"\b(?:winner|winning|best|choice|chosen|pick)\b")
 _REASONS = ("reasoning", "rationale", "why", "justification")
 
@@ -87,8 +87,8 @@ def _guess(wanted: Parameter, sources: Sequence[Source], talk: Conversation, ans
     if wanted.type == "array":
         item = Parameter(wanted.name, get("items", {}), required=True)
         lines = [line.removeprefix("- ") for line in sentences(answer)][:5]
-        rows = [r for call in talk.results if isinstance(r := from_json(call.result), list)]
-        rows = [row for each in rows for row in each[:20]]
+        results = [from_json(call.result) for call in talk.results]
+        rows = [row for data in results if isinstance(data, list) for row in data[:20]]
         items: list[Any] = [row for row in rows if item.type != "object" and item.accepts(row)]
         if item.type == "object":
             each = [Source("", fresh=True, fields=row) for row in rows if isinstance(row, dict)]

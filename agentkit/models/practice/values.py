@@ -10,7 +10,7 @@ from datetime import date
 from functools import lru_cache
 from typing import Any
 
-from text_to_num import alpha2digit
+from text_to_num import alpha2digit  # type: ignore[import-untyped]
 
 from agentkit.models.practice import dates
 from agentkit.models.practice.embedding import similarity
@@ -28,8 +28,8 @@ PATTERNS = {
     "file": r"(?<![\w./~-])[\w./~-]*[a-z_][\w-]\.[a-z]{2,4}\b(?!\.\w)",
     "date": dates.DATE,
     "time": dates.TIME,
-    "phone": r"(?<![\w#-])(?:\+\d[\d ()-]{7,18}\d|(?:\(\d{2,5}\) ?|\d{3,5}[ .-])\d{3,4}[ .-]?\d{3,4}"
-    r"|\d{3}-\d{4})(?![\w-])",
+    "phone": r"(?<![\w#-])(?:\+\d[\d ()-]{7,18}\d|(?:\(\d{2,5}\) ?|\d{3,5}[ .-])"
+    r"\d{3,4}[ .-]?\d{3,4}|\d{3}-\d{4})(?![\w-])",
     "money": rf"[$€£] ?{_NUMBER}k?|\b{_NUMBER}(?= ?(?:{_CURRENCY})\b)",
     "currency": rf"(?<![a-z])(?:{_CURRENCY})\b",
     "code": r"#\w[\w-]*|(?<![\w.-])(?=[\w-]*\d)(?:[a-z]\w*(?:-\w+)*|\d+(?:-\d\w*)+"
