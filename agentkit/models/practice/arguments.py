@@ -242,8 +242,7 @@ def _option(wanted: Parameter, source: Source) -> Any:
             named[option] = match.start() if match else min(said[each] for each in stems(name))
     if wished := [option for option in named if not negated(text, named[option])]:
         wished.sort(key=lambda option: (-len(stems(str(option))), named[option]))
-        if len(wished) > 1 and re.search(r"\b(?:to|target|new)\b", wanted.label):
-            return max(wished, key=lambda option: named[option])
+        wished.sort(key=lambda option: -wanted.direction(text[: named[option]].lower()))
         return wished[0]
     if not source.fresh or not isinstance(wanted.options[0], str):
         return None

@@ -146,7 +146,10 @@ class Parameter:
         last, unit = "".join(before[-1:]), "".join(after[:1])
         named = bool(self.stems & stems(" ".join(before)))
         asked = self.label in source.asked
-        score, argument = 2.0 * named + 2.0 * asked + self._direction(value, before), value.value
+        score, argument = (
+            2.0 * named + 2.0 * asked + self.direction(value.before, value.after),
+            value.value,
+        )
         kinds = (self.kind, value.kind)
 
         if self.kind == "number" and value.kind in ("number", "money", "people"):
@@ -244,16 +247,18 @@ class Parameter:
         label = re.search(r"([a-z]+)\"?(?: is |: ?\"?|=| = )$", value.before)
         return bool(label and stem(label[1]) in stems(self.label))
 
-    def _direction(self, value: Value, before: list[str]) -> float:
+    def direction(self, before: str, after: str = "") -> float:
         """Of "from A to B", an origin wants A, and any other parameter wants B."""
-        near = " ".join([word for word in before if word not in ("the", "my", "on", "a")][-1:])
+        near = " ".join(
+            [word for word in words(before) if word not in ("the", "my", "on", "a")][-1:]
+        )
         origin = near in ("from", "leaving", "between")
         target = near in ("to", "into", "until", "till", "returning", "back", "out")
         target = target or (near == "in" and self.kind == "currency")
         if re.search(_ORIGIN, self.label) and (self.kind, self.label[:6]) != ("time", "start "):
-            return 1.5 * origin - 1.5 * target + 0.5 * value.after.startswith(" to ")
+            return 1.5 * origin - 1.5 * target + 0.5 * after.startswith(" to ")
         if re.search(_TARGET, self.label):
             return 1.5 * target - 1.5 * origin
-        if negated(value.before, len(value.before)) and near in ("not", "of"):
+        if negated(before, len(before)) and near in ("not", "of"):
             return -2
         return -0.4 * origin if self.kind in ("date", "time", "number") else 0

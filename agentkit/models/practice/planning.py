@@ -212,8 +212,11 @@ class Planner:
         if len(named := steps_in(text, self.own)) > 1:
             return named
         for line in sentences(self.talk.instructions)[:100]:
-            if (pair := prerequisite(line, self.own)) and pair[1] == best and top > FAIR:
-                return list(pair)
+            pair = prerequisite(line, self.own)
+            if pair and best in pair and top > FAIR:
+                ordered = (stems(plain(pair[1])) - stems(plain(pair[0]))) & stems(text)
+                if best == pair[1] or (ordered and not scoring.ASKS.match(text)):
+                    return list(pair)
         steps = steps_in(self.talk.instructions, self.own)
         if scoring.ASKS.match(text):
             steps = [name for name in steps if not scoring.ACTS.match(name)]
