@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pydantic import ValidationError
+
     from agentkit.result import Result
 
 
@@ -47,3 +49,9 @@ class LimitExceeded(AgentKitError):
 
 class SessionBusy(AgentKitError):
     """Another run is using this session."""
+
+
+def problems(error: ValidationError) -> str:
+    """What was wrong, field by field, without repeating the values."""
+    found = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:10])
+    return "; ".join(each.removeprefix(": ") for each in found)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+CallStatus = Literal["unknown", "ok", "error", "pending", "denied"]
 UNKNOWN = "This call was interrupted, outcome unknown. Check before you try it again."
 
 
@@ -21,13 +22,18 @@ class ToolCall:
     id: str = ""
     result: str = UNKNOWN
     """What the model reads. Until the tool has finished, all we know is that we don't know."""
-    status: Literal["unknown", "ok", "error", "pending", "denied"] = "unknown"
+    status: CallStatus = "unknown"
     malformed: str | None = None
     """What the model sent as arguments, when that was not a JSON object."""
     approval_id: str | None = None
     """While the call waits for a human: the id to decide it by."""
     paused: list[Message] = field(default_factory=list)
     """While a specialist started by this call waits for a human: its conversation so far."""
+
+    def settle(self, status: CallStatus, result: str) -> None:
+        """Record where the call stands now."""
+        self.status, self.result = status, result
+        self.approval_id, self.paused = None, []
 
 
 @dataclass
