@@ -1,3 +1,3 @@
 """What every test shares: a clean environment, strict nbval, and a word on what was left out."""
 
-pytest_plugins = ["pytester", "nbcheck.plugin", "suite"]
+pytest_plugins = ["pytester", "nbcheck.plugin", "suite", "live"]

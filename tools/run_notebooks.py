@@ -12,6 +12,7 @@ from queue import Empty
 from typing import Any
 
 import nbformat
+
 from nbcheck.kernel import CELL_TIMEOUT, Kernel
 from nbcheck.screen import sanitised
 

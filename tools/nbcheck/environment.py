@@ -1,9 +1,11 @@
 """An environment in which nothing of the user's own set-up can change a result or cost money."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from agentkit.env import setting
+from agentkit.errors import SetupError
 
 OWN_SETTINGS = ("AGENTKIT_", "OPENAI_", "ANTHROPIC_", "OLLAMA_")
 
@@ -24,8 +26,9 @@ def clean_environment(scratch: Path) -> dict[str, str]:
         if name.startswith("AGENTKIT_TEST_") or not name.startswith(OWN_SETTINGS)
     }
     # The one setting that survives: without it, a room with no network has no practice model.
-    if folder := setting("AGENTKIT_PRACTICE_DIR"):
-        kept["AGENTKIT_PRACTICE_DIR"] = folder
+    with suppress(SetupError):  # Nor may a `.env` that cannot be read stop the tests.
+        if folder := setting("AGENTKIT_PRACTICE_DIR"):
+            kept["AGENTKIT_PRACTICE_DIR"] = str(Path(folder).expanduser().resolve())
     env_file = scratch / ".env"
     env_file.touch()
     return kept | scratch_settings(scratch) | {"AGENTKIT_ENV_FILE": str(env_file)}

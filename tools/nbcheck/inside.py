@@ -84,7 +84,8 @@ async def nothing_left_running() -> None:
         if task._log_traceback:
             left.append(f"the task {name}, which raised {task.exception()!r}")
         elif task in asyncio.all_tasks() and task is not asyncio.current_task():
-            if not (code and re.search(r"[\\/](ipykernel|tornado|zmq)[\\/]", code.co_filename)):
+            file = code.co_filename if code else ""
+            if not re.search(r"[\\/](ipykernel|tornado|zmq)[\\/]", file):
                 left.append(f"the task {name}")
     frames = sys._current_frames()
     for thread in threading.enumerate():

@@ -100,7 +100,7 @@ class Cell(IPyNbCell):  # type: ignore[misc]
 
     def compare_outputs(self, test: Any, ref: Any, skip_compare: Any = None) -> bool:
         """Compare what ends up on the screen, output by output, so that order counts."""
-        if self.parent.live or self.parent.kernel.error and not self.options["check_exception"]:
+        if self.parent.live or (self.parent.kernel.error and not self.options["check_exception"]):
             return True  # Wording is free on a live model, and an error is reported as such.
         shown = self.parent.kernel.screen.outputs()
         if len(shown) != len(self.saved):

@@ -1,0 +1,98 @@
+"""The lessons and samples that come with the kit, and copying them out."""
+
+import re
+from fnmatch import fnmatch
+from importlib.util import find_spec
+from pathlib import Path
+
+from agentkit.cli.origin import requirement
+from agentkit.errors import SetupError
+
+Files = dict[Path, bytes]
+"""Contents by relative path."""
+
+PACKAGE = Path(__file__).resolve().parents[1]
+COURSE = PACKAGE / "course" if (PACKAGE / "course").is_dir() else PACKAGE.parent  # wheel, or clone
+
+# What running things in a clone leaves behind. Someone's keys and conversations are among it.
+LEFTOVERS = (".*", "__pycache__", "*.db", "*.db-*", "*.db.*", "*.sqlite*", "*.rdb")
+DOTFILES = (".env.example", ".gitignore")
+GITIGNORE = {Path(".gitignore"): b".env\n.venv/\n__pycache__/\n.ipynb_checkpoints/\n*.db*\n"}
+
+
+def course_files() -> Files:
+    """The whole course, laid out as in a clone so that the links in the lessons work."""
+    files = dict(GITIGNORE)
+    for name in ("notebooks", "docs", ".env.example"):
+        files |= _read(COURSE / name, Path(name))
+    for name in samples():
+        files |= {"samples" / Path(name) / path: data for path, data in sample_files(name).items()}
+    return files
+
+
+def samples() -> dict[str, str]:
+    """Each sample's name, and the first paragraph of its README."""
+    found = {}
+    for readme in sorted(COURSE.glob("samples/*/README.md")):
+        text = re.sub(r"^#.*", "", readme.read_text(encoding="utf-8"), flags=re.MULTILINE)
+        found[readme.parent.name] = " ".join(text.strip().split("\n\n")[0].split())
+    return found
+
+
+def sample_files(name: str) -> Files:
+    """One sample as a project of its own, whose requirements bring this kit and pytest."""
+    files = GITIGNORE | _read(COURSE / "samples" / name, Path())
+    own = files.get(Path("requirements.txt"), b"").decode().splitlines()
+    kit = requirement()
+    note = "" if " @ " in kit else " It is not on PyPI: give pip the same index or --find-links."
+    lines = [f"# The kit, as it was installed when this copy was made.{note}", kit, *own]
+    if not any(re.match(r"pytest(?![\w-])", line) for line in own):
+        lines.append("pytest")
+    return files | {Path("requirements.txt"): "\n".join([*lines, ""]).encode()}
+
+
+def write(files: Files, folder: Path, *, force: bool) -> None:
+    """Write all of the files, or none if that would lose somebody's changes."""
+    if (folder / ".gitignore").exists():  # Ours is only a default.
+        files = {path: data for path, data in files.items() if path not in GITIGNORE}
+    targets = {folder / path: data for path, data in files.items()}
+    changed = [
+        path for path, data in targets.items() if path.exists() and path.read_bytes() != data
+    ]
+    if changed and not force:
+        raise SetupError(
+            "Nothing was written, because these files differ from the kit's:\n"
+            + "".join(f"  {path}\n" for path in changed)
+            + "Choose another folder, or add --force to overwrite them."
+        )
+    for path, data in targets.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+
+
+def trust_lessons() -> None:
+    """Sign the kit's own notebooks: JupyterLab strips the styles from unsigned outputs.
+
+    A signature is of a notebook's contents, so it covers every exact copy and nothing else.
+    """
+    if not find_spec("nbformat"):
+        return
+    import nbformat
+    from nbformat.sign import NotebookNotary
+
+    with NotebookNotary() as notary:
+        for path in COURSE.glob("notebooks/[0-9][0-9]_*.ipynb"):
+            try:
+                notary.sign(nbformat.read(path, as_version=4))
+            except (ValueError, nbformat.ValidationError):
+                continue  # One damaged lesson must not keep the others from opening.
+
+
+def _read(source: Path, relative: Path) -> Files:
+    if source.is_file():
+        return {relative: source.read_bytes()}
+    files: Files = {}
+    for child in sorted(source.glob("*")):
+        if child.name in DOTFILES or not any(fnmatch(child.name, each) for each in LEFTOVERS):
+            files |= _read(child, relative / child.name)
+    return files

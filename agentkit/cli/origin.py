@@ -1,0 +1,22 @@
+"""Where this kit was installed from. It is not on PyPI, so its name alone would not find it."""
+
+import json
+from importlib.metadata import distribution
+
+NAME = "agentkit-workshop"
+
+
+def requirement(extras: str = "") -> str:
+    """A line for pip that installs this same kit."""
+    installed = distribution(NAME)
+    name = f"{NAME}[{extras}]" if extras else NAME
+    record = installed.read_text("direct_url.json")  # Installers write it: see PEP 610.
+    if record is None:  # It came from a private index or a folder of wheels.
+        return f"{name}=={installed.version}"
+    origin = json.loads(record)
+    url = origin["url"]
+    if vcs := origin.get("vcs_info"):
+        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+    if folder := origin.get("subdirectory"):
+        url += f"#subdirectory={folder}"
+    return f"{name} @ {url}"

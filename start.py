@@ -1,0 +1,139 @@
+"""Set up the course in .venv, then open it or test it.
+
+    python start.py               open JupyterLab on lesson 00
+    python start.py test          run every test and notebook, on the practice model
+    python start.py test --live   run the lessons and live tests on your own model, under a cap
+    python start.py setup         only set up
+
+Other options go on to JupyterLab or pytest, as in: python start.py --no-browser --port 9000
+"""
+
+import sys
+
+# Old Pythons must be able to parse this file to get here, so it uses no syntax newer than 3.6.
+if sys.version_info < (3, 11):  # noqa: UP036
+    sys.exit(
+        f"The course needs Python 3.11 or later."  # SyntaxError here? Run: python3 start.py
+        f" This is {sys.version.split()[0]}. Install a newer one from python.org, and run this"
+        " again with it."
+    )
+
+import hashlib
+import os
+import platform
+import signal
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+STAMP = VENV / "installed.txt"  # Written last, so an install that was cut short has none.
+NEEDED = "agentkit anthropic dotenv ipykernel ipywidgets jupyterlab nbval onnxruntime openai"
+
+# Packages from elsewhere on this computer would pass for installed ones.
+ENV = {
+    name: value for name, value in os.environ.items() if name not in ("PYTHONHOME", "PYTHONPATH")
+}
+ENV["PATH"] = os.pathsep.join([str(PYTHON.parent), *os.get_exec_path()])
+
+
+def python(*arguments: str) -> int:
+    """Run the environment's Python, and return its exit code."""
+    return subprocess.call([str(PYTHON), *arguments], cwd=ROOT, env=ENV)
+
+
+def succeeds(code: str) -> bool:
+    """Whether the environment has a Python that can run this code."""
+    try:
+        return not subprocess.run(
+            [PYTHON, "-I", "-c", code], env=ENV, capture_output=True
+        ).returncode
+    except OSError:
+        return False
+
+
+def make_venv() -> None:
+    """Make an empty environment, in place of whatever is there."""
+    print("Making .venv", flush=True)
+    base = getattr(sys, "_base_executable", sys.executable)  # Not the one about to be deleted.
+    if subprocess.call([base, "-m", "venv", "--clear", str(VENV)], env=ENV):
+        sys.exit(
+            f"Could not make {VENV}. Close whatever is using it, delete it, and run this again. "
+            "On Debian or Ubuntu, first run: sudo apt install python3-venv"
+        )
+
+
+def install() -> None:
+    """Install the kit, and all that the lessons and tests need, at the pinned versions."""
+    print("Installing the packages. The first time, this takes a few minutes.", flush=True)
+    options = ["--disable-pip-version-check", "--retries", "2", "--prefer-binary"]
+    if python("-m", "pip", "install", *options, "-c", "constraints.txt", "-e", ".[dev]"):
+        if sys.version_info[:2] > (3, 14):
+            print("\nThe pinned packages are built for Python 3.11 to 3.14. Try one of those.")
+        if (sys.platform, platform.machine()) == ("darwin", "x86_64"):
+            print("\nOn an Intel Mac some packages are compiled: install Xcode's tools and Rust.")
+        sys.exit(
+            "\nThe packages could not be installed: pip's reason is above. Most often there is no "
+            "network. Connect (behind a proxy, set HTTPS_PROXY) and run this again."
+        )
+
+
+def set_up() -> None:
+    """Do whatever is still to do. When that is nothing, no network is touched."""
+    recipe = [(ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt")]
+    wanted = hashlib.sha256(b"".join([bytes(ROOT), *recipe])).hexdigest().encode()
+    present = f"from importlib.util import find_spec; assert all(map(find_spec, {NEEDED.split()}))"
+    if not (STAMP.is_file() and STAMP.read_bytes() == wanted and succeeds(present)):
+        same_python = f"assert sys.version_info[:2] == {sys.version_info[:2]}"
+        if not succeeds(f"import sys, pip._internal.cli.main; {same_python}"):
+            make_venv()
+        STAMP.unlink(missing_ok=True)
+        install()
+        imports = "import " + ", ".join(NEEDED.split())
+        if not succeeds(imports):  # pip takes a damaged package for an installed one.
+            make_venv()
+            install()
+            if python("-c", imports):
+                sys.exit("A package installs but will not load here: the reason is above.")
+        STAMP.write_bytes(wanted)
+    if python("-m", "agentkit.models.practice"):
+        sys.exit(1)  # It has said what went wrong, and the fix.
+
+
+def hand_over(*arguments: str) -> int:
+    """Give the terminal, Ctrl-C included, to a program in the environment."""
+    sys.stdout.flush()
+    if os.name != "nt":
+        os.chdir(ROOT)
+        os.execve(PYTHON, [str(PYTHON), *arguments], ENV)
+    signal.signal(signal.SIGINT, lambda *_: None)
+    return python(*arguments)
+
+
+def main(arguments: list[str]) -> int:
+    command, options = "lab", arguments
+    if arguments and not arguments[0].startswith("-"):
+        command, *options = arguments
+    if command not in ("lab", "test", "setup"):
+        print(f"There is no command {command!r}.\n\n{__doc__}", file=sys.stderr)
+        return 2
+    if arguments[:1] in (["-h"], ["--help"]):
+        print(__doc__)
+        return 0
+    set_up()
+    if command == "test":
+        return hand_over("-m", "pytest", *options)
+    if command == "lab":
+        return hand_over("-m", "agentkit.cli", "lab", *options)
+    print("Ready. To open the course: python start.py")
+    return 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit("\nStopped. Run this again to go on.")
+    except OSError as error:
+        sys.exit(f"{error}\nRun this in a whole copy of the project, in a folder you can write to.")

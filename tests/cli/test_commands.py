@@ -1,0 +1,139 @@
+import json
+import sys
+from importlib.metadata import PathDistribution
+
+import nbformat
+import pytest
+from click.testing import CliRunner
+from nbformat.sign import NotebookNotary
+
+from agentkit.cli import course, main, origin
+from tests.course.notebooks import cell, shown, write
+
+
+@pytest.fixture(autouse=True)
+def kit(tmp_path, monkeypatch):
+    """A course of one lesson and one sample, as a clone looks after some use."""
+    kit = tmp_path / "kit"
+    for name, text in {
+        ".env.example": "# AGENTKIT_MODEL=",
+        "notebooks/.progress": "lesson00.first",
+        "samples/shop/README.md": "# Shop\n\nSells\nthings.\n\nMore.",
+        "samples/shop/main.py": "print('open')",
+        "samples/shop/data/stock.json": "[]",
+        "samples/shop/requirements.txt": "fastapi",
+        "samples/shop/.env.example": "",
+        "samples/shop/.env": "OPENAI_API_KEY=mine",
+        "samples/shop/chats.db": "private",
+    }.items():
+        (kit / name).parent.mkdir(parents=True, exist_ok=True)
+        (kit / name).write_text(text)
+    write(kit / "notebooks/00_start_here.ipynb", cell("1", shown("1")))
+    monkeypatch.setattr(course, "COURSE", kit)
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "jupyter"))
+    monkeypatch.setenv("JUPYTER_PREFER_ENV_PATH", "1")
+    monkeypatch.chdir(tmp_path)
+    return kit
+
+
+def agentkit(*arguments):
+    return CliRunner().invoke(main, arguments, catch_exceptions=False)
+
+
+def files_in(folder):
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "says"),
+    [
+        (["--help"], 0, "doctor"),
+        (["lab", "-h"], 0, "JupyterLab"),
+        (["--version"], 0, "version"),
+        (["sample"], 0, "shop  Sells things.\n"),
+        (["nonsense"], 2, "No such command"),
+        (["init"], 2, "Missing argument"),
+        (["init", "kit/.env.example"], 2, "is a file"),
+        (["init", "kit/.env.example/below"], 1, ".env.example"),
+        (["sample", "../notebooks", "out"], 2, "Choose from: shop."),
+        (["lab"], 1, "agentkit init DIR"),
+    ],
+)
+def test_help_and_exit_codes(arguments, code, says):
+    result = agentkit(*arguments)
+    assert result.exit_code == code
+    assert says in result.output
+
+
+def test_a_copy_has_the_sample_and_nothing_private(tmp_path):
+    assert agentkit("sample", "shop", "my café").exit_code == 0
+    assert files_in(tmp_path / "my café") == {
+        *("README.md", "main.py", "data/stock.json", "requirements.txt"),
+        *(".env.example", ".gitignore"),
+    }
+    lines = (tmp_path / "my café/requirements.txt").read_text().splitlines()
+    assert lines[1:] == [origin.requirement(), "fastapi", "pytest"]
+
+
+@pytest.mark.parametrize(
+    ("command", "inside"), [(["init"], "out/samples/shop"), (["sample", "shop"], "out")]
+)
+def test_a_changed_file_is_overwritten_only_with_force(tmp_path, command, inside):
+    assert agentkit(*command, "out").exit_code == agentkit(*command, "out").exit_code == 0
+    mine, readme = tmp_path / inside / "main.py", tmp_path / inside / "README.md"
+    mine.write_text("mine")
+    readme.unlink()
+    (tmp_path / "out/.gitignore").write_text("my rules")
+
+    refused = agentkit(*command, "out")
+    assert refused.exit_code == 1
+    assert "main.py" in refused.stderr
+    assert "--force" in refused.stderr
+    assert mine.read_text() == "mine"
+    assert not readme.exists()
+
+    assert agentkit(*command, "out", "--force").exit_code == 0
+    assert mine.read_text() == "print('open')"
+    assert (tmp_path / "out/.gitignore").read_text() == "my rules"
+
+
+def test_init_signs_the_lessons_and_no_other_notebook(tmp_path, kit):
+    (kit / "notebooks/01_damaged.ipynb").write_text("{")
+    (tmp_path / "out/notebooks").mkdir(parents=True)
+    other = write(tmp_path / "out/notebooks/02_other.ipynb", cell("2", shown("2")))
+    assert agentkit("init", "out").exit_code == 0
+    assert not (tmp_path / "out/notebooks/.progress").exists()
+    with NotebookNotary() as notary:
+        assert notary.check_signature(nbformat.read(other.with_name("00_start_here.ipynb"), 4))
+        assert not notary.check_signature(nbformat.read(other, 4))
+
+
+@pytest.mark.parametrize(
+    ("record", "line"),
+    [
+        (None, "agentkit-workshop==1.2"),
+        ({"url": "file:///a%20b/kit.whl"}, "agentkit-workshop @ file:///a%20b/kit.whl"),
+        (
+            {
+                "url": "file:///r",
+                "vcs_info": {"vcs": "git", "commit_id": "c0"},
+                "subdirectory": "k",
+            },
+            "agentkit-workshop @ git+file:///r@c0#subdirectory=k",
+        ),
+    ],
+)
+def test_requirements_point_to_where_the_kit_came_from(tmp_path, monkeypatch, record, line):
+    (tmp_path / "METADATA").write_text("Version: 1.2")
+    if record:
+        (tmp_path / "direct_url.json").write_text(json.dumps(record))
+    monkeypatch.setattr(origin, "distribution", lambda name: PathDistribution(tmp_path))
+    agentkit("sample", "shop")
+    assert line in (tmp_path / "shop/requirements.txt").read_text().splitlines()
+
+
+def test_without_the_lessons_extra_lab_says_how_to_get_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "jupyterlab", None)
+    result = agentkit("lab", "kit")
+    assert result.exit_code == 1
+    assert 'pip install "agentkit-workshop[lessons]' in result.stderr

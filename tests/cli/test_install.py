@@ -1,0 +1,64 @@
+"""The kit in a clean environment, away from any clone."""
+
+import os
+import shutil
+import sys
+import zipfile
+
+import pytest
+
+from tests.cli.samples import SAMPLES, passes_its_tests, run
+from tests.course.notebooks import ROOT
+from tests.setup.project import fresh_copy
+
+pytestmark = pytest.mark.install
+
+
+def built_wheel(project, folder):
+    (project / "samples/support/.env").write_text("OPENAI_API_KEY=mine")
+    (project / "notebooks/.progress").write_text("lesson00.mine")
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", folder, project)
+    shutil.rmtree(project)
+    wheel = next(folder.glob("*.whl"))
+    with zipfile.ZipFile(wheel) as archive:
+        assert not [name for name in archive.namelist() if name.endswith((".env", ".progress"))]
+    return wheel.as_uri()
+
+
+def git_url(project, folder):
+    git = ["git", "-C", project, "-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    run(*git, "init")
+    run(*git, "add", ".")
+    run(*git, "commit", "--no-gpg-sign", "-m", "The kit")
+    return f"git+{project.as_uri()}@{run(*git, 'rev-parse', 'HEAD').strip()}"
+
+
+@pytest.mark.parametrize("publish", [built_wheel, git_url])
+def test_every_sample_and_a_lesson_work_from_an_install(publish, tmp_path, monkeypatch):
+    url = publish(fresh_copy(tmp_path / "project"), tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "jupyter"))
+    run(sys.executable, "-m", "venv", "env")
+    scripts = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
+    monkeypatch.setenv("PATH", str(scripts), prepend=os.pathsep)
+    python, agentkit = scripts / "python", scripts / "agentkit"
+    install = [python, "-m", "pip", "install", "--no-compile", "-c", ROOT / "constraints.txt"]
+    run(*install, url)
+
+    listed = run(agentkit, "sample")
+    # Those that ask for least go first, so that they cannot lean on what another has installed.
+    needs = {name: (ROOT / "samples" / name / "requirements.txt").read_text() for name in SAMPLES}
+    for name in sorted(SAMPLES, key=lambda name: needs[name].count("=")):
+        assert name in listed
+        run(agentkit, "sample", name, name)
+        assert f"agentkit-workshop @ {url}\n" in (tmp_path / name / "requirements.txt").read_text()
+        run(*install, "-r", f"{name}/requirements.txt")
+        passes_its_tests(python, tmp_path / name, "not redis")
+
+    run(*install, f"agentkit-workshop[lessons] @ {url}")
+    run(agentkit, "init", "course")
+    run(agentkit, "doctor")
+    lesson = next(tmp_path.glob("course/notebooks/03_*.ipynb"))
+    run(scripts / "jupyter", "execute", "--inplace", lesson)
+    assert "Not attempted" in lesson.read_text(encoding="utf-8")
+    shutil.rmtree(tmp_path / "env")

@@ -1,0 +1,171 @@
+"""The exercise machinery. Each real exercise is proved in its notebook, as that is validated."""
+
+import os
+import subprocess
+import sys
+
+import nbformat
+import pytest
+
+from agentkit import Agent
+from exercises import NotYet, Wrong, exercise, progress, scorecard
+from exercises._overview import by_lesson
+from run_notebooks import run_notebook
+from tests.course.notebooks import ROOT, cell, write
+
+LESSONS = by_lesson()
+NOTEBOOKS = sorted(ROOT.glob("notebooks/[0-9][0-9]_*.ipynb"))
+
+
+@pytest.fixture(autouse=True)
+def record(tmp_path, monkeypatch):
+    monkeypatch.setenv("AGENTKIT_PROGRESS_FILE", str(tmp_path / "progress"))
+    return tmp_path / "progress"
+
+
+@pytest.fixture
+def call():
+    @exercise(
+        title="Call it",
+        minutes=1,
+        difficulty="easy",
+        hints=["first", "second"],
+        solution="answer = str",
+        wrong=[Wrong("answer = None", "TypeError")],
+    )
+    def call(answer):
+        return answer()
+
+    return call
+
+
+def raising(error):
+    def answer():
+        raise error
+
+    return answer
+
+
+@pytest.mark.parametrize(
+    ("answer", "outcome", "says"),
+    [
+        ([...], "not attempted", "call.hint()"),
+        ([], "not attempted", "call.check(answer)"),
+        ([raising(NotImplementedError())], "not attempted", "Edit the starter"),
+        ([raising(NotYet("billing was never called"))], "not yet", "billing was never called"),
+        ([raising(SystemExit(1))], "not yet", "SystemExit"),
+        ([None], "not yet", "TypeError"),
+        ([lambda: scorecard([(True, "a"), (False, "b")])], "not yet", "1 of 2 passed.\n✓ a\n✗ b"),
+        ([lambda: "well done"], "correct", "well done"),
+    ],
+)
+def test_a_check_has_three_outcomes_and_never_raises(call, record, answer, outcome, says):
+    verdict = call.check(*answer)
+    assert verdict.outcome == outcome
+    assert says in repr(verdict)
+    assert record.exists() == (outcome == "correct")
+
+
+def test_a_check_needs_no_key_whatever_model_the_answer_names(call):
+    agent = Agent("desk", model="openai:smart")
+    assert call.check(lambda: agent.run("Hello").text).outcome == "correct"
+
+
+def test_progress_that_cannot_be_saved_does_not_spoil_a_right_answer(call, record):
+    record.mkdir()
+    verdict = call.check(lambda: "well done")
+    assert verdict.outcome == "correct"
+    assert "could not be saved" in verdict.message
+    assert "could not be read" in repr(progress())
+
+
+def test_hints_come_one_at_a_time_and_then_point_to_the_solution(call):
+    first, second = repr(call.hint()), repr(call.hint())
+    assert "first" in first
+    assert "second" not in first
+    assert "call.solution()" in second
+    assert "answer = str" in repr(call.solution())
+
+
+def test_a_card_shows_markup_and_prices_as_text(call):
+    page = call.check(lambda: "<script>x</script> $5 and $6")._repr_html_()
+    assert "<script>" not in page
+    assert "$5 and $6" not in page  # JupyterLab would typeset what is between the two.
+
+
+def test_progress_outlives_the_process_and_a_damaged_line(record):
+    record.write_bytes(b"\xff\xfe torn")
+    solve = """if True:
+        from exercises._overview import by_lesson
+        first = next(iter(by_lesson().values()))[0]
+        right = lambda: "well done"
+        right.__name__, right.__module__ = first.judge.__name__, first.judge.__module__
+        first.judge = right
+        first.check()
+    """
+    assert ": 0 of" in repr(progress())
+    subprocess.run([sys.executable, "-c", solve], cwd=ROOT / "notebooks", check=True)
+    assert ": 1 of" in repr(progress())
+    assert f"✓ {next(iter(LESSONS.values()))[0].title}" in repr(progress())
+
+
+def test_the_proof_catches_each_kind_of_broken_exercise_and_leaves_progress_alone(
+    tmp_path, record, validate
+):
+    define = f"""
+        import sys; sys.path.append({str(ROOT / "notebooks")!r})
+        from exercises import NotYet, Wrong, exercise
+        from exercises._solved import solved
+        def make(name, solution="x = 4", wrong=Wrong("x = 5", "5 is not")):
+            def judge(x):
+                if x != 4:
+                    raise NotYet(f"{{x}} is not 2 + 2")
+                return "Yes."
+            judge.__name__ = name
+            return exercise(
+                title=name, minutes=1, difficulty="easy", hints=["+"],
+                solution=solution, wrong=[wrong],
+            )(judge)
+        good, given, unsolved = make("good"), make("given"), make("unsolved", "x = 3")
+        lenient = make("lenient", wrong=Wrong("x = 4.0", "not"))
+        vague = make("vague", wrong=Wrong("x = 5", "too big"))
+        x = ...
+    """
+    checks = [cell(f"{name}.check(x)") for name in ("good", "unsolved", "lenient", "vague")]
+    cells = [cell(define), *checks, cell("x, solved()"), cell("given.check(4)")]
+    record.write_text("lesson01.mine")
+    path = write(tmp_path / "n.ipynb", *cells)
+    assert run_notebook(path) == []
+    assert "(Ellipsis, set())" in path.read_text(encoding="utf-8")
+
+    code, report = validate(path, env=dict(os.environ))
+    assert code == 1
+    assert "4 failed" in report
+    assert "given: the starter must be 'not attempted'" in report
+    assert "unsolved: solution 1 must be 'correct'" in report
+    assert "lenient: wrong answer 1 must be 'not yet'" in report
+    assert "vague: wrong answer 1 must be 'not yet' with the words 'too big'" in report
+    assert record.read_text() == "lesson01.mine"
+
+
+def code_of(path):
+    cells = nbformat.read(path, as_version=4).cells
+    return [line for each in cells if each.cell_type == "code" for line in each.source.splitlines()]
+
+
+@pytest.mark.parametrize("module", LESSONS)
+def test_every_exercise_is_checked_in_a_notebook_and_so_is_proved(module):
+    codes = [
+        [line.partition("#")[0] for line in code]
+        for code in map(code_of, ROOT.glob("notebooks/*.ipynb"))
+        if any(f"exercises.{module} " in line for line in code)
+    ]
+    for each in LESSONS[module]:
+        assert any(f"{each.judge.__name__}.check(" in line for code in codes for line in code), each
+        assert len(each.solutions) >= (2 if module.startswith("lab") else 1), each
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_every_lesson_has_two_exercises_and_every_lab_has_one(path):
+    checks = sum(".check(" in line.partition("#")[0] for line in code_of(path))
+    assert checks >= (1 if "_lab" in path.stem else 2)
