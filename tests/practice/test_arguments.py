@@ -110,3 +110,14 @@ def test_the_name_of_a_thing_is_not_taken_for_the_user():
     desk = Desk(TOUR, boats, results={"list_boats": [{"name": "Margaret", "seats": 12}]})
     desk.say("Which boats are in your fleet?")
     assert "the name?" in desk.say("Book a tour for 4 tomorrow at 7pm")
+
+
+def test_an_optional_choice_is_not_guessed_from_a_word_meant_for_another():
+    tool = function(
+        "total",
+        "Add up.",
+        column=("revenue", "visits"),
+        shop_=("Market", "Quay"),
+        by_=("month", "shop"),
+    )
+    assert arguments("What was the total revenue?", tool) == {"column": "revenue"}

@@ -170,7 +170,7 @@ def _read(
     if not source.by_user:
         return None
     if wanted.kind == "option":
-        return _option(wanted, source)
+        return _option(wanted, source, siblings)
     if wanted.kind == "moment":
         halves = {"date": {"format": "date"}, "time": {"format": "time"}}
         both = fill({"properties": halves, "required": list(halves)}, sources, today).arguments
@@ -230,7 +230,7 @@ def _quoted(wanted: Parameter, text: str, siblings: Sequence[Parameter]) -> str 
     return None
 
 
-def _option(wanted: Parameter, source: Source) -> Any:
+def _option(wanted: Parameter, source: Source, siblings: Sequence[Parameter]) -> Any:
     text = source.text
     said = {stem(match[0].lower()): match.start() for match in re.finditer(r"\w+", text)}
     named = {}
@@ -248,6 +248,13 @@ def _option(wanted: Parameter, source: Source) -> Any:
         return None
     if source.asked and wanted.label not in source.asked:
         return None
+    if not wanted.required and wanted.options[0][:1].isupper():
+        return None  # a proper name has no synonyms
+    for other in (each for each in siblings if each is not wanted):
+        for hit in filter(None, (mention(str(each), text) for each in other.options)):
+            text = text.replace(
+                hit[0], ""
+            )  # a word that names one argument says nothing of another
     option, lead = likeliest(wanted, text)
     return option if option not in named and lead > (0.03 if wanted.required else 0.25) else None
 

@@ -11,8 +11,9 @@ _CHOICE = re.compile(
 )
 _ORDER = re.compile(r"(?i)^\d[.)] |\b(?:then|next|finally|after(?:wards)?|both|in order|in turn)\b")
 _GATHERS = re.compile(  # whoever writes something up wants to hear from everyone
-    r"(?i)\b(?:writer|combine|merge|(?:write|writes|draft|compose) (?:an?|the|up|\w+s)\b"
-    r"|(?:ask|consult) (?:the )?\w+ and\b)"
+    r"(?i)\b(?:writer|combine|merge|(?:ask|consult) (?:the )?\w+ (?:and|for)"
+    r"|(?:writ|draft|compos|produc|prepar)\w* (?:\S+ ){0,3}"
+    r"(?:up|(?:report|brief|briefing|article|essay|memo|feature|piece|post|plan)s?))\b"
 )
 
 
