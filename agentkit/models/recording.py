@@ -2,7 +2,9 @@
 
 import json
 from pathlib import Path
+from tempfile import gettempdir
 from typing import Any, Literal, Self
+from zlib import crc32
 
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError, model_validator
@@ -92,7 +94,7 @@ class Recording:
         key = json.dumps([new.asked_for, new.request], sort_keys=True)
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(f"{self.path}.lock"):
+            with FileLock(Path(gettempdir(), f"agentkit-{crc32(bytes(self.path)):x}.lock")):
                 kept = [
                     old
                     for old in self.read()

@@ -20,7 +20,7 @@ from agentkit.errors import SetupError
 from agentkit.models import prices
 from agentkit.models.catalog import accepted, within
 from agentkit.models.clients import Endpoint, client_for
-from agentkit.models.failures import explain
+from agentkit.models.failures import Unfinished, explain
 from agentkit.models.protocol import Reply, Request
 from agentkit.models.turns import JSON, Turn, expire_private, mend, stamp
 from agentkit.usage import Usage
@@ -125,6 +125,7 @@ class ServiceModel(ABC):
         seconds = request.settings.timeout
         options = {**self.options, "timeout": httpx2.Timeout(seconds, connect=min(seconds or 5, 5))}
         post = {"content": sent, "cast_to": object, "options": options}
+        stream = None
         try:
             if request.on_text is None:
                 body = await client.post(self.path, **post)
@@ -140,7 +141,8 @@ class ServiceModel(ABC):
             yield self.read(body)
             return
         except Exception as error:
-            failure = explain(self, client, error, seconds)
+            dropped = stream is not None and type(error) is self.sdk().APIConnectionError
+            failure = explain(self, client, Unfinished(None) if dropped else error, seconds)
         raise failure  # Out here it is not chained to the SDK's error, which holds the key.
 
     def bill(self, input: int, output: int, cached: int = 0, written: int = 0) -> Usage:
