@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from agentkit.errors import SetupError
@@ -41,11 +42,16 @@ def read_sheet(path: Path) -> Sheet:
             "Save only the part that you need."
         )
     top, columns = _header(path, lines, used)
+    if any(lines[top][width:]):
+        raise SetupError(
+            f"{path}, line {top} names more columns than the rows have. Match them up."
+        )
     body = {line: cells for line, cells in lines.items() if line > top and cells != lines[top]}
     while len(used) > 1 and body and _is_footnote(body[last := next(reversed(body))]):
         del body[last]
     names = {cells[used[0]] for cells in body.values() if len(cells) > used[0]}
-    totals = [line for line, cells in body.items() if _is_total(cells, names)]
+    end = max(body, default=0)
+    totals = [line for line, cells in body.items() if _is_total(cells, names, last=line == end)]
     rows = {}
     for line, cells in body.items():
         if len(cells) <= used[-1] or any(cells[width:]):
@@ -96,7 +102,8 @@ def _cells(text: str, separator: str, *, strict: bool) -> Lines:
         io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
     )
     rows = ((reader.line_num, [" ".join(cell.split()) for cell in row]) for row in reader)
-    return {line: cells for line, cells in rows if any(cells)}
+    filled = ((line, cells) for line, cells in rows if any(cells))
+    return dict(islice(filled, MAX_ROWS + 2))  # enough to tell that it is too long
 
 
 def _usual_width(lines: Lines) -> int:
@@ -115,16 +122,20 @@ def _header(path: Path, lines: Lines, used: list[int]) -> tuple[int, list[str]]:
             if twice := [name for name, count in Counter(names).items() if count > 1]:
                 raise SetupError(f"{path} has two columns called {twice[0]!r}. Rename one.")
             return line, names
+        if sum(map(bool, cells)) > max(2, len(used) // 2):
+            break  # too full for a title, so this is the header, and a name is missing
     raise SetupError(f"{path} has no line that names every column. Add one above the data.")
 
 
 def _is_footnote(cells: list[str]) -> bool:
     """Whether a row is a remark such as "Source: the council", alone in the first column."""
-    return not any(cells[1:]) and bool(re.match(r"[#*]|\w[\w ]*: |(?:\S+ ){2}", cells[0]))
+    return not any(cells[1:]) and bool(re.match(r"[#*]|\w[\w ]*: |(?:\S+ ){4}", cells[0]))
 
 
-def _is_total(cells: list[str], names: set[str]) -> bool:
-    """Whether a row is labelled "Total", or "Mill Total" where other rows are for "Mill"."""
-    name, _, word = next(filter(None, cells)).rpartition(" ")
+def _is_total(cells: list[str], names: set[str], *, last: bool) -> bool:
+    """Whether a row says "Total", "Mill Total" beside "Mill", or "Total sales" at the end."""
+    label = next(filter(None, cells))
+    name, _, word = label.rpartition(" ")
     labelled = name.lower() in ("", "grand", "sub") or name in names
-    return labelled and bool(re.fullmatch(r"(?:sub-?)?totals?:?|sum:?", word, re.I))
+    summary = labelled and re.fullmatch(r"(?:(?:sub-?)?totals?|sum|average|mean):?", word, re.I)
+    return bool(summary or (last and label.lower().startswith("total ")))

@@ -142,7 +142,8 @@ def _paragraphs(text: str) -> Iterator[tuple[str, str]]:
             words = []
         if heading:
             level = len(heading[1])
-            headings = {n: h for n, h in headings.items() if n < level} | {level: heading[2]}
+            headings = {n: above for n, above in headings.items() if n < level}
+            headings[level] = " ".join(heading[2].split())
 
 
 def _pieces(paragraph: str) -> list[str]:

@@ -58,7 +58,9 @@ class Table:
         """
         kind = _choose("operation", operation, get_args(Operation))
         lines, scope = self._matching(where or {})
-        notes = [f"Left out line {line}, a row of totals." for line in self._sheet.totals[:5]]
+        notes = [
+            f"Left out line {line}, which sums up other rows." for line in self._sheet.totals[:5]
+        ]
         if kind == "count_rows":
             column, values = "rows", dict.fromkeys(lines, Decimal(1))
         else:
@@ -67,7 +69,7 @@ class Table:
             if empty := len(lines) - len(values):
                 notes.append(f"Left out {_rows(empty)} with no value for {column}.")
         group_by = _choose("column", group_by, self.columns) if group_by else None
-        if group_by and len({self._sheet.rows[line][group_by] for line in lines}) == 1:
+        if group_by in (where or {}):
             group_by = None  # one group is no comparison
         if kind == "count_rows" and not (group_by and lines):
             answer = f"The number of rows{scope} is {len(lines):,}."
@@ -82,7 +84,7 @@ class Table:
     def as_tool(self, name: str = "analyse_table", description: str | None = None) -> Tool:
         """`analyse` as a tool, whose schema lists this table's own columns and values."""
         groups = self._groupable()
-        filters = {}
+        filters: dict[str, str] = {}
         properties = {
             "operation": _choice("What to work out. The default is total.", get_args(Operation)),
             "column": _choice("The numbers to use.", self._numeric),
@@ -139,7 +141,11 @@ class Table:
             order.sort(key=lambda name: -figures[name])
         listed = _listed([f"{name}: {_show(figures[name])}" for name in order], "; ")
         figure = "number of" if kind == "count_rows" else f"{kind} for"
-        return f"The {figure} {subject}, by {column}, is {listed}."
+        answer = f"The {figure} {subject}, by {column}, is {listed}."
+        if len(set(figures.values())) > 2:
+            for end in ("highest", "lowest"):
+                answer += f" It is {end} for {_listed(_extreme(end, figures)[1])}."
+        return answer
 
     def _matching(self, where: Mapping[str, str]) -> tuple[list[int], str]:
         """The lines that pass the filters, and the filters in words."""

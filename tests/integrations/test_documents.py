@@ -24,6 +24,7 @@ def folder(tmp_path, files):
         NOTES.replace("\n", " \t\n"),
         NOTES.replace("\n\n", "\n\n\n\n").rstrip(),
         NOTES.replace("é", "e\u0301").replace("loaf ", "loaf\u00a0"),
+        NOTES.replace(" ", "\u00a0"),
         NOTES.replace("# Café\n", "Café\n====\n"),
         "---\ntitle: Notes\n---\n" + NOTES,
     ],

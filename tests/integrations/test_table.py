@@ -58,9 +58,10 @@ def test_a_file_as_people_save_it_gives_the_same_answer(table, saved):
     assert table(saved).analyse("total", "sales", group_by="shop") == BY_SHOP
 
 
-def test_a_row_of_totals_is_not_counted_twice(table):
-    answer = table(SALES + "Total,,2500.25\n").analyse("total", "sales")
-    assert answer.endswith("2,500.25, over 4 rows. Left out line 6, a row of totals.")
+@pytest.mark.parametrize("label", ["Total", "GRAND TOTAL:", "Total sales", "Mill Total", "Average"])
+def test_a_row_of_totals_is_not_counted_twice(table, label):
+    answer = table(SALES + f"{label},,2500.25\n").analyse("total", "sales")
+    assert answer.endswith("2,500.25, over 4 rows. Left out line 6, which sums up other rows.")
 
 
 def test_a_name_that_ends_in_total_is_an_ordinary_row(table):
@@ -70,6 +71,11 @@ def test_a_name_that_ends_in_total_is_an_ordinary_row(table):
 def test_missing_values_are_reported_and_are_not_zeros(table):
     answer = table("shop,sales\nA,10\nB,\nC,n/a\nD,20\n").analyse("average", "sales")
     assert answer.endswith("is 15, over 2 rows. Left out 2 rows with no value for sales.")
+
+
+def test_a_comparison_says_which_groups_are_at_its_ends(table):
+    answer = table("shop,sales\nA,5\nB,9\nC,1\n").analyse("total", "sales", group_by="shop")
+    assert answer.endswith("A: 5; B: 9; C: 1. It is highest for B. It is lowest for C.")
 
 
 def test_a_tie_names_every_winner(table):
@@ -106,6 +112,8 @@ def test_a_bad_cell_stops_the_sum(table, text, message):
         ("", "utf-8", "no line that names"),
         ("shop,sales\n", "utf-8", "has no rows"),
         (SALES.partition("\n")[2], "utf-8", "no line that names"),
+        ("a,,c,d\nw,x,y,z\nw,x,y,z\n", "utf-8", "no line that names"),
+        (SALES.replace("year", "year,month"), "utf-8", "names more columns"),
         (SALES.replace("year", "sales"), "utf-8", "two columns called 'sales'"),
         (SALES.replace("1200.5", "1,200.5"), "utf-8", "line 2 has 4 cells"),
         (SALES.replace("Mill,2030", "Mill"), "utf-8", "line 3 has 2 cells"),

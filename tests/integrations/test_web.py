@@ -3,12 +3,14 @@
 import asyncio
 import gzip
 import socket
+import ssl
 import threading
 import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import trustme
 
 from agentkit import Agent, SetupError
 from agentkit.integrations.web import FetchError, is_public, web_fetch
@@ -35,8 +37,10 @@ class Handler(BaseHTTPRequestHandler):
 def serve():
     servers = []
 
-    def start(body=b"<p>Hello</p>", status=200, **headers):
+    def start(body=b"<p>Hello</p>", status=200, tls=None, **headers):
         server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.answer, server.seen = (status, headers, body), []
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -115,6 +119,17 @@ def test_a_name_is_looked_up_once_and_that_address_is_used(serve, monkeypatch):
     assert server.seen[0]["Host"] == host
     with pytest.raises(FetchError, match="private or loopback"):
         fetch(f"http://{host}", allow=[])
+
+
+def test_https_checks_the_certificate_against_the_name(serve, monkeypatch, tmp_path):
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("localhost").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    port = serve(tls=tls).server_port
+    assert fetch(f"https://localhost:{port}").endswith("Hello")
+    with pytest.raises(FetchError, match="CERTIFICATE_VERIFY_FAILED"):
+        fetch(f"https://127.0.0.1:{port}")
 
 
 def test_only_http_and_https_are_taken(serve, tmp_path):
