@@ -1,0 +1,147 @@
+"""A trace as rows that a person can read: who called whom, with what, and what came of it.
+
+The text view and the HTML view both draw these rows, so they tell the same story.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from agentkit.trace import Span
+from agentkit.views import words
+from agentkit.views.timeline import in_order
+
+MAX_ROWS = 200
+MAX_SIBLINGS = 40
+MAX_DEPTH = 24
+SHOWN_SCORES = 3
+FLAGS = {"pending": "waits for approval", "running": "still running", "ok": ""}
+
+
+@dataclass
+class Row:
+    """One line of the outline, and the lines under it."""
+
+    kind: str
+    """That of its span, or "gap" for a line that stands for spans left out."""
+    name: str
+    span: Span | None = None
+    verb: str = ""
+    given: str = ""
+    """The task, the arguments, or what a model chose."""
+    got: str = ""
+    """The result, the answer or the error."""
+    status: str = "ok"
+    scores: list[tuple[str, float, bool]] = field(default_factory=list)
+    """The best options, each with its score and whether it was chosen."""
+    notes: Sequence[str] = ()
+    children: list[Row] = field(default_factory=list)
+
+    @property
+    def flag(self) -> str:
+        """The status in words, unless all went well."""
+        return FLAGS.get(self.status, self.status)
+
+    def walk(self) -> Iterator[Row]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+def outline(span: Span, *, answer_shown: bool = False) -> Row:
+    """The rows for a span: at most `MAX_ROWS`, and a gap wherever some are left out."""
+    top = _grow(span, iter(range(MAX_ROWS)), 0)
+    if answer_shown:
+        for row in (top, *top.children[-1:]):
+            if row.span and row.span.output == span.output and row.kind != "tool":
+                row.got = ""
+    return top
+
+
+def _grow(span: Span, room: Iterator[int], depth: int) -> Row:
+    inner = _specialist(span) or span
+    row = _row(inner)
+    if inner is not span:
+        row.verb = "" if inner.name == span.name else f"as {words.brief(span.name, 60)}"
+        if span.status == "failed":  # What its caller was told.
+            row.status, row.got = span.status, words.brief(span.output, 240)
+    children = in_order(inner)
+    wanted, gap = _worth_showing(children), []
+    for child in children:
+        if child in wanted and depth < MAX_DEPTH and next(room, None) is not None:
+            row.children += [*_gap(gap), _grow(child, room, depth + 1)]
+            gap = []
+        else:
+            gap.append(child)
+    row.children += _gap(gap)
+    return row
+
+
+def _specialist(span: Span) -> Span | None:
+    """The run behind a tool call, if the tool did nothing but pass its task on."""
+    if span.kind == "tool" and len(span.children) == 1:
+        run = span.children[0]
+        passed_on = run.input is None or span.input == {"task": run.input}
+        if passed_on and (span.status != "ok" or span.output == run.output):
+            return run
+    return None
+
+
+def _row(span: Span) -> Row:
+    row = Row(span.kind, words.brief(span.name, 60), span, status=span.status)
+    if span.kind == "model":
+        _describe_request(row, span)
+    elif span.kind == "handoff":
+        row.name, row.verb, row.given = words.brief(span.agent, 60), "hands off to", row.name
+    elif span.kind == "tool":
+        row.given = words.brief(words.arguments(span.input or {}), 160)
+        row.got = "" if span.status == "pending" else words.brief(span.output, 200)
+    else:
+        task = span.input
+        if isinstance(task, list | tuple):
+            row.verb = f"on {words.count(len(task), 'task')}"
+        elif task is not None:
+            row.given = words.brief(str(task), 160)
+        elif span.status != "skipped":
+            row.verb = "resumes"
+        if not any(child.output == span.output for child in span.children):  # Say it once.
+            row.got = words.brief(span.output, 200) if span.error or not span.children else ""
+    return row
+
+
+def _describe_request(row: Row, span: Span) -> None:
+    row.name, row.got = words.brief(span.agent, 60), words.brief(span.output, 200)
+    reply = span.reply
+    if reply is None:
+        row.verb = "asks its model"
+        return
+    chosen = Counter(call.name for call in reply.calls)
+    row.verb = "chooses" if chosen else "answers"
+    named = (name if times == 1 else f"{name} ×{times}" for name, times in chosen.items())
+    row.given = words.brief(", ".join(named), 120)
+    row.notes = [words.brief(note, 200) for note in reply.notes[:3]]
+    if reply.stop != "done":
+        row.status = "cut off" if reply.stop == "length" else "declined"
+    row.scores = [
+        (words.brief(name, 40), score, name in chosen or (not chosen and name == "(no tool)"))
+        for rank, (name, score) in enumerate(reply.scores.items())
+        if rank < SHOWN_SCORES or name in chosen
+    ][: SHOWN_SCORES * 2]
+
+
+def _worth_showing(spans: list[Span]) -> set[Span]:
+    """All of a few. Of many: the first, the last, and the first that did not go well."""
+    if len(spans) <= MAX_SIBLINGS:
+        return set(spans)
+    troubled = [span for span in spans if span.status != "ok"]
+    return {*spans[:10], *troubled[:5], *spans[-3:]}
+
+
+def _gap(spans: list[Span]) -> list[Row]:
+    if not spans:
+        return []
+    troubles = Counter(span.status for span in spans if span.status != "ok")
+    among = "".join(f", {number:,} {status}" for status, number in sorted(troubles.items()))
+    return [Row("gap", f"{words.count(len(spans), 'more step')} left out{among}")]

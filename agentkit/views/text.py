@@ -1,0 +1,65 @@
+"""A run as plain text, for terminals and logs."""
+
+from collections.abc import Iterator
+
+from agentkit.result import Result
+from agentkit.trace import Span
+from agentkit.views import words
+from agentkit.views.outline import Row, outline
+
+MAX_ANSWER = 20_000
+
+
+def result_text(result: Result) -> str:
+    """The answer, then who called whom, then the bill."""
+    span = result.trace
+    if result.pending:
+        head = "\n".join(
+            f"Waiting for approval, id {call.id!r}: "
+            f"{call.tool}({words.clip(words.arguments(call.arguments), 2000)})"
+            for call in result.pending
+        )
+    elif span.status == "failed":
+        head = f"Stopped: {words.clip(span.output, 2000)}"
+    else:
+        head = words.clip(result.text, MAX_ANSWER) or "(no answer)"
+    used = words.models(each.name for each in span.find("model"))
+    foot = " · ".join(filter(None, [words.bill(result.usage), used]))
+    tree = _lines(outline(span, answer_shown=True))
+    return words.harmless("\n".join([head, "", *tree, foot]))
+
+
+def trace_text(span: Span) -> str:
+    """Who called whom, as a tree."""
+    used = words.models(each.name for each in span.find("model"))
+    return words.harmless("\n".join([*_lines(outline(span)), *filter(None, [used])]))
+
+
+def _lines(row: Row, first: str = "", rest: str = "") -> Iterator[str]:
+    yield first + _headline(row)
+    under = rest + ("│  " if row.children else "   ")
+    if row.scores:
+        yield f"{under}scores: " + ", ".join(f"{name} {score:.2f}" for name, score, _ in row.scores)
+    yield from (f"{under}note: {note}" for note in row.notes)
+    if row.got:
+        yield f"{under}→ {row.got}"
+    for child in row.children:
+        last = child is row.children[-1]
+        yield from _lines(
+            child, rest + ("└─ " if last else "├─ "), rest + ("   " if last else "│  ")
+        )
+
+
+def _headline(row: Row) -> str:
+    if row.span is None:
+        return f"… {row.name}"
+    if row.kind == "tool":
+        parts = [f"{row.name}({row.given})"]
+    elif row.kind in ("model", "handoff"):
+        parts = [row.name, row.verb, row.given]
+    else:
+        parts = [row.name, row.verb, row.given and f'← "{row.given}"']
+    parts.append(row.flag and f"[{row.flag}]")
+    if row.kind != "handoff" and row.status != "skipped":
+        parts.append(f"({words.duration(row.span.seconds)})")
+    return " ".join(filter(None, parts))

@@ -1,0 +1,86 @@
+"""Figures and quotations as every view writes them."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from agentkit.usage import Usage
+
+STAND_INS = {"practice": "practice model", "script": "script"}
+# Control codes, which could drive a terminal; marks that reverse text; halves of characters.
+UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def harmless(text: str) -> str:
+    """The text, with whatever cannot be shown safely spelled out as an escape."""
+    return UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def brief(text: str, limit: int) -> str:
+    """The beginning of a text, on one line."""
+    line = " ".join(text[: limit * 4].split())
+    return line if len(line) <= limit and len(text) <= limit * 4 else f"{line[:limit].rstrip()}…"
+
+
+def clip(text: str, limit: int) -> str:
+    """A text as it is or, if it is too long, its beginning and how much is missing."""
+    if len(text) <= limit:
+        return text
+    return f"{text[:limit]}… [{count(len(text) - limit, 'more character')} left out]"
+
+
+def count(number: int, thing: str) -> str:
+    """As in "1 request" and "1,200 requests"."""
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    """As in "12 ms" and "1.3 s"."""
+    return f"{seconds * 1000:.0f} ms" if seconds < 0.9995 else f"{seconds:.1f} s"
+
+
+def tokens(number: int, usage: Usage) -> str:
+    """A number of tokens from this bill, with a tilde if it is an estimate."""
+    return f"{'~' if usage.estimated else ''}{number:,}"
+
+
+def cost(usage: Usage) -> str:
+    """Dollars, with enough digits that a small cost does not look like none."""
+    if usage.cost is None:
+        return "unknown"
+    if 0 < usage.cost < 0.000001:
+        return "<$0.000001"
+    digits = 6 if 0 < usage.cost < 0.001 else 4 if 0 < usage.cost < 1 else 2
+    return f"{'~' if usage.estimated else ''}${usage.cost:,.{digits}f}"
+
+
+def bill(usage: Usage) -> str:
+    """A whole bill on one line."""
+    if not usage.requests:
+        return "no requests"
+    price = "cost unknown" if usage.cost is None else cost(usage)
+    return f"{count(usage.requests, 'request')} · {tokens(usage.tokens, usage)} tokens · {price}"
+
+
+def models(names: Iterable[str]) -> str:
+    """Some models by name. A stand-in is never shown without saying that it is one."""
+    return ", ".join(
+        f"{STAND_INS[name]} (not an LLM)" if name in STAND_INS else brief(name, 60)
+        for name in dict.fromkeys(names)
+    )
+
+
+def as_json(value: Any, indent: int | None = None) -> str:
+    """Any value as JSON. What JSON cannot hold is named by its type, never by its address."""
+    return json.dumps(value, indent=indent, ensure_ascii=False, skipkeys=True, default=_named)
+
+
+def _named(value: Any) -> str:
+    text = str(value)
+    return f"<{type(value).__name__}>" if " at 0x" in text else text
+
+
+def arguments(values: Mapping[str, Any]) -> str:
+    """A call's arguments as they would stand between its brackets."""
+    return ", ".join(f"{name}={as_json(value)}" for name, value in values.items())
