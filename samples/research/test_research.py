@@ -47,3 +47,8 @@ def test_a_report_without_real_evidence_is_flagged(report, problem, capsys):
 def test_a_missing_folder_is_a_short_error(tmp_path, capsys):
     assert main(["Why?", "--folder", str(tmp_path / "nowhere")]) == 2
     assert "is not a folder" in capsys.readouterr().err
+
+
+def test_the_trace_shows_the_tools_that_ran(capsys):
+    assert main(["Is a battery worth its cost?", "--trace"]) == 0
+    assert "search_documents" in capsys.readouterr().out
