@@ -1,0 +1,42 @@
+"""One member, many tasks, a few at a time."""
+
+from collections.abc import Sequence
+
+from agentkit import Pattern, SetupError, together
+from agentkit.pattern import Member
+from agentkit.patterns.common import at_least_one, labelled, text_of
+from agentkit.result import Part
+
+
+class Map(Pattern):
+    """Gives a member each task of a list, or each non-empty line of a text, `limit` at a time.
+
+    The parts are named "reviewer 1", "reviewer 2" and so on. It raises only if all of them fail.
+    """
+
+    takes_list = True
+
+    def __init__(
+        self, member: Member, limit: int = 8, *, name: str | None = None, description: str = ""
+    ) -> None:
+        super().__init__([member], name=name, description=description)
+        self.limit = at_least_one("limit", limit)
+
+    async def solve(self, task: str | Sequence[str]) -> str:
+        if isinstance(task, str):
+            task = [line for line in task.splitlines() if line.strip()]
+        if not all(isinstance(each, str) for each in task):
+            raise SetupError(f"{self.name} takes a list of texts. Turn each task into a string.")
+        (member,) = self.members
+        tasks = {f"{member.name} {number}": each for number, each in enumerate(task, 1)}
+        waiting = iter(tasks.items())
+        parts: dict[str, Part] = dict.fromkeys(tasks, Part("skipped"))  # This fixes the order.
+
+        async def worker() -> None:
+            for label, each in waiting:  # The workers share one iterator, so none takes it twice.
+                parts[label] = await self.ask(member, each, label=label)
+
+        await together(worker() for _ in range(min(self.limit, len(tasks))))
+        if parts and all(part.error for part in parts.values()):
+            raise self.failure(parts)
+        return labelled({label: text_of(part) for label, part in parts.items()})

@@ -1,0 +1,98 @@
+"""The shape of a graph, worked out before anything runs: where it starts, and where it loops."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from typing import Any
+
+from agentkit import Result, SetupError
+
+
+@dataclass(frozen=True, eq=False)
+class Edge:
+    """The way from one member to another, by name."""
+
+    source: str
+    target: str
+    when: Callable[[Result], Any] | None = None
+    """Given the source's result, says whether to take this edge. With none, it is always taken."""
+
+    @property
+    def label(self) -> str:
+        """What a drawing writes on the edge: the name of its condition."""
+        name = getattr(self.when, "__name__", "<lambda>") if self.when else ""
+        return "if" if name == "<lambda>" else name.replace("_", " ")
+
+    def drawn(self, status: str) -> dict[str, str]:
+        """The edge as a trace keeps it."""
+        return {"source": self.source, "target": self.target, "label": self.label, "status": status}
+
+
+def reach(names: Iterable[str], edges: Iterable[Edge]) -> list[str]:
+    """These members and all that the edges lead to from them, nearest first."""
+    targets: dict[str, list[str]] = {}
+    for edge in edges:
+        targets.setdefault(edge.source, []).append(edge.target)
+    found = list(names)
+    seen = set(found)
+    for name in found:
+        for target in targets.get(name, ()):
+            if target not in seen:
+                seen.add(target)
+                found.append(target)
+    return found
+
+
+def find_loops(names: Sequence[str], edges: Sequence[Edge]) -> list[Edge]:
+    """The edges that close a cycle: those that lead back to its member nearest the start."""
+    nearest = reach(_find_starts(names, edges), edges)
+    loops: list[Edge] = []
+    while cycle := _find_cycle(edge for edge in edges if edge not in loops):
+        closing = min(pairwise(cycle), key=lambda pair: nearest.index(pair[1]))
+        loops += [edge for edge in edges if (edge.source, edge.target) == closing]
+        if not all(edge.when for edge in loops):
+            raise _endless(cycle, *closing)
+    return loops
+
+
+def _find_starts(names: Sequence[str], edges: Sequence[Edge]) -> list[str]:
+    """Members with no inputs; and in a cycle that nothing leads to, the one that needs none."""
+    if cycle := _find_cycle(edge for edge in edges if not edge.when):
+        raise _endless(cycle, *cycle[-2:])
+    fed, always_fed = {e.target for e in edges}, {e.target for e in edges if not e.when}
+    starts = [name for name in names if name not in fed]
+    backwards = [Edge(edge.target, edge.source) for edge in edges]
+    reached = set(reach(starts, edges))
+    for name in names:
+        if name not in reached:
+            ring = set(reach([name], backwards))
+            if ring <= set(reach([name], edges)):  # Nothing from outside leads into this ring.
+                if len(ring - always_fed) > 1:
+                    raise SetupError(
+                        f"The graph has no start: {' and '.join(sorted(ring - always_fed))} each "
+                        "wait for a condition. Add an edge to one of them from a member with no "
+                        "inputs, or keep only the condition on the edge that leads back."
+                    )
+                starts += ring - always_fed
+                reached = set(reach(starts, edges))
+    return starts
+
+
+def _find_cycle(edges: Iterable[Edge]) -> list[str]:
+    sorter = TopologicalSorter[str]()
+    for edge in edges:
+        sorter.add(edge.source)
+        sorter.add(edge.target, edge.source)
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        return list(error.args[1])
+    return []
+
+
+def _endless(cycle: list[str], source: str, target: str) -> SetupError:
+    return SetupError(
+        f"The edge that closes the cycle {' → '.join(cycle)} has no condition, so nothing says "
+        f"when to stop. Write ({source}, {target}, when), where when(result) is True to go again."
+    )
