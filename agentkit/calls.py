@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from agentkit.approval import DENIED, WAITING, Decisions, is_decided
+from agentkit.approval import DENIED, WAITING, Decisions, is_decided, pending_in
 from agentkit.context import RunContext
 from agentkit.conversation import Conversation
 from agentkit.errors import SetupError, problems
@@ -97,13 +97,16 @@ async def _run(
         if call.status == "unknown":
             child = _child_conversation(chat, position, paused)
             try:
-                await _invoke(call, active, child, inner, decisions)
+                call.settle("ok", _cut(await _invoke(call, active, child, inner, decisions)))
             except Exception as error:
                 told = str(error) if isinstance(error, Mistake) else describe(error)
                 call.settle("error", _cut(f"Error: {told}{_already_done(child)}"))
                 inner.span.error = error
                 inner.check(error)
             finally:
+                if pending_in(child.messages):  # However the specialist ended, these still wait.
+                    call.settle("pending", WAITING)
+                    call.paused = child.messages
                 if call.status != "unknown":
                     chat.save(position)
             if scope.state:
@@ -115,7 +118,7 @@ async def _run(
 
 async def _invoke(
     call: ToolCall, active: Active, child: Conversation, scope: Scope, decisions: Decisions
-) -> None:
+) -> str:
     tool, arguments = _check(call, active)
     try:
         async with asyncio.timeout(tool.timeout) as timer:
@@ -129,14 +132,10 @@ async def _invoke(
             raise
         raise Mistake(f"{call.name} timed out after {tool.timeout} s, outcome unknown.") from None
     if not isinstance(value, Result):
-        call.settle("ok", _cut(value if isinstance(value, str) else _to_json(value)))
-    elif value.pending:
-        call.settle("pending", WAITING)
-        call.paused = child.messages
-    elif value.text.strip():
-        call.settle("ok", _cut(value.text))
-    else:
+        return value if isinstance(value, str) else _to_json(value)
+    if not value.pending and not value.text.strip():
         raise Mistake(f"{call.name} gave no answer.")
+    return value.text
 
 
 def _check(call: ToolCall, active: Active) -> tuple[Tool, dict[str, Any]]:

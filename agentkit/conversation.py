@@ -23,6 +23,8 @@ class Conversation:
     """The agent that is on the line."""
     entry: str | None = None
     """The agent that was run."""
+    had_context: bool = False
+    """Whether the latest turn was given a context. The context itself is never stored."""
     log: Log | None = None
     max_turns: int | None = None
     prefix: str = ""
@@ -40,6 +42,7 @@ class Conversation:
                 if number == 0:
                     chat.count = int(record["count"])
                     chat.active, chat.entry = record["active"], record["entry"]
+                    chat.had_context = record["had_context"]
                 if record["kind"] == "clear" or (max_turns and turns >= max_turns):
                     break
                 if record["kind"] == "call":
@@ -90,7 +93,7 @@ class Conversation:
         # Each record says who is active, so a handoff and its result are saved as one.
         if self.log:
             where = {"count": self.count, "active": self.active, "entry": self.entry}
-            self.log.append(kind=kind, **where, **fields)
+            self.log.append(kind=kind, **where, had_context=self.had_context, **fields)
 
 
 @cache

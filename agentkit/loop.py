@@ -90,7 +90,8 @@ async def _hand_off(active: Active, team: Team, chat: Conversation, scope: Scope
             call.settle("ok", f"Transferred to {name}.")
             chat.active = name
         else:
-            call.settle("error", f"Not transferred: only one handoff can win, and {name} has it.")
+            why = "only the first handoff in a reply counts" if winner else "it is not offered now"
+            call.settle("error", f"Not transferred: {why}. {name} has the conversation.")
         chat.save(position)
     if winner:
         with scope.open("handoff", name):

@@ -102,6 +102,11 @@ class Runnable(ABC):
                 chat.can_pause = not scope.spans
                 scope = replace(scope, state=state)
             self._check_task(task, chat, decisions or {})
+            if decisions and chat.had_context and scope.context is None:
+                # Found out by the tool, this would use the approval up.
+                raise SetupError("The run that paused had a context. Pass context= again.")
+            if task is not None:
+                chat.had_context = scope.context is not None
             result = await self._run(task, scope, chat, decisions or {}, meter=meter)
         if listener:
             listener.tell(Event("result", (*scope.path, result.last_agent), result=result))

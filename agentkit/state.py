@@ -118,9 +118,11 @@ class StateWriter:
 
     def save(self) -> None:
         """Store what a tool changed without `update`."""
-        with self.state.lock:
-            if self.open:
+        if self.state.lock.acquire(blocking=False):  # If an update has it, that will save.
+            try:
                 self.state.save()
+            finally:
+                self.state.lock.release()
 
 
 @cache
