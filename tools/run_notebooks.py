@@ -63,6 +63,8 @@ def run_cell(kernel: Kernel, cell: Any, count: int) -> list[str]:
     planned = "raises-exception" in cell.metadata.get("tags", [])
     if kernel.error and not planned:
         return ["\n".join([f"raised {kernel.error}", *kernel.reply["traceback"]])]
+    if not planned and any(output["output_type"] == "error" for output in outputs):
+        return ["shows an error, from an object that could not display itself."]
     if planned and not kernel.error:
         return ["is tagged raises-exception, but raised nothing."]
     return []

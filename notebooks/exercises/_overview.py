@@ -4,7 +4,7 @@ import importlib
 import re
 from pathlib import Path
 
-from exercises._cards import AMBER, BLUE, GREEN, Card
+from exercises._cards import AMBER, BLUE, GREEN, Card, Checklist
 from exercises._checking import Exercise
 from exercises._solved import solved
 
@@ -26,12 +26,10 @@ def progress() -> Card:
         done = solved()
     except OSError as error:
         return Card("Progress", "unknown", f"The record could not be read: {error}", AMBER)
-    lessons = by_lesson()
-    lines = []
-    for name, exercises in lessons.items():
+    rows = {}
+    for name, exercises in by_lesson().items():
         label = re.sub(r"_|(?<=[a-z])(?=\d)", " ", name).capitalize()
-        marks = [f"{'✓' if each.key in done else '○'} {each.title}" for each in exercises]
-        lines.append(f"{label}:  {'   '.join(marks)}")
-    keys = {each.key for exercises in lessons.values() for each in exercises}
-    score = f"{len(keys & done)} of {len(keys)} exercises solved"
-    return Card("Progress", score, "\n".join(lines), GREEN if keys <= done else BLUE)
+        rows[label] = [(each.key in done, each.title) for each in exercises]
+    marks = [mark for row in rows.values() for mark, _ in row]
+    score = f"{sum(marks)} of {len(marks)} exercises solved"
+    return Checklist("Progress", score, "", GREEN if all(marks) else BLUE, rows=rows)
