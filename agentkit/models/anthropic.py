@@ -40,7 +40,10 @@ class AnthropicModel(ServiceModel):
     @staticmethod
     def connect(endpoint: Endpoint, http: httpx2.AsyncClient) -> Any:
         sdk = AnthropicModel.sdk()
-        return sdk.AsyncAnthropic(api_key=endpoint.key, base_url=endpoint.url, http_client=http)
+        headers = endpoint.headers("ANTHROPIC_CUSTOM_HEADERS", sdk.omit)
+        return sdk.AsyncAnthropic(
+            api_key=endpoint.key, base_url=endpoint.url, default_headers=headers, http_client=http
+        )
 
     def render(self, request: Request, turns: list[Turn]) -> JSON:
         system, config = request.instructions, dict[str, Any]()

@@ -5,6 +5,7 @@ loop's clients share that pool, which makes one client for each tenant's key che
 """
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Callable
 from functools import cache, lru_cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -20,11 +21,21 @@ class Endpoint(NamedTuple):
 
     url: str
     key: str
-    account: tuple[str | None, str | None] | None = None
-    """OpenAI's organisation and project. `None` unless the key is the one in the settings."""
+    yours: bool = False
+    """Whether this is the provider's key in your settings, as opposed to a tenant's."""
+    organization: str | None = None
+    project: str | None = None
 
     def __repr__(self) -> str:
         return "Endpoint(...)"  # A debugger or a test report must not show the key.
+
+    def headers(self, variable: str, omit: object) -> dict[str, object]:
+        """An SDK adds the headers in an environment variable. They go only with your own key."""
+        if self.yours:
+            return {}
+        names = (line.partition(":")[0].strip() for line in os.getenv(variable, "").splitlines())
+        omitted = {name: omit for name in names if name.lower() != "authorization"}
+        return omitted | {"Authorization": f"Bearer {self.key}"}
 
 
 Connect = Callable[[Endpoint, httpx2.AsyncClient], Any]

@@ -44,7 +44,7 @@ class CompatibleModel(OpenAISDKModel):
 
     def text_in(self, event: JSON) -> str | None:
         delta = (event.get("choices") or [{}])[0].get("delta") or {}
-        return delta.get("content") or delta.get("refusal")
+        return _text(delta.get("content") or delta.get("refusal"))
 
     def assemble(self, events: list[JSON]) -> JSON:
         message: JSON = {}
@@ -58,7 +58,7 @@ class CompatibleModel(OpenAISDKModel):
                 pieces += delta.get("tool_calls") or ()
                 for name in ("content", "refusal", "reasoning_content"):
                     if delta.get(name):
-                        message[name] = message.get(name, "") + delta[name]
+                        message[name] = message.get(name, "") + _text(delta[name])
         if reason is None:
             raise Unfinished(None)
         message["tool_calls"] = _join_calls(pieces)
@@ -69,20 +69,27 @@ class CompatibleModel(OpenAISDKModel):
             raise Unfinished(body)
         choice, usage = body["choices"][0], body.get("usage") or {}
         message = choice["message"]
-        reasoning = message.get("reasoning_content")
+        calls = message.get("tool_calls") or ()
+        # Servers for reasoning models want these back while a tool loop lasts.
+        private = {
+            "reasoning_content": message.get("reasoning_content"),
+            "extra_content": {
+                str(n): c["extra_content"] for n, c in enumerate(calls) if c.get("extra_content")
+            },
+        }
         return Reply(
-            text="".join(message.get(name) or "" for name in ("content", "refusal")),
+            text="".join(_text(message.get(name)) for name in ("content", "refusal")),
             calls=[
                 read_call(
                     c["function"].get("name"), c["function"].get("arguments", ""), c.get("id")
                 )
-                for c in message.get("tool_calls") or ()
+                for c in calls
             ],
             usage=self.bill(usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0),
             stop="refusal"
             if message.get("refusal")
             else STOPS.get(choice.get("finish_reason"), "done"),
-            private={"reasoning_content": reasoning} if reasoning else None,
+            private={name: value for name, value in private.items() if value and calls},
         )
 
 
@@ -110,6 +117,12 @@ class OllamaModel(CompatibleModel):
         return str(url).rstrip("/").removesuffix("/v1") + "/v1"
 
 
+def _text(content: str | list[JSON] | None) -> str:
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part["type"] == "text")
+    return content or ""
+
+
 def _messages(turn: Turn) -> list[JSON]:
     message: JSON = {"role": turn.role, "content": turn.text}
     if turn.calls:
@@ -117,8 +130,11 @@ def _messages(turn: Turn) -> list[JSON]:
             {"id": id, "type": "function", "function": {"name": name, "arguments": arguments}}
             for id, name, arguments, _, _ in turn.calls
         ]
-        if reasoning := (turn.private or {}).get("reasoning_content"):
+    if turn.private:
+        if reasoning := turn.private.get("reasoning_content"):
             message["reasoning_content"] = reasoning
+        for position, extra in turn.private.get("extra_content", {}).items():
+            message["tool_calls"][int(position)]["extra_content"] = extra
     results = ({"role": "tool", "tool_call_id": c.id, "content": c.result} for c in turn.calls)
     return [message, *results]
 
@@ -135,12 +151,15 @@ def _join_calls(pieces: list[JSON]) -> list[JSON]:
             calls.append(call)
         call["function"]["name"] = function.get("name") or call["function"].get("name")
         call["function"]["arguments"] += function.get("arguments") or ""
+        call["extra_content"] = piece.get("extra_content") or call.get("extra_content")
     return calls
 
 
 def _starts_over(so_far: JSON, piece: JSON) -> bool:
-    """Whether a piece names a tool although the call before it is already complete."""
+    """Whether a piece names another tool, or the same one with a second set of arguments."""
     if not (piece.get("name") and so_far.get("name")):
         return False
-    whole = so_far["arguments"] and read_call("", so_far["arguments"], "").malformed is None
-    return piece["name"] != so_far["name"] or bool(whole)
+    if piece["name"] != so_far["name"]:
+        return True
+    both = so_far["arguments"].strip() and (piece.get("arguments") or "").strip()
+    return bool(both) and read_call("", so_far["arguments"], "").malformed is None

@@ -1,6 +1,5 @@
 """OpenAI, through the Responses API. Nothing is stored there: each request holds the history."""
 
-import os
 from typing import Any, ClassVar
 
 import httpx2
@@ -27,17 +26,11 @@ class OpenAISDKModel(ServiceModel):
     @staticmethod
     def connect(endpoint: Endpoint, http: httpx2.AsyncClient) -> Any:
         sdk = OpenAISDKModel.sdk()
-        headers = {}
-        if endpoint.account is None:
-            # The SDK adds your account's headers from the environment. They go only with your key.
-            for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines():
-                headers[line.partition(":")[0].strip()] = sdk.omit
-            headers = {k: v for k, v in headers.items() if k.lower() != "authorization"}
-            headers["Authorization"] = f"Bearer {endpoint.key}"
+        headers = endpoint.headers("OPENAI_CUSTOM_HEADERS", sdk.omit)
         client = sdk.AsyncOpenAI(
             api_key=endpoint.key, base_url=endpoint.url, default_headers=headers, http_client=http
         )
-        client.organization, client.project = endpoint.account or (None, None)
+        client.organization, client.project = endpoint.organization, endpoint.project
         return client
 
 
@@ -51,10 +44,11 @@ class OpenAIModel(OpenAISDKModel):
     default_url = "https://api.openai.com/v1"
 
     def endpoint(self) -> Endpoint:
-        url, key, _ = endpoint = super().endpoint()
-        if self.key_source != self.key_variable:
+        endpoint = super().endpoint()
+        if not endpoint.yours:
             return endpoint
-        return Endpoint(url, key, (setting("OPENAI_ORG_ID"), setting("OPENAI_PROJECT_ID")))
+        organization, project = setting("OPENAI_ORG_ID"), setting("OPENAI_PROJECT_ID")
+        return endpoint._replace(organization=organization, project=project)
 
     def render(self, request: Request, turns: list[Turn]) -> JSON:
         settings, schema = request.settings, request.output_schema

@@ -85,7 +85,7 @@ class ServiceModel(ABC):
                 f"{self.name} needs an address in {self.url_source}, "
                 f"such as {self.default_url or 'http://localhost:8000/v1'}"
             )
-        return Endpoint(url, key)
+        return Endpoint(url, key, yours=self._key is None and not self.default_key)
 
     def configured_url(self) -> str:
         """The address that the settings give."""

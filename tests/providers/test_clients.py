@@ -59,10 +59,17 @@ def account(configured, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "spec", ["ollama:x", "compatible:x", OpenAIModel("cheap", api_key="theirs")]
+    "spec",
+    [
+        "ollama:x",
+        "compatible:x",
+        OpenAIModel("cheap", api_key="theirs"),
+        AnthropicModel("cheap", api_key="theirs"),
+    ],
 )
-def test_your_openai_account_reaches_no_one_else(account, monkeypatch, spec):
-    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gate: house-gate\nauthorization: house-too")
+def test_your_account_reaches_no_one_else(account, monkeypatch, spec):
+    for variable in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
+        monkeypatch.setenv(variable, "X-Gate: house-gate\nauthorization: house-too")
     ask(get_model(spec))
     assert "house" not in str(account.requests[0].headers)
 
@@ -71,6 +78,7 @@ def test_your_openai_account_goes_with_your_own_key(account):
     ask(get_model("openai"))
     [seen] = account.requests
     assert (seen.key, seen.headers["openai-project"]) == ("house-API_KEY", "house-PROJECT_ID")
+    assert seen.headers["x-gate"] == "house-gate"
 
 
 def test_a_client_of_your_own_is_used_as_it_is(server):

@@ -183,17 +183,36 @@ def test_a_local_model_with_an_output_schema_can_still_call_tools(server):
     assert json.dumps(CITY) in server.requests[0].instructions
 
 
+def chat_stream(*deltas):
+    choices = [*({"delta": delta} for delta in deltas), {"finish_reason": "stop"}]
+    events = "".join(f"data: {json.dumps({'choices': [choice]})}\n\n" for choice in choices)
+    return Raw(events.encode(), "text/event-stream")
+
+
+def piece(index, name, arguments, **more):
+    call = {"index": index, "id": name, "function": {"name": name, "arguments": arguments}}
+    return {"tool_calls": [call | more]}
+
+
 def test_interleaved_calls_in_a_chat_stream_are_told_apart_by_index(server):
-    pieces = [(0, "a", '{"n"'), (1, "b", '{"n"'), (0, None, ": 1}"), (1, None, ": 2}")]
-    deltas = [
-        {
-            "delta": {
-                "tool_calls": [{"index": i, "id": id, "function": {"name": id, "arguments": t}}]
-            }
-        }
-        for i, id, t in pieces
-    ]
-    chunks = [json.dumps({"choices": [c]}) for c in [*deltas, {"finish_reason": "tool_calls"}]]
-    server.script(Raw("".join(f"data: {c}\n\n" for c in chunks).encode(), "text/event-stream"))
-    calls = ask(server.model("compatible"), on_text=print).calls
+    starts = piece(0, "a", '{"n"'), piece(1, "b", '{"n"')
+    server.script(chat_stream(*starts, piece(0, None, ": 1}"), piece(1, None, ": 2}")))
+    calls = ask(server.model("compatible"), on_text=len).calls
     assert [(call.name, call.arguments) for call in calls] == [("a", {"n": 1}), ("b", {"n": 2})]
+
+
+def test_a_name_repeated_in_every_piece_is_still_one_call(server):
+    server.script(chat_stream(*(piece(0, "pay", text) for text in ("", '{"n"', ": 1}", ""))))
+    assert [call.arguments for call in ask(server.model("compatible"), on_text=len).calls] == [
+        {"n": 1}
+    ]
+
+
+def test_a_chat_servers_text_parts_are_read_and_its_call_signature_goes_back(server):
+    parts = [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "Looking."}]
+    server.script(chat_stream({"content": parts}, piece(0, "f", "{}", extra_content={"sign": "x"})))
+    model, pieces = server.model("compatible"), []
+    reply = ask(model, on_text=pieces.append)
+    assert [reply.text] == pieces == ["Looking."]
+    ask(model, user("Hi"), said(reply))
+    assert server.requests[1].body["messages"][1]["tool_calls"][0]["extra_content"] == {"sign": "x"}
