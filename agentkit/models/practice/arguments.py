@@ -10,6 +10,7 @@ from typing import Any
 from agentkit.models.practice.conversation import Source
 from agentkit.models.practice.embedding import similarity
 from agentkit.models.practice.parameters import Parameter
+from agentkit.models.practice.rating import direction, rate
 from agentkit.models.practice.values import quotations, scan
 from agentkit.models.practice.words import (
     FILLER,
@@ -79,7 +80,7 @@ def fill(schema: dict[str, Any], sources: Sequence[Source], today: date, tool: s
             if not any(value.said.lower() == str(taken).lower() for taken in found.values())
             or value.kind == "number"
             for each in empty
-            if (rating := each.rate(value, source))
+            if (rating := rate(each, value, source))
         ]
         used = set()
         for score, argument, each, value in sorted(pairs, key=lambda pair: -pair[0]):
@@ -103,6 +104,8 @@ def fill(schema: dict[str, Any], sources: Sequence[Source], today: date, tool: s
             else:
                 options = listed([str(option) for option in each.options[:12]], "or")
                 label = re.sub(r"\bid$", "ID", each.label)
+                counted = each.kind == "number" and re.fullmatch(r"\w+[^su]s|people", label)
+                label = f"number of {label}" if counted else label
                 filled.missing.append(f"{label} ({options})" if options else label)
     filled.arguments = {each.name: found[each.name] for each in wanted if each.name in found}
     return filled
@@ -207,7 +210,12 @@ def _read(
             return re.sub(r"(?i)^(?:it's |it is )?(?:the |an? )?|,? please|[.!]$", "", text)
         if label and "," not in label[1]:
             return label[1].rstrip(".")
-        if wanted.required and not quoted and re.search("title|subject|headline", wanted.label):
+        if wanted.label == "topic" and (
+            about := re.search(r"\b(?:about|on|into) ([^.?\n]+)", text)
+        ):
+            return quoted or about[1]
+        heads = re.search("title|subject|headline", wanted.label) and not wanted.looks_up
+        if wanted.required and not quoted and heads:
             return sentences(text.split(": ", 1)[-1] or text)[0][:80] if text.strip() else None
         return quoted if wanted.required else None
     if wanted.kind == "boolean":
@@ -242,7 +250,7 @@ def _option(wanted: Parameter, source: Source, siblings: Sequence[Parameter]) ->
             named[option] = match.start() if match else min(said[each] for each in stems(name))
     if wished := [option for option in named if not negated(text, named[option])]:
         wished.sort(key=lambda option: (-len(stems(str(option))), named[option]))
-        wished.sort(key=lambda option: -wanted.direction(text[: named[option]].lower()))
+        wished.sort(key=lambda option: -direction(wanted, text[: named[option]].lower()))
         return wished[0]
     if not source.fresh or not isinstance(wanted.options[0], str):
         return None
@@ -256,7 +264,11 @@ def _option(wanted: Parameter, source: Source, siblings: Sequence[Parameter]) ->
                 hit[0], ""
             )  # a word that names one argument says nothing of another
     option, lead = likeliest(wanted, text)
-    return option if option not in named and lead > (0.03 if wanted.required else 0.25) else None
+    if not wanted.required:  # a wrong filter is worse than none, so it takes a near synonym
+        name = plain(option)
+        content = [word for word in words(text) if word not in FILLER][:16]
+        lead *= lead > 0.15 and max(similarity(_GLOSSES.get(name, name), content), default=0) > 0.55
+    return option if option not in named and lead > 0.03 else None
 
 
 def _boolean(wanted: Parameter, text: str, *, asked: bool) -> bool | None:

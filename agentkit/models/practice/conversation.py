@@ -16,6 +16,7 @@ from agentkit.models.practice.words import listed
 from agentkit.models.protocol import Request
 
 MAX_MESSAGES = 200
+MAX_ASIDES = 2  # messages that may come between a question and its answer
 MAX_READ = 4000  # characters of one text that are searched for values
 MAX_QUOTED = 200_000  # characters of one text that are searched for something to quote
 
@@ -91,9 +92,19 @@ class Conversation:
 
         self.calls = [call for message in self.turn for call in message.calls]
         self.results = [call for call in self.calls if not call.name.startswith(TRANSFER)]
-        last = self.before[-1] if self.before else Message("user")
-        self.waiting = QUESTION.search(last.text[-MAX_READ:]) if last.role == "assistant" else None
-        """The question that the user was just asked."""
+        self.waiting: re.Match[str] | None = None
+        """A question that the user was asked, and that no call has settled."""
+        self.asker: str | None = None
+        self.asides = 0
+        """How many messages the user has sent since that question."""
+        for message in self.before:
+            self.asides += message.starts_turn
+            needer = self.waiting and self.waiting[2]
+            settled = any(call.name == needer or "task" in call.arguments for call in message.calls)
+            if match := _question_in(message):
+                self.waiting, self.asker, self.asides = match, message.agent, 0
+            elif settled or self.asides > MAX_ASIDES:
+                self.waiting = None
         self.said = [clip(message.text) for message in self.before if message.starts_turn]
         """The user's earlier messages."""
         earlier = [call for message in self.before for call in message.calls]
@@ -103,21 +114,28 @@ class Conversation:
         """Everything that values may come from, the latest first."""
         found = [Source(dates.STATED_TODAY.sub("", self.instructions), by_user=False)]
         found += [Source(line) for line in clip(self.background).splitlines()[-30:]]
-        asked, opening = "", 0
+        asked, opening, since = "", 0, MAX_ASIDES
         for message in self.before:
             if message.starts_turn:
-                opening = opening if asked else len(found)
+                aside = self.waiting and since < self.asides and message.text.endswith("?")
+                opening = opening if asked or aside else len(found)
                 found.append(Source(clip(message.text), asked=asked))
-            match = QUESTION.search(message.text[-MAX_READ:])
-            asked = match[1] if match else ""
+                since += 1
+            match = _question_in(message)
+            asked, since = (match[1], 0) if match else ("", since)
             found += _from_calls(message.calls)
         if answering:  # all since the message that led to the first question is one request
             found[opening:] = [replace(source, fresh=source.by_user) for source in found[opening:]]
+            asked = self.waiting[1] if self.waiting else ""
         if text != self.text:
             found.append(Source(self.text))
         found += _from_calls(self.calls)
         found.append(Source(text, fresh=True, asked=asked if answering else ""))
         return found[::-1]
+
+
+def _question_in(message: Message) -> re.Match[str] | None:
+    return QUESTION.search(message.text[-MAX_READ:]) if message.role == "assistant" else None
 
 
 def _from_calls(calls: Sequence[ToolCall]) -> list[Source]:

@@ -58,6 +58,8 @@ def _step(request: Request) -> Reply:
             filled.arguments["task"] = _task(talk, plan, text)
         if not filled.evidence and (deed := _already_done(talk, tool.name, filled.arguments)):
             ask = f"That is already done: {quoting.report(deed, text)}"
+        elif filled.missing and (first := planner.lookup(tool, text, answering=plan.answering)):
+            calls.append(first)
         elif filled.missing:
             ask = ask or question(tool.name, filled.missing)
         else:
@@ -90,7 +92,7 @@ def _task(talk: Conversation, plan: Plan, text: str) -> str:
     last = talk.last_call
     if plan.answering and last and "task" in last.arguments:
         task, joint, background = str(last.arguments["task"]).partition(EARLIER)
-        asked = talk.waiting[0] if talk.waiting else sentences(last.result)[-1]
+        asked = talk.waiting[0] if talk.waiting and not talk.asides else sentences(last.result)[-1]
         return f"{task}\n{asked}\n{text}{joint}{background}"
     if plan.in_order and talk.results:
         results = "\n".join(quoting.report(call, text) for call in talk.results)

@@ -8,9 +8,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from agentkit.messages import ToolCall
 from agentkit.models.practice import quoting, scoring
 from agentkit.models.practice.arguments import Filled, fill, parameters
 from agentkit.models.practice.conversation import TRANSFER, Conversation
+from agentkit.models.practice.embedding import similarity
 from agentkit.models.practice.procedures import prerequisite, steps_in
 from agentkit.models.practice.scoring import takes_task, title
 from agentkit.models.practice.values import introduced, scan, subject
@@ -24,6 +26,7 @@ ELLIPSIS = re.compile(r"^(?:ok\W+)?(?:and |now )?(?:(?:what|how) about|and|same 
 _CORRECTS = re.compile(
     r"\b(?:instead|actually|make (?:it|that)|(?:move|push) (?:it|that|my))\b", re.I
 )
+_EDITS = re.compile("change|update|modify|reschedule|edit|amend")
 _JOINS = r"(?:[.,;]? (?:and also|and then|and|also|plus|then),? |; |(?<=\?) +)"
 
 
@@ -79,8 +82,23 @@ class Planner:
     def arguments(self, tool: ToolSchema, text: str, *, answering: bool = False) -> Filled:
         """A tool's arguments, as far as the conversation gives them."""
         sources = self.talk.sources(text, answering=answering)
-        about = f"{plain(tool.name)} {''.join(sentences(tool.description)[:1])}"
+        summary = re.split(r"\.\s|\n|such as|e\.g\.|for example", tool.description)[0]
+        about = f"{plain(tool.name)} {summary}"
         return fill(tool.parameters, sources, self.talk.today, about)
+
+    def lookup(self, tool: ToolSchema, text: str, *, answering: bool) -> ToolCall | None:
+        """A call that may find the id that a tool needs, from who the user is."""
+        if not any(each.kind == "code" and each.required for each in parameters(tool.parameters)):
+            return None
+        for name in sorted(set(self.own) - {call.name for call in self.talk.calls}):
+            other = self.tools[name]
+            takes = parameters(other.parameters, plain(name))
+            by_person = any(p.looks_up and p.kind in ("person", "email", "phone") for p in takes)
+            if by_person and similarity(plain(name), [plain(tool.name)])[0] > CLEAR:
+                filled = self.arguments(other, text, answering=answering)
+                if filled.arguments and not filled.missing:
+                    return ToolCall(name, filled.arguments)
+        return None
 
     def _score(self, text: str) -> dict[str, float]:
         return scoring.score(text, list(self.tools.values()), self.lines)
@@ -91,9 +109,13 @@ class Planner:
         corrects = bool((last or talk.background) and _CORRECTS.search(talk.text))
         scores = self._score(f"Change it: {talk.text}" if corrects else talk.text)
         top = max(scores.values(), default=0)
-        if top < CLEAR - 0.05 and self._has_values(talk.text):  # the words say little
-            kinds = {value.kind for value in scan(talk.text, talk.today)}
+        kinds = {value.kind for value in scan(talk.text, talk.today)}
+        plans = kinds & {"date", "time"} and kinds & {"number", "people"}  # when, and how many
+        if plans or (top < CLEAR - 0.05 and self._has_values(talk.text)):
+            takes = {p.kind for name in self.own for p in parameters(self.tools[name].parameters)}
             for name, tool in self.tools.items():
+                if plans and not takes_task(tool) and not takes & {"date", "time", "moment"}:
+                    scores[name] *= 0.6
                 scores[name] += 0.3 * scoring.suits_values(kinds, tool)
         if last and last.name in scores and top < CLEAR + 0.1:
             bare = not subject(talk.text, talk.today) and self._has_values(talk.text)
@@ -108,7 +130,20 @@ class Planner:
                 scores[name] += 0.04 * min(self.arguments(tool, talk.text).evidence, 3)
                 needs_id = any(p.kind == "code" and p.required for p in parameters(tool.parameters))
                 scores[name] += 0.1 * (needs_id and corrects)
+        editors = [name for name in self.own if _EDITS.match(name)]
+        if editors and self._revises():
+            scores[max(editors, key=lambda name: scores[name])] = max(scores.values()) + 0.05
         return scores
+
+    def _revises(self) -> bool:
+        """Whether the message only gives new values for what was just made: "we'll be 3 now"."""
+        talk, last = self.talk, self.talk.last_call
+        if not last or last.status != "ok" or not scoring.ACTS.match(last.name) or talk.waiting:
+            return False
+        kinds = {value.kind for value in scan(talk.text, talk.today)}
+        more = re.search(r"(?i)\b(?:another|also|too|second|again|and)\b", talk.text)
+        new = subject(talk.text, talk.today) - {"people", "guests", "us", "please"}
+        return bool(kinds & {"date", "time", "number", "people"}) and not more and not new
 
     def _continued(self, scores: dict[str, float], chat: float) -> ToolSchema | None:
         """The tool whose question this message answers, unless it clearly changes the subject."""
@@ -117,9 +152,14 @@ class Planner:
         relayed = last and talk.before[-1].text.endswith(last.result.strip())
         if last and relayed and "task" in last.arguments and (name or last.result.endswith("?")):
             name = last.name  # a specialist's question, which this agent passed on
+        about = subject(talk.text, talk.today)
+        if talk.waiting and talk.asides:
+            # After an aside, only a message that is nothing but values goes back to the question.
+            if about or chat > 0.5 or not scan(talk.text, talk.today):
+                return None
+            return self.tools.get(name) or self.tools.get(f"{TRANSFER}{talk.asker}")
         if name not in self.tools:
             return None
-        about = subject(talk.text, talk.today)
         rival = max((score for other, score in scores.items() if other != name), default=0)
         asks = talk.text.endswith("?") or scoring.ASKS.match(talk.text)
         if asks and about and not self._has_values(talk.text) and scores[name] < max(rival, CLEAR):
@@ -128,11 +168,8 @@ class Planner:
         if about and rival > max(scores[name] + 0.1, CLEAR + 0.15 * brief):
             return None
         yes_or_no = re.match(r"(?i)(?:yes|yeah|sure|no)\b(?! thank)", talk.text)
-        return (
-            None
-            if chat > 0.5 and not yes_or_no and not self._has_values(talk.text)
-            else self.tools[name]
-        )
+        idle = chat > 0.5 and not yes_or_no and not self._has_values(talk.text)
+        return None if idle else self.tools[name]
 
     def _choice(self, scores: dict[str, float]) -> ToolSchema | None:
         """The best tool or handoff, if it is good enough."""
@@ -165,11 +202,8 @@ class Planner:
             enough = scores[name] > FAINT or len(self.own) == 1 or handed
             filled = self.arguments(tool, talk.text)
             if scoring.ACTS.match(name) and not filled.evidence:  # a deed needs a good reason
-                return (
-                    tool
-                    if scores[name] > (CLEAR if scoring.ASKS.match(talk.text) else FAIR)
-                    else None
-                )
+                needed = CLEAR if scoring.ASKS.match(talk.text) else FAIR
+                return tool if scores[name] > needed else None
             if scores[name] > FAIR or (enough and not filled.missing):
                 return tool
         return None

@@ -32,7 +32,8 @@ def report(call: ToolCall, wanted: str) -> str:
     if call.status == "denied":
         return f"I did not run {call.name}: it was not approved."
     if call.status != "ok":
-        return f"{call.name} failed: {call.result.removeprefix('Error: ')[:SHORT]}"
+        reason = re.sub(r"^(?:\w*Error: )+", "", call.result[:SHORT])
+        return f"{call.name} failed: {reason}"
     data = from_json(call.result)
     text = (call.result if data is None else "\n".join(readable(data)))[:MAX_QUOTED].strip()
     if text in ("", "null", "None"):

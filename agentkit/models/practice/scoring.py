@@ -119,7 +119,7 @@ def score(text: str, tools: Sequence[ToolSchema], lines: dict[str, list[str]]) -
         near = _nearness(text, name, described, options)
         ruled_out = max(similarity(text, excluded), default=0) - max(near, 0)
         near = max([near, *similarity(text, advice)]) - max(ruled_out, 0) / 2
-        scores[tool.name] = near * _mood(text, tool, tools)
+        scores[tool.name] = _adjusted(near, text, tool, tools)
         said_of_it = [described, name * _specific(name, described), *options, *advice]
         vocabularies[tool.name] = stems(" ".join(said_of_it)) - VAGUE
     said = stems(text)
@@ -138,21 +138,20 @@ def _read(tool: ToolSchema) -> tuple[str, list[str]]:
     return " ".join([first, *(each for each in others if not ASIDE.match(each))]), excluded
 
 
-def _mood(text: str, tool: ToolSchema, tools: Sequence[ToolSchema]) -> float:
-    """A factor for what vectors blur: "make", "cancel" and "is there" a booking look alike."""
-    name = plain(title(tool))
-    deed = ACTS.match(name)  # a question is seldom an order, unless it uses the very verb
-    factor = 0.65 if deed and ASKS.match(text) and deed[0] not in text.lower() else 1
+def _adjusted(near: float, text: str, tool: ToolSchema, tools: Sequence[ToolSchema]) -> float:
+    """Correct for what vectors blur: "make", "cancel" and "is there" a booking look alike."""
+    name, described = plain(title(tool)), _read(tool)[0]
     for verbs, sure, possible in VERBS:
-        if not re.search(rf"\b(?:{verbs})", name):
-            continue
-        if re.search(rf"\b(?:{verbs}|{sure})", text, re.I):
-            return 1.25
-        others = [_read(other)[0] for other in tools if other is not tool]
-        rivalled = max(similarity(_read(tool)[0], others), default=0) > 0.35
-        if rivalled and not re.search(rf"\b(?:{possible})\b", text, re.I):
-            return 0.55
-    return factor
+        named = re.search(rf"\b(?:{verbs})", name)
+        offered = named or (takes_task(tool) and re.search(rf"\b(?:{verbs})", described, re.I))
+        if offered and re.search(rf"\b(?:{verbs}|{sure})", text, re.I):
+            return near + (0.12 if named else 0.08)
+        if named and not re.search(rf"\b(?:{possible})\b", text, re.I):
+            others = [_read(other)[0] for other in tools if other is not tool]
+            if max(similarity(described, others), default=0) > 0.35:
+                return 0.55 * near
+    deed = ACTS.match(name)  # a question is seldom an order, unless it uses the very verb
+    return 0.65 * near if deed and ASKS.match(text) and deed[0] not in text.lower() else near
 
 
 def _specific(name: str, described: str) -> bool:

@@ -35,8 +35,9 @@ PATTERNS = {
     "code": r"#\w[\w-]*|(?<![\w.-])(?=[\w-]*\d)(?:[a-z]\w*(?:-\w+)*|\d+(?:-\d\w*)+"
     r"|\d+[a-z]+\d\w*|\d+(?-i:[A-Z])\b)",
     "people": rf"\b(?:just|only) (?:me|myself)\b(?! and)|\b(?:me|myself)(?:, {_COMPANION})*,? "
-    rf"(?:and|plus) {_COMPANION}\b|\bmy [a-z]+ and (?:i|me)\b",
-    "number": rf"(?:(?<![\w-])-)?(?<!\d){_NUMBER}(?!\d|st\b|nd\b|rd\b|th\b)",
+    rf"(?:and|plus) {_COMPANION}\b|\bmy [a-z]+ and (?:i|me)\b"
+    r"|\b\d adults?,? (?:and|plus) (?:\d|a) (?:kid|child)\w*",
+    "number": rf"(?:(?<![\w-])-)?(?<!\d){_NUMBER}(?!\d|st\b|nd\b|rd\b|th\b)(?:k\b)?",
 }
 # An unknown word is sorted by the company it keeps among the vectors.
 SORTS = {
@@ -159,5 +160,6 @@ def _digits(text: str) -> str:
     # The "one" of "that one" counts nothing, so it is hidden from the conversion.
     pronoun = r"\b(the|this|that|which|no|any|each|\w+est|first|last|next|new|other|same) one\b"
     text = re.sub(pronoun, "\\1 \1", text.encode(errors="replace").decode(), flags=re.I)
+    text = re.sub(r"\b(for|in) an? (?=(?:minute|hour|day|night|week|month|year)\b)", r"\1 1 ", text)
     text = re.sub(r"\ba couple(?: of)?\b", "2", re.sub(r"\ba dozen\b", "12", text))
     return str(alpha2digit(text, "en", threshold=0)).replace("\1", "one")
