@@ -76,7 +76,8 @@ class ServiceModel(ABC):
         key = key or self.default_key
         if not key:
             where = "" if self._key is not None else " in .env or in the environment"
-            raise SetupError(f"{self.name} needs an API key. Set {self.key_source}{where}.")
+            who = type(self).__name__.removesuffix("Model")
+            raise SetupError(f"{who} needs an API key. Set {self.key_source}{where}.")
         if not (key.isascii() and key.isprintable()):
             raise SetupError(f"{self.key_source} holds a character that no key has. Copy it again.")
         url = self._url or self.configured_url()
