@@ -137,3 +137,21 @@ def test_scores_are_rounded_and_best_first():
     scores = respond("I need more insulin", tools=CLINIC).scores
     assert next(iter(scores)) == "pharmacy"
     assert list(scores.values()) == sorted((round(s, 2) for s in scores.values()), reverse=True)
+
+
+def test_new_values_for_what_was_just_made_change_it():
+    desk = Desk(*GARAGE, results={"book_service": "Booked as J-12."})
+    desk.say("Book a service for Friday")
+    desk.say("Saturday, sorry")
+    assert desk.calls == [("change_service", {"job_id": "J-12", "date": "2030-03-09"})]
+
+
+@pytest.mark.parametrize(
+    ("found", "cancelled"), [("Found J-12.", [{"job_id": "J-12"}]), ("Found J-12 and J-13.", [])]
+)
+def test_a_missing_id_is_looked_up_and_never_guessed(found, cancelled):
+    find = function("find_service", "Find a customer's booked service.", name=str)
+    desk = Desk(GARAGE[2], find, results={"find_service": found})
+    desk.say("Cancel Priya's service")
+    assert desk.calls[0] == ("find_service", {"name": "Priya"})
+    assert [arguments for _, arguments in desk.calls[1:]] == cancelled

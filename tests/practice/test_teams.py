@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentkit import Agent, Session, tool
+from agentkit import Agent, Debate, LimitExceeded, Session, Swarm, tool
 from tests.practice.desk import TODAY
 
 
@@ -77,3 +77,44 @@ def test_it_goes_on_after_a_decision(bookings, booked, approve, says):
     result = front.run(session=session, decisions={pending.id: approve})
     assert says in result.text
     assert bool(booked) is not approve
+
+
+def test_an_open_question_survives_an_aside(bookings, booked):
+    cafe = Agent("cafe", description="Food and drinks.", tools=[list_snacks], handoffs=["bookings"])
+    front, session = bookings.replace(handoffs=[cafe]), Session()
+    front.run("Book a lane for 4 at 7pm", session=session)
+    assert front.run("What snacks do you have?", session=session).last_agent == "cafe"
+    front.run("tomorrow, for Dana", session=session)
+    assert booked == [("Dana", 4, "2030-03-07", "19:00")]
+
+
+def peers(first, second):
+    def search_archive(query: str) -> str:
+        """Search the archive."""
+        return "[1953.md#1] The flood of 1953 closed the bridge."
+
+    return [
+        Agent("archivist", instructions=first, tools=[search_archive]),
+        Agent("editor", instructions=second, description="Writes up reports."),
+    ]
+
+
+def test_a_peer_does_its_part_and_passes_on_what_it_found():
+    result = Swarm(peers("", "")).run("Write a report on the flood")
+    assert result.last_agent == "editor"
+    assert "closed the bridge. [1953.md#1]" in result.text
+
+
+def test_peers_that_are_never_told_to_finish_never_do():
+    swarm = Swarm(peers("Hand to the editor.", "Hand back to the archivist."))
+    with pytest.raises(LimitExceeded, match="ping-pong"):
+        swarm.run("Write a report on the flood")
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_judge_picks_by_its_instructions(order):
+    painter = Agent("painter", instructions="You argue for a mural in the hall.")
+    guard = Agent("guard", instructions="You argue for locks and an alarm.")
+    judge = Agent("judge", instructions="Prefer whatever stops burglars.")
+    result = Debate([painter, guard], judge, order=order).run("What should the club buy?")
+    assert result.output.winner == "guard"

@@ -198,6 +198,8 @@ def _read(
         if wanted.required or re.search("task|query|question", wanted.label):
             request = [each.text for each in sources if each.fresh][-1]
             verbatim = re.search("text|message|body|content", wanted.label)
+            if source.whole and not re.search("query|question|^q$", wanted.label):
+                request, quoted = source.whole, None
             return ((verbatim and quoted) or request)[: wanted.schema.get("maxLength")]
     if wanted.kind == "sum":
         for word, sign in {"plus": "+", "minus": "-", "times": "*", "divided by": "/"}.items():

@@ -65,6 +65,8 @@ class Source:
     """What it is an answer to, such as "the date and the name"."""
     fields: dict[str, Any] = field(default_factory=dict)
     """Values that come with a label, such as the arguments of a call."""
+    whole: str = ""
+    """The text together with any sections that came after it."""
     personal: bool = True
     """Whether a "name" in it would be a person's. Dishes and products have names too."""
 
@@ -83,6 +85,8 @@ class Conversation:
 
         # A task from another practice agent may carry earlier talk, and answers to questions.
         task, _, self.background = self.input.partition(EARLIER)
+        if not self.background and (section := re.search(r"\S\n\n(?=## )", task)):
+            task, self.background = task[: section.end()], task[section.end() :]  # others' work
         self.before = messages[: max(start, 0)]
         parts = re.split(rf"\n({QUESTION.pattern})\n", clip(task))
         for said, asked in zip(parts[:-1:4], parts[1::4], strict=True):
@@ -99,7 +103,7 @@ class Conversation:
         """How many messages the user has sent since that question."""
         for message in self.before:
             self.asides += message.starts_turn
-            needer = self.waiting and self.waiting[2]
+            needer = self.waiting[2] if self.waiting else ""
             settled = any(call.name == needer or "task" in call.arguments for call in message.calls)
             if match := _question_in(message):
                 self.waiting, self.asker, self.asides = match, message.agent, 0
@@ -130,7 +134,8 @@ class Conversation:
         if text != self.text:
             found.append(Source(self.text))
         found += _from_calls(self.calls)
-        found.append(Source(text, fresh=True, asked=asked if answering else ""))
+        whole = clip(self.input) if self.background.startswith("## ") else ""
+        found.append(Source(text, fresh=True, asked=asked if answering else "", whole=whole))
         return found[::-1]
 
 

@@ -10,6 +10,7 @@ from agentkit.messages import ToolCall
 from agentkit.models.practice import quoting
 from agentkit.models.practice.arguments import variations
 from agentkit.models.practice.conversation import EARLIER, Conversation, clip, question
+from agentkit.models.practice.peers import next_peer, peer_name
 from agentkit.models.practice.planning import ELLIPSIS, REFERS_BACK, Plan, Planner
 from agentkit.models.practice.scoring import ACTS
 from agentkit.models.practice.structured import structured
@@ -42,12 +43,44 @@ class PracticeModel:
 
 def _step(request: Request) -> Reply:
     talk = Conversation(request)
-    planner = Planner(talk, request.tools)
-    plan = planner.plan()
-    ranked = sorted(plan.scores.items(), key=lambda pair: -pair[1])
-    scores = {name: round(score, 2) + 0.0 for name, score in ranked}  # + 0.0 turns -0.0 into 0.0
+    tools = [tool for tool in request.tools if not peer_name(tool)]
+    peers = {tool.name for tool in request.tools if peer_name(tool)}
+    if passed := [call for call in talk.calls if call.name in peers]:
+        return Reply(text=quoting.report(passed[0], talk.text))
 
-    calls, ask = [], ""
+    planner = Planner(talk, tools)
+    plan = planner.plan()
+    calls, remark = _calls(talk, planner, plan)
+    scores = plan.scores if calls or not talk.results else {}
+    answer = ""
+    if not calls:
+        parts = [quoting.report(call, talk.text) for call in talk.results[-20:]]
+        answer = "\n\n".join(filter(None, dict.fromkeys([*parts, remark])))
+        answer = answer or plan.reply or quoting.from_input(talk)
+    if peers and not calls and not plan.reply:
+        peer, scores = next_peer(talk, request.tools)
+        if peer:
+            note = "Over to you." if answer == quoting.NOTHING else answer
+            calls, answer = [ToolCall(peer, {"note": note})], ""
+        elif talk.results and talk.background:  # the last to work answers for everyone
+            answer = f"{quoting.from_input(talk)}\n\n{answer}"
+    if request.output_schema is not None and not calls:
+        answer = json.dumps(structured(request.output_schema, talk, answer), ensure_ascii=False)
+    elif answer == quoting.NOTHING and not request.tools:
+        answer = quoting.stance(talk)
+
+    count = sum(len(message.calls) for message in request.messages)
+    ranked = sorted(scores.items(), key=lambda pair: -pair[1])
+    return Reply(
+        text=answer,
+        calls=[replace(call, id=f"call_{count + i}") for i, call in enumerate(calls, 1)],
+        scores={name: round(score, 2) + 0.0 for name, score in ranked},  # -0.0 + 0.0 is 0.0
+    )
+
+
+def _calls(talk: Conversation, planner: Planner, plan: Plan) -> tuple[list[ToolCall], str]:
+    """The calls that can be made now, and what to tell the user about one that cannot."""
+    calls, remark = [], ""
     done = {call.name for call in talk.calls}
     refused = any(call.status == "denied" for call in talk.results)
     for tool, text in plan.steps:
@@ -57,27 +90,17 @@ def _step(request: Request) -> Reply:
         if "task" in filled.arguments:
             filled.arguments["task"] = _task(talk, plan, text)
         if not filled.evidence and (deed := _already_done(talk, tool.name, filled.arguments)):
-            ask = f"That is already done: {quoting.report(deed, text)}"
+            remark = f"That is already done: {quoting.report(deed, text)}"
         elif filled.missing and (first := planner.lookup(tool, text, answering=plan.answering)):
             calls.append(first)
         elif filled.missing:
-            ask = ask or question(tool.name, filled.missing)
+            remark = remark or question(tool.name, filled.missing)
         else:
             each = variations(filled.arguments, text, talk.today)
             calls += [ToolCall(tool.name, arguments) for arguments in each]
         if plan.in_order:
             break
-    if calls:
-        count = sum(len(message.calls) for message in request.messages)
-        numbered = [replace(call, id=f"call_{count + i}") for i, call in enumerate(calls, 1)]
-        return Reply(calls=numbered, scores=scores)
-
-    parts = [quoting.report(call, talk.text) for call in talk.results[-20:]]
-    answer = "\n\n".join(filter(None, dict.fromkeys([*parts, ask])))
-    answer = answer or plan.reply or quoting.from_input(talk)
-    if request.output_schema is not None:
-        answer = json.dumps(structured(request.output_schema, talk, answer), ensure_ascii=False)
-    return Reply(text=answer, scores={} if talk.results else scores)
+    return calls, remark
 
 
 def _already_done(talk: Conversation, name: str, arguments: dict[str, Any]) -> ToolCall | None:

@@ -42,6 +42,12 @@ class Plan:
     """Whether the message answers a question, and so continues an earlier request."""
 
 
+def _summary(tool: ToolSchema) -> str:
+    """The words that say what a tool does, without any examples of what it does it to."""
+    opening = re.split(r"\.\s|\n|such as|e\.g\.|for example", tool.description)[0]
+    return f"{plain(tool.name)} {opening}"
+
+
 class Planner:
     """The rules for choosing, tried in the order of `plan`."""
 
@@ -82,9 +88,7 @@ class Planner:
     def arguments(self, tool: ToolSchema, text: str, *, answering: bool = False) -> Filled:
         """A tool's arguments, as far as the conversation gives them."""
         sources = self.talk.sources(text, answering=answering)
-        summary = re.split(r"\.\s|\n|such as|e\.g\.|for example", tool.description)[0]
-        about = f"{plain(tool.name)} {summary}"
-        return fill(tool.parameters, sources, self.talk.today, about)
+        return fill(tool.parameters, sources, self.talk.today, _summary(tool))
 
     def lookup(self, tool: ToolSchema, text: str, *, answering: bool) -> ToolCall | None:
         """A call that may find the id that a tool needs, from who the user is."""
@@ -92,7 +96,7 @@ class Planner:
             return None
         for name in sorted(set(self.own) - {call.name for call in self.talk.calls}):
             other = self.tools[name]
-            takes = parameters(other.parameters, plain(name))
+            takes = parameters(other.parameters, _summary(other))
             by_person = any(p.looks_up and p.kind in ("person", "email", "phone") for p in takes)
             if by_person and similarity(plain(name), [plain(tool.name)])[0] > CLEAR:
                 filled = self.arguments(other, text, answering=answering)

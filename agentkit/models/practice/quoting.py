@@ -46,7 +46,8 @@ def report(call: ToolCall, wanted: str) -> str:
         return text
     passages = _passages(text)
     rows = isinstance(data, list | dict) or text.lstrip().startswith(("- ", "|"))
-    kept = relevant(wanted, passages, 12 if rows and not _LABEL.search(text) else 4)
+    count, spread = (12, 1) if rows and not _LABEL.search(text) else (4, 0.25)
+    kept = relevant(wanted, passages, count, spread=spread)
     more = len(passages) - len(kept)
     return "\n".join(kept) + (f"\n({more} more lines not shown.)" if rows and more else "")
 
@@ -65,15 +66,17 @@ def readable(data: Any, depth: int = 0) -> list[str]:
     return lines
 
 
-def relevant(wanted: str, passages: Sequence[str], count: int, floor: float = -1) -> list[str]:
-    """The passages that bear most on what is wanted, in their own order."""
+def relevant(
+    wanted: str, passages: Sequence[str], count: int, *, floor: float = -1, spread: float = 0.25
+) -> list[str]:
+    """The passages that bear most on what is wanted, within `spread` of the best, in order."""
     about = stems(wanted)
     shared = {passage: len(about & stems(passage)) for passage in passages}
     # Shared words are cheap to count, so they make the shortlist. Meaning decides.
     shortlist = sorted(shared, key=lambda passage: -shared[passage])[: max(MAX_COMPARED, count)]
     near = similarity(wanted, [_LABEL.sub("", passage) for passage in shortlist])
     scores = {p: n + 0.05 * min(shared[p], 3) for p, n in zip(shortlist, near, strict=True)}
-    floor = max(floor, max(near, default=0) - (0.25 if count < 10 else 1))
+    floor = max(floor, max(near, default=0) - spread)
     best = sorted(scores, key=lambda passage: -scores[passage])[:count]
     return [passage for passage in shared if passage in best and scores[passage] >= floor]
 
@@ -98,6 +101,13 @@ def from_input(talk: Conversation) -> str:
     elif not quoted and not asks and len(talk.text.split()) > 2 and not ASKS.match(talk.text):
         return f'Noted: "{talk.text}"'
     return "\n".join(quoted) or NOTHING
+
+
+def stance(talk: Conversation) -> str:
+    """With nothing else at all to quote: what the agent was told to be."""
+    lines = [line for line in _passages(talk.instructions) if not dates.STATED_TODAY.match(line)]
+    quoted = " ".join(relevant(talk.text, lines, 3, spread=1))
+    return f"From my instructions: {quoted}" if quoted else NOTHING
 
 
 def recall(talk: Conversation, *, tool_fits: bool) -> str | None:

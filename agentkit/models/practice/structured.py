@@ -11,7 +11,7 @@ from agentkit.models.practice.conversation import MAX_READ, Conversation, Source
 from agentkit.models.practice.embedding import similarity
 from agentkit.models.practice.parameters import Parameter
 from agentkit.models.practice.quoting import NOTHING, relevant
-from agentkit.models.practice.words import mention, sentences
+from agentkit.models.practice.words import sentences
 
 _HEADING = re.compile(r"^(#+ .{1,60}$|\[.{1,60}\]:?$|\w.{0,60}:$|\w+ \d+(?: \(.{1,40}\))?:)", re.M)
 _WINNER = re.compile(r"\b(?:winner|winning|best|choice|chosen|pick)\b")
@@ -33,22 +33,28 @@ def _verdict(schema: dict[str, Any], talk: Conversation) -> dict[str, Any]:
     """Asked for a winner among labelled sections, pick the one nearest to what was wanted."""
     fields = parameters(schema)
     winner = next((each for each in fields if _WINNER.search(each.label)), None)
-    opening, *pieces = _HEADING.split(clip(talk.input, 5 * MAX_READ))
-    sections = list(zip(pieces[::2], pieces[1::2], strict=True))[:50]
-    entries, wanted = {}, [opening]
-    for heading, body in sections:
-        heading = heading.strip("#[]: ")
-        numbers = [int(number) for number in re.findall(r"\d{1,3}", heading)]
-        named = [o for o in winner.options if mention(str(o), heading)] if winner else []
-        tries = [*named, *numbers, *([heading] if numbers else [])]
-        if winner and (fitting := list(filter(winner.accepts, tries))) and body.strip():
-            entries[fitting[0]] = body.strip()
-        else:
-            wanted.append(body)
-    if not winner or len(entries) < 2:
+    if not winner:
         return {}
-    goal = " ".join([*wanted, talk.instructions]).strip()
-    near = similarity(goal, list(entries.values()))
+    case, _, last = clip(talk.input, 5 * MAX_READ).rpartition("\n\n")
+    closing = "?" in last and not _HEADING.search(last)  # the question put to the judge
+    task, *pieces = _HEADING.split(case if closing else f"{case}\n\n{last}")
+    entries: dict[Any, str] = {}
+    for heading, body in list(zip(pieces[::2], pieces[1::2], strict=True))[:100]:
+        heading = heading.strip("#[]: ")
+        numbers = [int(number) for number in re.findall(r"\b\d{1,3}$", heading)]
+        named = [each for each in winner.options if f" {heading}".endswith(f" {each}")]
+        keys = filter(winner.accepts, [*named, *numbers, *([heading] if numbers else [])])
+        if (key := next(keys, None)) is not None and key not in entries:
+            entries[key] = body
+        elif entries:
+            entries[list(entries)[-1]] += body
+        else:
+            task += body
+    if len(entries) < 2:
+        return {}
+    goal = f"{talk.instructions} {task}".strip()
+    rows = [similarity(each, list(entries.values())) for each in (task, talk.instructions) if each]
+    near = [sum(row[i] for row in rows) for i in range(len(entries))]
     best = list(entries)[near.index(max(near))]
     quote = "".join(relevant(goal, sentences(entries[best]), 1))
     reason = f'It is the nearest in meaning to what was asked: "{quote}"'
