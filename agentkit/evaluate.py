@@ -87,6 +87,11 @@ class RoutingReport:
 
         return routing_text(self)
 
+    def _repr_html_(self) -> str:
+        from agentkit.views.routing import routing_html
+
+        return routing_html(self)
+
 
 def evaluate_routing(
     agent: Agent, cases: Cases, *, concurrency: int = 4, context: Any = None

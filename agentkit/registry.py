@@ -36,3 +36,8 @@ class Registry(Mapping[str, Agent]):
 
     def __repr__(self) -> str:
         return f"Registry({', '.join(self)})"
+
+    def _repr_html_(self) -> str:
+        from agentkit.views.team import team_html
+
+        return team_html(*self.values())

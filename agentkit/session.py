@@ -100,6 +100,11 @@ class Session:
     def __repr__(self) -> str:
         return f"<Session: {len(self.history)} messages, active agent {self.active_agent}>"
 
+    def _repr_html_(self) -> str:
+        from agentkit.views.session import session_html
+
+        return session_html(self)
+
     def _read(self, turns: int | None = None) -> Conversation:
         chat = Conversation.load(self._log, turns)
         if not chat.count:

@@ -91,3 +91,8 @@ class Span:
 
     def __repr__(self) -> str:
         return f"<Span {self.kind} {self.name}: {self.status}>"
+
+    def _repr_html_(self) -> str:
+        from agentkit.views.run import span_html
+
+        return span_html(self)

@@ -27,6 +27,11 @@ class Usage:
         """Input and output together."""
         return self.input_tokens + self.output_tokens
 
+    def _repr_html_(self) -> str:
+        from agentkit.views.run import usage_html
+
+        return usage_html(self)
+
 
 def total(bills: Sequence[Usage]) -> Usage:
     """Add up several bills."""

@@ -32,6 +32,11 @@ class Request:
     on_text: Callable[[str], None] | None = field(default=None, repr=False, compare=False)
     """Set when someone is listening. A model that can stream passes each piece of text here."""
 
+    def _repr_html_(self) -> str:
+        from agentkit.views.seen import request_html
+
+        return request_html(self)
+
 
 @dataclass(frozen=True)
 class Reply:

@@ -8,10 +8,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
+from agentkit.result import Result
 from agentkit.trace import Span
 from agentkit.views import words
-from agentkit.views.timeline import in_order
 
 MAX_ROWS = 200
 MAX_SIBLINGS = 40
@@ -50,6 +51,14 @@ class Row:
             yield from child.walk()
 
 
+def answer_of(result: Result) -> tuple[str, Any]:
+    """The text and the structured output to show. Text that is only that output's JSON is not."""
+    text = words.clip(result.text, words.MAX_ANSWER)
+    if result.output is None:
+        return text or "(no text)", None
+    return "" if text.lstrip().startswith(("{", "[", "```")) else text, words.plain(result.output)
+
+
 def outline(span: Span, *, answer_shown: bool = False) -> Row:
     """The rows for a span: at most `MAX_ROWS`, and a gap wherever some are left out."""
     top = _grow(span, iter(range(MAX_ROWS)), 0)
@@ -67,7 +76,9 @@ def _grow(span: Span, room: Iterator[int], depth: int) -> Row:
         row.verb = "" if inner.name == span.name else f"as {words.brief(span.name, 60)}"
         if span.status == "failed":  # What its caller was told.
             row.status, row.got = span.status, words.brief(span.output, 240)
-    children = in_order(inner)
+    children = inner.children
+    if depth and _just_answered(inner):
+        row.got, children = row.got or words.brief(inner.output, 200), []
     wanted, gap = _worth_showing(children), []
     for child in children:
         if child in wanted and depth < MAX_DEPTH and next(room, None) is not None:
@@ -76,6 +87,9 @@ def _grow(span: Span, room: Iterator[int], depth: int) -> Row:
         else:
             gap.append(child)
     row.children += _gap(gap)
+    for member in row.children if inner.kind == "pattern" else ():
+        if member.span and member.span.input == inner.input:  # The task stands just above.
+            member.given = ""
     return row
 
 
@@ -87,6 +101,14 @@ def _specialist(span: Span) -> Span | None:
         if passed_on and (span.status != "ok" or span.output == run.output):
             return run
     return None
+
+
+def _just_answered(span: Span) -> bool:
+    """Whether an agent made one request, with nothing to tell about it but the answer."""
+    if span.kind != "agent" or span.status != "ok" or len(span.children) != 1:
+        return False
+    reply = span.children[0].reply
+    return reply is not None and not (reply.scores or reply.notes)
 
 
 def _row(span: Span) -> Row:
@@ -125,7 +147,7 @@ def _describe_request(row: Row, span: Span) -> None:
     if reply.stop != "done":
         row.status = "cut off" if reply.stop == "length" else "declined"
     row.scores = [
-        (words.brief(name, 40), score, name in chosen or (not chosen and name == "(no tool)"))
+        (words.brief(name, 40), score, name in chosen or (not chosen and name == words.NO_TOOL))
         for rank, (name, score) in enumerate(reply.scores.items())
         if rank < SHOWN_SCORES or name in chosen
     ][: SHOWN_SCORES * 2]

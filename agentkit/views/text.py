@@ -1,13 +1,12 @@
 """A run as plain text, for terminals and logs."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from agentkit.result import Result
 from agentkit.trace import Span
 from agentkit.views import words
-from agentkit.views.outline import Row, outline
-
-MAX_ANSWER = 20_000
+from agentkit.views.outline import Row, answer_of, outline
 
 
 def result_text(result: Result) -> str:
@@ -22,24 +21,35 @@ def result_text(result: Result) -> str:
     elif span.status == "failed":
         head = f"Stopped: {words.clip(span.output, 2000)}"
     else:
-        head = words.clip(result.text, MAX_ANSWER) or "(no answer)"
-    used = words.models(each.name for each in span.find("model"))
-    foot = " · ".join(filter(None, [words.bill(result.usage), used]))
+        text, data = answer_of(result)
+        head = "\n\n".join(filter(None, [text, _fields(data)]))
+    foot = " · ".join(filter(None, [words.bill(result.usage), _models(span)]))
     tree = _lines(outline(span, answer_shown=True))
     return words.harmless("\n".join([head, "", *tree, foot]))
 
 
 def trace_text(span: Span) -> str:
     """Who called whom, as a tree."""
-    used = words.models(each.name for each in span.find("model"))
-    return words.harmless("\n".join([*_lines(outline(span)), *filter(None, [used])]))
+    return words.harmless("\n".join([*_lines(outline(span)), *filter(None, [_models(span)])]))
+
+
+def _fields(data: Any) -> str:
+    if not isinstance(data, dict):
+        return "" if data is None else words.as_json(data)
+    return "\n".join(
+        f"{k}: {v if isinstance(v, str) else words.as_json(v)}" for k, v in data.items()
+    )
+
+
+def _models(span: Span) -> str:
+    return words.models(each.name for each in span.find("model"))
 
 
 def _lines(row: Row, first: str = "", rest: str = "") -> Iterator[str]:
     yield first + _headline(row)
     under = rest + ("│  " if row.children else "   ")
     if row.scores:
-        yield f"{under}scores: " + ", ".join(f"{name} {score:.2f}" for name, score, _ in row.scores)
+        yield f"{under}scores: {words.scores(each[:2] for each in row.scores)}"
     yield from (f"{under}note: {note}" for note in row.notes)
     if row.got:
         yield f"{under}→ {row.got}"

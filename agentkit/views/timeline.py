@@ -1,6 +1,26 @@
-"""What a run had to wait for, and an order for its work that does not depend on the clock."""
+"""When each part of a run took place, and which parts the run had to wait for."""
 
 from agentkit.trace import Span
+
+
+class Timeline:
+    """Where each span of a run lies between the run's start and its end."""
+
+    def __init__(self, run: Span) -> None:
+        self._start, self._seconds = run.start, run.seconds or 1
+        self._critical = set(critical_path(run))
+
+    def share(self, moment: float) -> str:
+        """How far through the run a moment is, from 0 to 1."""
+        return f"{min(max((moment - self._start) / self._seconds, 0), 1):.3f}"
+
+    def extent(self, span: Span) -> tuple[str, str]:
+        """Where its bar begins and ends."""
+        return self.share(span.start), self.share(ended(span))
+
+    def role(self, span: Span) -> str:
+        """Whether the run had to wait for any of this span."""
+        return "critical" if any(each in self._critical for each in span.walk()) else "slack"
 
 
 def critical_path(span: Span) -> list[Span]:
@@ -21,27 +41,3 @@ def critical_path(span: Span) -> list[Span]:
 def ended(span: Span) -> float:
     """When it ended; or now, if it has not."""
     return span.end or span.start + span.seconds
-
-
-def in_order(span: Span) -> list[Span]:
-    """The children of a span, in the same order on every run.
-
-    The nodes of a graph start in whatever order their inputs finish. So each is placed by how
-    many nodes led up to it, and then by where it was declared.
-    """
-    edges, members = span.details.get("edges"), span.details.get("members", ())
-    if not edges or "path" in span.details:
-        return span.children
-    sources: dict[str, set[str]] = {}
-    for edge in edges:
-        sources.setdefault(edge["target"], set()).add(edge["source"])
-    place = {name: position for position, name in enumerate(members)}
-    steps: dict[Span, int] = {}
-    runs: dict[str, list[Span]] = {}
-    for child in span.children:
-        inputs = (run for name in sources.get(child.name, ()) for run in runs.get(name, ()))
-        steps[child] = 1 + max(
-            (steps[run] for run in inputs if ended(run) <= child.start), default=0
-        )
-        runs.setdefault(child.name, []).append(child)
-    return sorted(steps, key=lambda child: (steps[child], place.get(child.name, len(place))))

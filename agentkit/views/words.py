@@ -5,8 +5,16 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
+from agentkit.settings import Settings
 from agentkit.usage import Usage
 
+MAX_ANSWER = 20_000
+MAX_ITEMS = 60
+"""The most messages, tools or calls that one list shows."""
+NO_TOOL = "(no tool)"
+"""What a model that chooses by score calls the option of answering."""
 STAND_INS = {"practice": "practice model", "script": "script"}
 # Control codes, which could drive a terminal; marks that reverse text; halves of characters.
 UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -84,3 +92,22 @@ def _named(value: Any) -> str:
 def arguments(values: Mapping[str, Any]) -> str:
     """A call's arguments as they would stand between its brackets."""
     return ", ".join(f"{name}={as_json(value)}" for name, value in values.items())
+
+
+def plain(value: Any) -> Any:
+    """Structured output or state as dicts, lists and scalars; if it is huge, as clipped text."""
+    data = to_jsonable_python(value, fallback=_named, bytes_mode="base64")
+    text = as_json(data)
+    return data if len(text) <= MAX_ANSWER else clip(text, MAX_ANSWER)
+
+
+def settings(chosen: Settings) -> str:
+    """Those that are set. Of `extra`, which may hold a secret, only the names."""
+    values = {name: value for name, value in vars(chosen).items() if value is not None}
+    extra = ", ".join(map(str, values.pop("extra")))
+    return arguments(values) + (f", extra: {extra}" if extra else "")
+
+
+def scores(options: Iterable[tuple[str, float]]) -> str:
+    """As in "billing 0.41, shipping 0.22"."""
+    return ", ".join(f"{name} {score:.2f}" for name, score in options)

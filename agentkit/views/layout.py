@@ -1,0 +1,198 @@
+"""Where the boxes and arrows of a diagram go. All lengths are in em, so it scales with the text."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from statistics import fmean
+
+Point = tuple[float, float]
+
+HEIGHT, ROW, LANE = 2.7, 3.5, 1.5
+"""Of a box, of a row of boxes, and of the track for one arrow that goes back."""
+LETTER = 0.56
+PAGE = 62
+"""A diagram that is wider than this is drawn smaller."""
+
+
+@dataclass(eq=False)
+class Box:
+    """A member, one end of the diagram, or (with no name) a place that a long arrow passes."""
+
+    name: str = ""
+    kind: str = ""
+    status: str = ""
+    note: str = ""
+    x: float = 0
+    y: float = 0
+    """Of its centre."""
+
+    @property
+    def width(self) -> float:
+        if self.kind == "end":
+            return len(self.name) * LETTER + 0.8
+        letters = max(len(self.name), len(self.note) * 0.8)
+        return min(max(letters * LETTER + 2.2, 5), 14) if self.name else 0
+
+
+@dataclass(eq=False)
+class Arrow:
+    """A way that work can go from one box to another."""
+
+    source: Box
+    target: Box
+    label: str = ""
+    status: str = ""
+    path: str = ""
+    """As SVG."""
+    middle: Point = (0, 0)
+    """Where its label goes."""
+
+
+@dataclass
+class Drawing:
+    """Boxes and arrows, all in their places."""
+
+    boxes: list[Box]
+    arrows: list[Arrow]
+    width: float
+    height: float
+    captions: list[str] = field(default_factory=list)
+
+    @property
+    def scale(self) -> float:
+        return min(max(PAGE / self.width, 0.7), 1)
+
+
+def layers(boxes: Sequence[Box], arrows: Sequence[Arrow]) -> tuple[dict[Box, int], list[Arrow]]:
+    """For each box, the most arrows that lead up to it; and the arrows that close a cycle."""
+    back: list[Arrow] = []
+    finished: list[Box] = []
+
+    def visit(box: Box, trail: tuple[Box, ...]) -> None:
+        for arrow in arrows:
+            if arrow.source is box and arrow.target in trail:
+                back.append(arrow)
+            elif arrow.source is box and arrow.target not in finished:
+                visit(arrow.target, (*trail, arrow.target))
+        finished.append(box)
+
+    # Start where nothing leads in; failing that, where only conditional arrows do.
+    for box in sorted(
+        boxes, key=lambda b: max([0, *(2 - bool(a.label) for a in arrows if a.target is b)])
+    ):
+        if box not in finished:
+            visit(box, (box,))
+    layer: dict[Box, int] = {}
+    for box in reversed(finished):
+        inputs = (arrow.source for arrow in arrows if arrow.target is box and arrow not in back)
+        layer[box] = max((layer[source] + 1 for source in inputs), default=0)
+    return layer, back
+
+
+def in_layers(boxes: list[Box], arrows: list[Arrow]) -> Drawing:
+    """Left to right, with the arrows that go back running underneath."""
+    layer, back = layers(boxes, arrows)
+    columns = [[box for box in boxes if layer[box] == n] for n in range(max(layer.values()) + 1)]
+    routes: dict[Arrow, list[Box]] = {}
+    for arrow in (arrow for arrow in arrows if arrow not in back):
+        routes[arrow] = [arrow.source, arrow.target]
+        for number in range(layer[arrow.source] + 1, layer[arrow.target]):
+            columns[number].append(passing := Box())
+            layer[passing] = number
+            routes[arrow].insert(-1, passing)
+    hops = [hop for route in routes.values() for hop in pairwise(route)]
+    height, right = max(map(len, columns)) * ROW, 0.0
+    halves = [max(box.width for box in column) / 2 for column in columns]
+    for column, half in zip(columns, halves, strict=True):
+        labels = [len(a.label) * LETTER * 0.8 + 1.4 for a in routes if a.target in column]
+        left = right + (2.8 + max(labels) if labels else 0.2)
+        # Each box goes near those that lead to it, which keeps most arrows from crossing.
+        column.sort(key=lambda box: fmean([a.y for a, b in hops if b is box] or [0]))
+        for row, box in enumerate(column):
+            box.x, box.y = left + half, height / 2 + (row - (len(column) - 1) / 2) * ROW
+        right = left + 2 * half
+    for arrow, route in routes.items():
+        _go_forward(arrow, route, [halves[layer[box]] for box in route])
+    for lane, arrow in enumerate(back):
+        _go_back(
+            arrow,
+            height + 0.7 + lane * LANE,
+            boxes,
+            [halves[layer[arrow.source]], halves[layer[arrow.target]]],
+        )
+    return Drawing(boxes, arrows, right + 0.2, height + len(back) * LANE)
+
+
+def in_ring(boxes: list[Box], arrows: list[Arrow]) -> Drawing:
+    """Peers around an oval. An arrow bows to its left, so that one each way can be told apart."""
+    widest = max(box.width for box in boxes)
+    across, down = widest / 2 + 1.9 * len(boxes) + 2, 1.15 * len(boxes) * (len(boxes) > 2) + 0.6
+    for number, box in enumerate(boxes):
+        angle = 2 * math.pi * number / len(boxes)
+        box.x = widest / 2 + 0.2 + across * (1 - math.cos(angle))
+        box.y = ROW / 2 + down * (1 - math.sin(angle))
+    for arrow in arrows:
+        a, b = arrow.source, arrow.target
+        bow = 0 if arrow.status == "open" else 2.2 / (math.dist((a.x, a.y), (b.x, b.y)) or 1)
+        bend = ((a.x + b.x) / 2 + (b.y - a.y) * bow, (a.y + b.y) / 2 - (b.x - a.x) * bow)
+        start, end = _border(a, bend), _border(b, bend)
+        arrow.path = f"M{_at(start)}Q{_at(bend)} {_at(end)}{_head(bend, end)}"
+        arrow.path += _head(bend, start) if arrow.status == "open" else ""
+        arrow.middle = (
+            (start[0] + end[0]) / 4 + bend[0] / 2,
+            (start[1] + end[1]) / 4 + bend[1] / 2,
+        )
+    return Drawing(boxes, arrows, max(box.x for box in boxes) + widest / 2 + 0.2, 2 * down + ROW)
+
+
+def _go_forward(arrow: Arrow, route: list[Box], halves: list[float]) -> None:
+    """Curve in the gap after each column, and run straight from there, under the label."""
+    source, target = arrow.source, arrow.target
+    arrow.path = f"M{_at((source.x + source.width / 2, source.y))}"
+    for (a, b), half in zip(pairwise(route), halves, strict=False):
+        start = a.x + half
+        arrow.path += f"H{start:.1f}C{_at((start + 1.7, a.y))} {_at((start + 1.5, b.y))} "
+        arrow.path += _at((start + 3.2, b.y))
+    end = (target.x - target.width / 2 - 0.15, target.y)
+    arrow.path += f"H{end[0]:.1f}{_head((0, target.y), end)}"
+    arrow.middle = ((start + 2.2 + end[0]) / 2, target.y - 0.7)
+
+
+def _go_back(arrow: Arrow, lane: float, boxes: list[Box], halves: list[float]) -> None:
+    """Down to the lane, along it and up again: from the side of a box that has one below it."""
+    ends: list[list[Point]] = []
+    for box, half, side in zip((arrow.source, arrow.target), halves, (1, -1), strict=True):
+        if any(other.x == box.x and other.y > box.y for other in boxes):
+            x, y = box.x + side * (half + 0.8), box.y + 0.8
+            ends.append([(box.x + side * box.width / 2, y), (x, y), (x, lane)])
+        else:
+            ends.append([(box.x + side, box.y + HEIGHT / 2 + 0.1), (box.x + side, lane)])
+    points = ends[0] + ends[1][::-1]
+    arrow.path = f"M{_at(points[0])}"
+    for before, corner, after in zip(points, points[1:], points[2:], strict=False):
+        arrow.path += f"L{_at(_toward(corner, before))}Q{_at(corner)} {_at(_toward(corner, after))}"
+    arrow.path += f"L{_at(points[-1])}{_head(points[-2], points[-1])}"
+    arrow.middle = ((ends[0][-1][0] + ends[1][-1][0]) / 2, lane)
+
+
+def _border(box: Box, toward: Point) -> Point:
+    """Where a line from the centre of a box comes out of it."""
+    dx, dy = toward[0] - box.x, toward[1] - box.y
+    reach = max(abs(dx) / (box.width / 2 + 0.2), abs(dy) / (HEIGHT / 2 + 0.2)) or 1
+    return box.x + dx / reach, box.y + dy / reach
+
+
+def _toward(start: Point, goal: Point, length: float = 0.5) -> Point:
+    share = length / (math.dist(start, goal) or 1)
+    return start[0] + (goal[0] - start[0]) * share, start[1] + (goal[1] - start[1]) * share
+
+
+def _head(tail: Point, tip: Point) -> str:
+    x, y = _toward(tip, tail, 0.45)
+    dx, dy = (tip[1] - y) * 0.65, (x - tip[0]) * 0.65
+    return f"M{_at((x + dx, y + dy))}L{_at(tip)}M{_at((x - dx, y - dy))}L{_at(tip)}"
+
+
+def _at(point: Point) -> str:
+    return f"{point[0]:.1f},{point[1]:.1f}"
