@@ -62,6 +62,10 @@ class Shop:
     refunds: list[str] = field(default_factory=list)
     """The money that has been paid back, a line for each payment."""
 
+    def reset(self) -> None:
+        """Undo every refund and change, so that a cell can be run again."""
+        self.orders, self.refunds = _orders(), []
+
     def charges(self, order_id: str) -> str:
         """What the customer's card was charged."""
         number, order = self._find(order_id)

@@ -36,6 +36,8 @@ def test_each_shop_starts_afresh():
     assert Shop() != used
     assert Shop().refunds == []
     assert "12 Alder Road" in Shop().track("4519")
+    used.reset()
+    assert used == Shop()
 
 
 def test_parcels_are_tracked_against_a_fixed_day():

@@ -1,0 +1,43 @@
+"""What the checks of the support-desk lessons share: ways to read a trace."""
+
+from collections.abc import Mapping
+
+from agentkit import Agent, Result
+from exercises import NotYet
+
+COMPLAINT = "I was charged twice for order #4471."
+WHERE = "Where is my parcel for order #4502?"
+ERROR = "The app shows error E-204."
+FACTS = {COMPLAINT: "twice on 9 March", WHERE: "17 March", ERROR: "sign in again"}
+"""For each message, words that only the right one of the shop's methods returns."""
+
+
+def need_agent(answer: object) -> None:
+    if not isinstance(answer, Agent):
+        raise NotYet(f"The check needs an `Agent`, and got a `{type(answer).__name__}`.")
+
+
+def calls(result: Result) -> str:
+    """The tools and specialists that a run called, in order, for use in a sentence."""
+    return " → ".join(f"`{span.name}`" for span in result.trace.find("tool")) or "no tool"
+
+
+def finder(result: Result, fact: str) -> tuple[str, ...]:
+    """The path of the deepest agent to which a tool returned this fact. Empty if there is none."""
+    paths = [span.path for span in result.trace.find("tool") if fact in span.output]
+    return max(paths, key=len, default=())
+
+
+def answer_all(agent: Agent, facts: Mapping[str, str]) -> list[Result]:
+    """Send each message, and insist that a tool returned the fact that answers it."""
+    need_agent(agent)
+    results = []
+    for message, fact in facts.items():
+        results.append(result := agent.run(message))
+        if not finder(result, fact):
+            raise NotYet(
+                f'For "{message}", `{agent.name}` called {calls(result)}, and the customer was '
+                f'told: "{result.text}"',
+                result,
+            )
+    return results

@@ -1,0 +1,93 @@
+"""Lesson 00: start here."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from unittest.mock import patch
+
+from agentkit import Agent
+from exercises import NotYet, Wrong, exercise
+from exercises._chooser import ModelChooser
+from exercises._support import COMPLAINT, ERROR, FACTS, WHERE, answer_all, calls, finder
+
+__all__ = ["ModelChooser", "hire", "mend", "no_keys"]
+
+
+@contextmanager
+def no_keys() -> Iterator[None]:
+    """Hide `.env`, the keys and agentkit's own settings until the end of the `with` block."""
+    hidden = [
+        name for name in os.environ if name.startswith(("AGENTKIT_", "OPENAI_", "ANTHROPIC_"))
+    ]
+    with patch.dict(os.environ, dict.fromkeys(hidden, "") | {"AGENTKIT_ENV_FILE": os.devnull}):
+        yield
+
+
+@exercise(
+    title="Mend the description",
+    minutes=3,
+    difficulty="easy",
+    hints=[
+        "A description is a string. Say what customers come to this agent about.",
+        "Name the subjects, as a customer would: being charged, paying, money back.",
+    ],
+    solution=[
+        'my_description = "Card charges, double payments, receipts and refunds."',
+        'my_description = "Answers questions about money: what a customer paid or was charged."',
+    ],
+    wrong=[
+        Wrong('my_description = "A very helpful expert."', says="charged twice"),
+        Wrong(
+            'my_description = "Charges on an order, and where my parcel for an order is."',
+            says="claims too much",
+        ),
+    ],
+)
+def mend(description: str, desk: Agent) -> str:
+    if not isinstance(description, str):
+        raise NotYet("A description is text. Put it in quotes.")
+    billing, *others = desk.tools
+    desk = desk.replace(tools=[billing.replace(description=description), *others])
+    for message in (COMPLAINT, "How much did I pay for order #4502?"):
+        result = desk.run(message)
+        if billing.name not in result.usage.by_agent:
+            raise NotYet(f'For "{message}", the desk called {calls(result)}.', result)
+    result = desk.run(WHERE)
+    if billing.name in result.usage.by_agent:
+        raise NotYet(f'The description claims too much: billing also got "{WHERE}"', result)
+    return "Both questions about money reached billing, and the one about a parcel did not."
+
+
+@exercise(
+    title="Hire a third specialist",
+    minutes=5,
+    difficulty="easy",
+    hints=[
+        "Copy the cell that makes `shipping`, and change its name, description and tool.",
+        "`desk.replace(tools=[...])` makes a desk with another team. List all three specialists.",
+    ],
+    solution="""
+        technical = Agent(
+            name="technical",
+            description="App errors, crashes and sign-in trouble.",
+            tools=[explain_error],
+        )
+        my_desk = desk.replace(tools=[billing, shipping, technical])
+    """,
+    wrong=[
+        Wrong("my_desk = desk", says="E-204"),
+        Wrong("my_desk = desk.replace(tools=[billing, shipping, explain_error])", says="itself"),
+        Wrong(
+            'my_desk = desk.replace(tools=[Agent("technical", tools=[explain_error])])',
+            says="charged twice",
+        ),
+    ],
+)
+def hire(desk: Agent) -> str:
+    *_, result = answer_all(desk, FACTS)
+    path = finder(result, FACTS[ERROR])
+    if len(path) < 2:
+        raise NotYet("The desk ran the tool itself. Give it to a specialist instead.", result)
+    if len(list(desk.tools)) < 3:
+        raise NotYet(f"`{path[-1]}` is doing two jobs. Put a third specialist on the desk.", result)
+    return f"The error went to `{path[-1]}`, and the other two specialists still get their own."

@@ -1,0 +1,136 @@
+"""Lesson 01: the loop by hand."""
+
+from collections.abc import Callable
+
+from agentkit import Agent, ToolCall
+from exercises import NotYet, Wrong, exercise
+from exercises._support import COMPLAINT, FACTS, WHERE, answer_all, calls, need_agent
+
+
+@exercise(
+    title="Write a tool",
+    minutes=4,
+    difficulty="easy",
+    hints=[
+        "Copy `lookup_charges`. Change its name, its docstring and the method that it calls.",
+        "The tool must `return` its result, and the agent needs both tools in `tools=[...]`.",
+    ],
+    solution='''
+        @tool
+        def track_parcel(order_id: str) -> str:
+            """Find where an order's parcel is."""
+            return shop.track(order_id)
+
+
+        my_agent = Agent(name="support", tools=[lookup_charges, track_parcel])
+    ''',
+    wrong=[
+        Wrong("my_agent = billing", says="called `lookup_charges`"),
+        Wrong('my_agent = Agent("support", tools=[shop.track])', says="charged twice"),
+        Wrong(
+            'my_agent = Agent("support", tools=[lookup_charges, '
+            'tool(lambda: shop.track("4502"), name="track_parcel")])',
+            says="#4519",
+        ),
+    ],
+)
+def second_tool(agent: Agent) -> str:
+    facts = {
+        WHERE: FACTS[WHERE],
+        COMPLAINT: FACTS[COMPLAINT],
+        "Where is my parcel for order #4519?": "being packed",
+    }
+    parcel, charge, _ = answer_all(agent, facts)
+    return f"The parcel question went to {calls(parcel)}, and the charge to {calls(charge)}."
+
+
+@exercise(
+    title="An invented tool",
+    minutes=6,
+    difficulty="medium",
+    hints=[
+        "Before you run anything, test `call.name not in functions`.",
+        '`", ".join(functions)` lists the real names. Put them in `call.settle("error", ...)`.',
+    ],
+    solution="""
+        def my_run_call(call):
+            if call.name not in functions:
+                names = ", ".join(functions)
+                call.settle("error", f"There is no tool {call.name}. Your tools are: {names}.")
+                return
+            try:
+                call.settle("ok", functions[call.name](**call.arguments))
+            except Exception as error:
+                call.settle("error", f"Error: {error}")
+    """,
+    wrong=[
+        Wrong("my_run_call = run_call", says="does not name"),
+        Wrong('my_run_call = lambda call: call.settle("error", "No.")', says="good call"),
+        Wrong("my_run_call = lambda call: functions[call.name](**call.arguments)", says="settle"),
+    ],
+)
+def invented_tool(run_call: Callable[[ToolCall], object]) -> str:
+    def tried(name: str, order_id: str) -> ToolCall:
+        call = ToolCall(name, {"order_id": order_id})
+        try:
+            run_call(call)
+        except NotImplementedError:
+            raise
+        except Exception as error:
+            raise NotYet(f"`{name}({order_id})` raised {error!r}, which ends the loop.") from None
+        if call.status == "unknown":
+            raise NotYet(f"`{name}({order_id})` got no result. Record one with `call.settle`.")
+        return call
+
+    good = tried("lookup_charges", "4471")
+    if good.status != "ok" or FACTS[COMPLAINT] not in good.result:
+        raise NotYet(f'A good call no longer works. It came back as {good.status}: "{good.result}"')
+    failed = tried("lookup_charges", "9999")
+    if failed.status != "error" or "no order 9999" not in failed.result:
+        raise NotYet(f'For order 9999, pass on the shop\'s words as an "error": "{failed.result}"')
+    invented = tried("get_invoice", "4471")
+    if "lookup_charges" not in invented.result:
+        raise NotYet(f'The model is told "{invented.result}", which does not name the real tool.')
+    if invented.status != "error":
+        raise NotYet('The words are right. Settle the call as an "error", since nothing ran.')
+    return f'The model is told: "{invented.result}" Now it can put itself right.'
+
+
+_CLERK = """
+class MyTicket(Ticket):
+    email: {}
+
+
+my_clerk = clerk.replace(output_type=MyTicket)
+"""
+
+
+@exercise(
+    title="A richer ticket",
+    minutes=4,
+    difficulty="easy",
+    hints=[
+        "Write a class like `Ticket` with one more field, and pass it as `output_type`.",
+        "The type of a field that may be empty is `str | None`.",
+    ],
+    solution=[_CLERK.format("str | None"), _CLERK.format("str | None = None")],
+    wrong=[
+        Wrong("my_clerk = clerk", says="no `email` field"),
+        Wrong(_CLERK.format("str"), says="gave no address"),
+    ],
+)
+def richer_ticket(clerk: Agent) -> str:
+    need_agent(clerk)
+    result = clerk.run(f"{COMPLAINT} Write to me at kim@example.com")
+    if not hasattr(result.output, "email"):
+        raise NotYet(f"The output is `{result.output!r}`, which has no `email` field.", result)
+    if result.output.email != "kim@example.com":
+        raise NotYet(f"The address was kim@example.com, but got `{result.output!r}`.", result)
+    without = clerk.run(COMPLAINT)
+    if without.output.email is not None:
+        raise NotYet(
+            f"This customer gave no address, yet `email` is `{without.output.email!r}`. "
+            "Let the field be `None`.",
+            without,
+        )
+    return f"With an address: `{result.output!r}`. Without one, `email` is `None`."
