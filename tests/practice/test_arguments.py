@@ -121,3 +121,14 @@ def test_an_optional_choice_is_not_guessed_from_a_word_meant_for_another():
         by_=("month", "shop"),
     )
     assert arguments("What was the total revenue?", tool) == {"column": "revenue"}
+
+
+def test_an_address_is_asked_for_rather_than_guessed():
+    desk = Desk(function("redirect", "Redirect an order.", order_id=str, address=str))
+    assert "the address?" in desk.say("I've moved, please redirect order 5520")
+    desk.say("4 Mill Lane, Leeds")
+    assert desk.calls == [("redirect", {"order_id": "5520", "address": "4 Mill Lane, Leeds"})]
+
+
+def test_an_error_code_is_not_taken_for_an_id():
+    assert "the order ID?" in Desk(ORDER).say("Where is my order? The page says E-402")

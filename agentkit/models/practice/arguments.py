@@ -28,6 +28,7 @@ MAX_SOURCES = 60
 MAX_OPTIONS = 100
 # Options that mean little until they are spelt out.
 _GLOSSES = {"high": "urgent", "low": "minor", "positive": "happy", "negative": "angry"}
+_STREET = r"\b\d+\w? (?:[A-Z]|[a-z]+ (?:street|st|road|rd|avenue|ave|lane|drive)\b)[^.?!\n]*"
 EVIDENCE = 2  # what a value must score when it is optional, or comes from an older text
 
 
@@ -206,9 +207,10 @@ def _read(
             text = text.replace(word, sign)
         return max(re.findall(r"[(\d][\d\s.+*/()^%-]*[\d)]", text), key=len, default=None)
     if wanted.kind == "phrase":
-        if "address" in wanted.label and (street := re.search(r"\b\d+\w? [A-Z][^.?!\n]+", text)):
+        street_like = "address" in wanted.label
+        if street_like and (street := re.search(_STREET, text)):
             return re.sub(r",? (?:instead|please|for order)\b.*", "", street[0])
-        if asked and " and the " not in source.asked and len(text.split()) <= 4:
+        if asked and " and the " not in source.asked and len(text.split()) <= 4 + 8 * street_like:
             return re.sub(r"(?i)^(?:it's |it is )?(?:the |an? )?|,? please|[.!]$", "", text)
         if label and "," not in label[1]:
             return label[1].rstrip(".")

@@ -115,7 +115,7 @@ def _task(talk: Conversation, plan: Plan, text: str) -> str:
     last = talk.last_call
     if plan.answering and last and "task" in last.arguments:
         task, joint, background = str(last.arguments["task"]).partition(EARLIER)
-        asked = talk.waiting[0] if talk.waiting and not talk.asides else sentences(last.result)[-1]
+        asked = talk.waiting[0] if talk.waiting else sentences(last.result)[-1]
         return f"{task}\n{asked}\n{text}{joint}{background}"
     if plan.in_order and talk.results:
         results = "\n".join(quoting.report(call, text) for call in talk.results)

@@ -38,6 +38,8 @@ class Parameter:
         choices = [s for s in schema.get("anyOf") or schema.get("oneOf") or [] if s is not True]
         real = [choice for choice in choices if choice.get("type") != "null"]
         self.schema: dict[str, Any] = (real[0] if real else {}) | schema
+        if slots := self.schema.get("prefixItems"):  # a tuple is read as a list of its first type
+            self.schema["items"] = slots[0]
         types = self.schema.get("type", "string")
         types = types if isinstance(types, list) else [types]
         self.type: str = next((each for each in types if each != "null"), "null")

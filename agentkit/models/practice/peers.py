@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agentkit.models.practice import scoring
+from agentkit.models.practice.arguments import parameters
 from agentkit.models.practice.conversation import Conversation
 from agentkit.models.practice.words import mention, sentences
 from agentkit.models.protocol import ToolSchema
@@ -20,7 +21,8 @@ _HEDGES = re.compile(r"(?i)\b(?:if|when|once|or|unless|otherwise)\b")
 def peer_name(tool: ToolSchema) -> str | None:
     """Who gets the work, if this tool passes it on with a note."""
     match = _PASSES.fullmatch(tool.name)
-    return match[1] if match and "note" in tool.parameters.get("properties", {}) else None
+    takes = [(each.name, each.kind) for each in parameters(tool.parameters)]
+    return match[1] if match and takes == [("note", "text")] else None
 
 
 def next_peer(talk: Conversation, tools: Sequence[ToolSchema]) -> tuple[str, dict[str, float]]:

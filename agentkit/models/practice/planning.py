@@ -123,7 +123,8 @@ class Planner:
                 scores[name] += 0.3 * scoring.suits_values(kinds, tool)
         if last and last.name in scores and top < CLEAR + 0.1:
             bare = not subject(talk.text, talk.today) and self._has_values(talk.text)
-            if (bare or ELLIPSIS.search(talk.text)) and not corrects:
+            echo = ELLIPSIS.search(talk.text) and len(subject(talk.text, talk.today)) < 2
+            if (bare or echo) and not corrects:
                 scores[last.name] += 0.25  # "What about Friday?" means the same again
             elif takes_task(self.tools[last.name]) and REFERS_BACK.search(talk.text):
                 scores[last.name] += 0.1
@@ -156,6 +157,8 @@ class Planner:
         relayed = last and talk.before[-1].text.endswith(last.result.strip())
         if last and relayed and "task" in last.arguments and (name or last.result.endswith("?")):
             name = last.name  # a specialist's question, which this agent passed on
+        elif last and talk.waiting and "task" in last.arguments and talk.waiting[0] in last.result:
+            name = last.name
         about = subject(talk.text, talk.today)
         if talk.waiting and talk.asides:
             # After an aside, only a message that is nothing but values goes back to the question.
@@ -215,6 +218,10 @@ class Planner:
     def _suits_me(self, scores: dict[str, float], mine: float) -> bool:
         """Whether a message is for this agent, judged with no rival to compare it with."""
         talk = self.talk
+        if self.own and len(subject(talk.text, talk.today)) > 1 and not _CORRECTS.search(talk.text):
+            by_words = self._score(talk.text)  # a time alone would suit any tool that takes one
+            if max(quoting.known(talk, self.lines), *(by_words[name] for name in self.own)) < FAIR:
+                return False
         if mine >= CLEAR or not self.own:
             return mine >= CLEAR
         tool = self.tools[max(self.own, key=lambda name: scores[name])]

@@ -127,6 +127,8 @@ def _as_phrase(wanted: Parameter, value: Value, source: Source, clues: Clues) ->
         return None
     if not source.by_user:
         return (0, value.said) if _labels(wanted, value) else None
+    if "address" in wanted.label:  # it is read whole, or asked for
+        return None
     # The tool's own words say what to do, so the rest says what to do it to.
     kept = value.said.split()
     example = value.said.lower() in wanted.description.lower() and not _echoes(wanted, value)
@@ -154,6 +156,11 @@ def _as_its_kind(wanted: Parameter, value: Value, source: Source, clues: Clues) 
             return 1, value.said
         return (0 if clues.asked or stem(clues.last) in wanted.stems else -2), value.said
     if kinds == ("code", "code"):
+        if (
+            re.search(r"\b(?:error|says)\W+(?:code )?$", value.before)
+            and "error" not in wanted.about
+        ):
+            return None
         shape = re.sub(r"\d+", r"\\d+", re.escape(value.value))
         if not source.by_user and len(set(re.findall(rf"\b{shape}\b", source.text))) > 1:
             return None  # one of several in a result: the user must say which
