@@ -22,10 +22,12 @@ from agentkit.usage import Usage
 
 Cases = Mapping[str, str | None] | Iterable[tuple[str, str | None]]
 
-TRIES = 5
+TRIES = 6
 """How often one message is sent while the service answers 429."""
 FIRST_WAIT, LONGEST_WAIT = 1, 60
 """Seconds. The wait doubles on each try, unless the service says how long."""
+HOPELESS = 8
+"""If this many cases fail before any is answered, the rest are not sent."""
 
 
 @dataclass(frozen=True)
@@ -123,21 +125,22 @@ def evaluate_routing(
             active = await Team(agent, inner).activate(agent)
             routes = _routes(active)
             todo = [Case(message, _known(expected, routes, agent)) for message, expected in pairs]
-            waiting = enumerate(todo)
+            waiting = enumerate(todo)  # The workers share it, so no case is taken twice.
+            outcomes: list[ModelError | None] = []
 
             async def worker() -> None:
                 for position, case in waiting:
                     todo[position] = await _try(case, active, routes, inner)
                     advance()
+                    outcomes.append(todo[position].error)
+                    if all(outcomes) and len(outcomes) == min(HOPELESS, len(todo)):
+                        raise next(each.error for each in todo if each.error)  # Nothing to score.
 
             await threads.together(worker() for _ in range(min(concurrency, len(todo))))
         return RoutingReport(todo, [*routes.values(), None], inner.span)
 
     with progress_bar(len(pairs), f"Routing with {agent.name}") as advance:
-        report = threads.block(evaluate, nested=bool(scope.spans))
-    if all(case.error for case in report.cases) and (error := report.cases[0].error):
-        raise error  # There is nothing to score.
-    return report
+        return threads.block(evaluate, nested=bool(scope.spans))
 
 
 async def _try(case: Case, active: Active, routes: dict[str, str], scope: Scope) -> Case:

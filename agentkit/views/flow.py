@@ -50,13 +50,14 @@ def flow_after(span: Span) -> Drawing | None:
         winner.status, winner.note = "winner", "★ winner"
     if "path" in span.details:
         return _travelled(boxes, span.details["path"])
-    if "edges" not in span.details and len(boxes) > 1 and not _fanned_out(span, runs):
+    if "edges" not in span.details and len(boxes) > 1 and not _fanned_out(span):
         return None
     return _layered(boxes, span.details.get("edges", ()), ran=True)
 
 
-def _fanned_out(span: Span, runs: dict[str, list[Span]]) -> bool:
-    return all(len(spans) == 1 and spans[0].input == span.input for spans in runs.values())
+def _fanned_out(span: Span) -> bool:
+    """Whether each member that ran was given the pattern's own task."""
+    return all(child.input in (span.input, None) for child in span.children)
 
 
 def _outcome(name: str, spans: list[Span]) -> Box:

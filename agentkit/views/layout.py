@@ -26,9 +26,11 @@ class Box:
     x: float = 0
     y: float = 0
     """Of its centre."""
+    width: float = 0
 
     @property
-    def width(self) -> float:
+    def needs(self) -> float:
+        """The width that its text needs."""
         if self.kind == "end":
             return len(self.name) * LETTER + 0.8
         letters = max(len(self.name), len(self.note) * 0.8)
@@ -77,10 +79,11 @@ def layers(boxes: Sequence[Box], arrows: Sequence[Arrow]) -> tuple[dict[Box, int
                 visit(arrow.target, (*trail, arrow.target))
         finished.append(box)
 
+    def how_fed(box: Box) -> int:
+        return max((1 if arrow.label else 2 for arrow in arrows if arrow.target is box), default=0)
+
     # Start where nothing leads in; failing that, where only conditional arrows do.
-    for box in sorted(
-        boxes, key=lambda b: max([0, *(2 - bool(a.label) for a in arrows if a.target is b)])
-    ):
+    for box in sorted(boxes, key=how_fed):
         if box not in finished:
             visit(box, (box,))
     layer: dict[Box, int] = {}
@@ -91,7 +94,7 @@ def layers(boxes: Sequence[Box], arrows: Sequence[Arrow]) -> tuple[dict[Box, int
 
 
 def in_layers(boxes: list[Box], arrows: list[Arrow]) -> Drawing:
-    """Left to right, with the arrows that go back running underneath."""
+    """Left to right, with the arrows that go back running around the outside."""
     layer, back = layers(boxes, arrows)
     columns = [[box for box in boxes if layer[box] == n] for n in range(max(layer.values()) + 1)]
     routes: dict[Arrow, list[Box]] = {}
@@ -102,33 +105,63 @@ def in_layers(boxes: list[Box], arrows: list[Arrow]) -> Drawing:
             layer[passing] = number
             routes[arrow].insert(-1, passing)
     hops = [hop for route in routes.values() for hop in pairwise(route)]
-    height, right = max(map(len, columns)) * ROW, 0.0
-    halves = [max(box.width for box in column) / 2 for column in columns]
-    for column, half in zip(columns, halves, strict=True):
+    right = 0.0
+    for column in columns:
         labels = [len(a.label) * LETTER * 0.8 + 1.4 for a in routes if a.target in column]
-        left = right + (2.8 + max(labels) if labels else 0.2)
-        # Each box goes near those that lead to it, which keeps most arrows from crossing.
-        column.sort(key=lambda box: fmean([a.y for a, b in hops if b is box] or [0]))
-        for row, box in enumerate(column):
-            box.x, box.y = left + half, height / 2 + (row - (len(column) - 1) / 2) * ROW
-        right = left + 2 * half
+        left, width = right + (2.8 + max(labels) if labels else 0.2), max(b.needs for b in column)
+        for box in column:
+            box.x, box.width = left + width / 2, width
+        _stack({box: fmean([a.y for a, b in hops if b is box] or [0]) for box in column})
+        right = left + width
+    placed = list(layer)
+    # A loop runs along the top if that is the only side on which nothing is in its way.
+    above = [a for a in back if _blocked(a, placed, 1) and not _blocked(a, placed, -1)]
+    below = [arrow for arrow in back if arrow not in above]
+    top = len(above) * LANE
+    shift = top + ROW / 2 - min(box.y for box in placed)
+    for box in placed:
+        box.y += shift
+    bottom = max(box.y for box in placed) + ROW / 2
     for arrow, route in routes.items():
-        _go_forward(arrow, route, [halves[layer[box]] for box in route])
-    for lane, arrow in enumerate(back):
-        _go_back(
-            arrow,
-            height + 0.7 + lane * LANE,
-            boxes,
-            [halves[layer[arrow.source]], halves[layer[arrow.target]]],
-        )
-    return Drawing(boxes, arrows, right + 0.2, height + len(back) * LANE)
+        _go_forward(arrow, route)
+    for loops, edge, side in ((above, top, -1), (below, bottom, 1)):
+        for number, arrow in enumerate(loops):
+            _go_back(arrow, edge + side * (0.7 + number * LANE), side, boxes)
+    return Drawing(boxes, arrows, right + 0.2, bottom + len(below) * LANE)
+
+
+def _stack(wishes: dict[Box, float]) -> None:
+    """Put each box of a column as near to the height that it wishes for as the others allow."""
+    piles: list[list[Box]] = []
+
+    def middle(pile: list[Box]) -> float:
+        return fmean(wishes[box] for box in pile)
+
+    for box in sorted(wishes, key=wishes.__getitem__):
+        pile = [box]
+        while piles and middle(pile) - middle(piles[-1]) < len(pile + piles[-1]) * ROW / 2:
+            pile = piles.pop() + pile
+        piles.append(pile)
+    for pile in piles:
+        for row, box in enumerate(pile):
+            box.y = middle(pile) + (row - (len(pile) - 1) / 2) * ROW
+
+
+def _blocked(arrow: Arrow, boxes: list[Box], side: int) -> bool:
+    return any(_covered(end, boxes, side) for end in (arrow.source, arrow.target))
+
+
+def _covered(box: Box, boxes: list[Box], side: int) -> bool:
+    """Whether another box stands below (1) or above (-1) this one."""
+    return any(other.x == box.x and (other.y - box.y) * side > 0 for other in boxes)
 
 
 def in_ring(boxes: list[Box], arrows: list[Arrow]) -> Drawing:
     """Peers around an oval. An arrow bows to its left, so that one each way can be told apart."""
-    widest = max(box.width for box in boxes)
+    widest = max(box.needs for box in boxes)
     across, down = widest / 2 + 1.9 * len(boxes) + 2, 1.15 * len(boxes) * (len(boxes) > 2) + 0.6
     for number, box in enumerate(boxes):
+        box.width = widest
         angle = 2 * math.pi * number / len(boxes)
         box.x = widest / 2 + 0.2 + across * (1 - math.cos(angle))
         box.y = ROW / 2 + down * (1 - math.sin(angle))
@@ -146,12 +179,12 @@ def in_ring(boxes: list[Box], arrows: list[Arrow]) -> Drawing:
     return Drawing(boxes, arrows, max(box.x for box in boxes) + widest / 2 + 0.2, 2 * down + ROW)
 
 
-def _go_forward(arrow: Arrow, route: list[Box], halves: list[float]) -> None:
+def _go_forward(arrow: Arrow, route: list[Box]) -> None:
     """Curve in the gap after each column, and run straight from there, under the label."""
     source, target = arrow.source, arrow.target
     arrow.path = f"M{_at((source.x + source.width / 2, source.y))}"
-    for (a, b), half in zip(pairwise(route), halves, strict=False):
-        start = a.x + half
+    for a, b in pairwise(route):
+        start = a.x + a.width / 2
         arrow.path += f"H{start:.1f}C{_at((start + 1.7, a.y))} {_at((start + 1.5, b.y))} "
         arrow.path += _at((start + 3.2, b.y))
     end = (target.x - target.width / 2 - 0.15, target.y)
@@ -159,15 +192,15 @@ def _go_forward(arrow: Arrow, route: list[Box], halves: list[float]) -> None:
     arrow.middle = ((start + 2.2 + end[0]) / 2, target.y - 0.7)
 
 
-def _go_back(arrow: Arrow, lane: float, boxes: list[Box], halves: list[float]) -> None:
-    """Down to the lane, along it and up again: from the side of a box that has one below it."""
+def _go_back(arrow: Arrow, lane: float, side: int, boxes: list[Box]) -> None:
+    """Out to the lane, along it and in again; around any box that is in the way."""
     ends: list[list[Point]] = []
-    for box, half, side in zip((arrow.source, arrow.target), halves, (1, -1), strict=True):
-        if any(other.x == box.x and other.y > box.y for other in boxes):
-            x, y = box.x + side * (half + 0.8), box.y + 0.8
-            ends.append([(box.x + side * box.width / 2, y), (x, y), (x, lane)])
+    for box, way in ((arrow.source, 1), (arrow.target, -1)):
+        if _covered(box, boxes, side):
+            x, y = box.x + way * box.width / 2, box.y + side * 0.8
+            ends.append([(x, y), (x + way, y), (x + way, lane)])
         else:
-            ends.append([(box.x + side, box.y + HEIGHT / 2 + 0.1), (box.x + side, lane)])
+            ends.append([(box.x + way, box.y + side * (HEIGHT / 2 + 0.1)), (box.x + way, lane)])
     points = ends[0] + ends[1][::-1]
     arrow.path = f"M{_at(points[0])}"
     for before, corner, after in zip(points, points[1:], points[2:], strict=False):

@@ -5,6 +5,7 @@ The text view and the HTML view both draw these rows, so they tell the same stor
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -64,7 +65,7 @@ def outline(span: Span, *, answer_shown: bool = False) -> Row:
     top = _grow(span, iter(range(MAX_ROWS)), 0)
     if answer_shown:
         for row in (top, *top.children[-1:]):
-            if row.span and row.span.output == span.output and row.kind != "tool":
+            if row.span and row.span.output == span.output and (row is top or row.kind == "model"):
                 row.got = ""
     return top
 
@@ -87,10 +88,23 @@ def _grow(span: Span, room: Iterator[int], depth: int) -> Row:
         else:
             gap.append(child)
     row.children += _gap(gap)
-    for member in row.children if inner.kind == "pattern" else ():
-        if member.span and member.span.input == inner.input:  # The task stands just above.
-            member.given = ""
+    if inner.kind == "pattern":
+        _shorten_tasks(inner, row.children)
     return row
+
+
+def _shorten_tasks(pattern: Span, members: list[Row]) -> None:
+    """Where a member was given what stands above it, name that and don't quote it again."""
+    before = None
+    for member in members:
+        if member.span and isinstance(task := member.span.input, str):
+            if task in (pattern.input, before):
+                member.given = ""
+            elif isinstance(pattern.input, str) and task.startswith(f"{pattern.input}\n\n## "):
+                labels = re.findall(r"\n\n## (.*)", task.removeprefix(pattern.input))
+                member.verb = words.brief(" + ".join(["reads the task", *labels]), 120)
+                member.given = ""
+            before = member.span.output
 
 
 def _specialist(span: Span) -> Span | None:

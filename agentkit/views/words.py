@@ -68,7 +68,8 @@ def bill(usage: Usage) -> str:
     if not usage.requests:
         return "no requests"
     price = "cost unknown" if usage.cost is None else cost(usage)
-    return f"{count(usage.requests, 'request')} · {tokens(usage.tokens, usage)} tokens · {price}"
+    size = f"{tokens(usage.tokens, usage)} tokens{' (estimated)' if usage.estimated else ''}"
+    return f"{count(usage.requests, 'request')} · {size} · {price}"
 
 
 def models(names: Iterable[str]) -> str:
