@@ -110,7 +110,7 @@ def test_retries_run_no_tool_twice(server, billing, refunds, on_event):
 
 
 def test_a_time_out_carries_the_run_so_far(server, billing, refunds):
-    server.script(Say(calls=[Call("refund")]), Hang(), Status(408), Hang())
+    server.respond = lambda seen: Hang() if seen.results else Say(calls=[Call("refund")])
     with pytest.raises(ModelError, match=r"Settings\(timeout=") as caught:
         billing.replace(settings=Settings(timeout=0.5)).run("Refund me.")
     assert (caught.value.result.usage.requests, refunds) == (1, [100])
