@@ -13,7 +13,7 @@ from agentkit.models.choose import get_model, use_model
 from agentkit.models.protocol import Model, Reply, Request, ToolSchema
 from agentkit.pattern import Pattern
 from agentkit.registry import Registry
-from agentkit.result import Pending, Result
+from agentkit.result import Part, Pending, Result
 from agentkit.session import Session
 from agentkit.settings import Settings
 from agentkit.sqlite import SQLiteStore
@@ -59,6 +59,7 @@ __all__ = [
     "ModelError",
     "OpenAIModel",
     "Parallel",
+    "Part",
     "Pattern",
     "Pending",
     "Pipeline",

@@ -50,11 +50,13 @@ async def run_loop(
     while not (pending := pending_in(chat.messages)):
         active = await _hand_off(active, team, chat, scope)  # 4. Only if the last step asked to.
         scope, name = _speaking(active, scope), active.agent.name
-        if steps == team.max_steps:
-            raise _out_of_steps(steps, scope)
-        steps += 1
+        reply = _last_word(active, chat, scope)
+        if reply is None:
+            if steps == team.max_steps:
+                raise _out_of_steps(steps, scope)
+            steps += 1
+            reply = await ask(active, chat, scope)  # 1. Ask the model.
 
-        reply = await ask(active, chat, scope)  # 1. Ask the model.
         _check_ending(reply, name)
         calls = receive(reply, active, chat)
         if calls or reply.text.strip():  # Saved before any tool runs, so a crash hides nothing.
@@ -77,6 +79,16 @@ def _answer(reply: Reply, active: Active, chat: Conversation, scope: Scope) -> R
         chat.add(Message("user", note, agent=agent.name))
         return None
     return Result(scope.span, reply.text, output, agent.name)
+
+
+def _last_word(active: Active, chat: Conversation, scope: Scope) -> Reply | None:
+    """If the agent has just used a tool marked `ends_run`, its result stands in for a reply."""
+    for call in chat.calls if chat.messages[-1].agent == active.agent.name else ():
+        tool = active.agent._toolbox.get(call.name)
+        if tool and tool.ends_run and call.status == "ok" and call.result.strip():
+            scope.emit("text", text=call.result)
+            return Reply(call.result)
+    return None
 
 
 async def _hand_off(active: Active, team: Team, chat: Conversation, scope: Scope) -> Active:

@@ -73,7 +73,8 @@ async def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> An
 
 def block(start: Callable[[], Coroutine[Any, Any, T]], *, nested: bool) -> T:
     """Run a coroutine on an event loop in another thread, and wait. An interrupt cancels it."""
-    loop, runs = (nested and _home.get(None)) or (_background(), set())
+    home = _home.get(None) if nested else None
+    loop, runs = home or (_background(), set())
     started: list[asyncio.Task[T]] = []
     finished = threading.Event()
 

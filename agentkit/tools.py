@@ -35,6 +35,7 @@ class Tool:
     """Checks the model's arguments and converts them for `invoke`."""
     specialist: Runnable | None = None
     """The agent or pattern behind this tool, if it is one."""
+    ends_run: bool = False
 
     @property
     def name(self) -> str:
@@ -84,22 +85,25 @@ class ToolFunction(Generic[R]):
     @functools.cached_property
     def _tool(self) -> Tool:
         layers = list(_layers(self._function))
-        source, options = layers[-1], self._options
-        name = legal_name(options.get("name") or getattr(source, "__name__", type(source).__name__))
+        source, options = layers[-1], dict(self._options)
+        name = legal_name(
+            options.pop("name", "") or getattr(source, "__name__", type(source).__name__)
+        )
         partials = [each for each in layers if isinstance(each, functools.partial)]
         bound = {key for each in partials for key in each.keywords}
         parameters = Parameters(self._function, source, bound, f"The tool {name}")
 
         async def invoke(arguments: dict[str, Any], ctx: RunContext[Any]) -> Any:
-            contexts = {key: RunContext(ctx._scope, t) for key, t in parameters.contexts.items()}
-            values = arguments | contexts
+            values = dict(arguments)
+            for key, expected in parameters.contexts.items():
+                values[key] = RunContext(ctx._scope, expected)
             positional = [values.pop(key) for key in parameters.positional]
             return await threads.call(self._function, *positional, **values)
 
-        description = options.get("description", parameters.description)
-        schema = ToolSchema(name, description, parameters.schema)
-        gate, timeout = options.get("needs_approval", False), options.get("timeout")
-        return Tool(schema, invoke, gate, timeout, parameters.parse)
+        schema = ToolSchema(
+            name, options.pop("description", parameters.description), parameters.schema
+        )
+        return Tool(schema, invoke, parse=parameters.parse, **options)
 
 
 @overload
@@ -111,6 +115,7 @@ def tool(
     description: str | None = None,
     needs_approval: Gate | None = None,
     timeout: float | None = None,
+    ends_run: bool | None = None,
 ) -> ToolFunction[R]: ...
 @overload
 def tool(
@@ -119,6 +124,7 @@ def tool(
     description: str | None = None,
     needs_approval: Gate | None = None,
     timeout: float | None = None,
+    ends_run: bool | None = None,
 ) -> Callable[[Callable[..., R]], ToolFunction[R]]: ...
 def tool(
     function: Callable[..., Any] | None = None,
@@ -128,6 +134,7 @@ def tool(
     description: str | None = None,
     needs_approval: Gate | None = None,
     timeout: float | None = None,
+    ends_run: bool | None = None,
 ) -> Any:
     """Make a function a tool. The model reads its name, its docstring and its annotations.
 
@@ -136,6 +143,7 @@ def tool(
         description: In place of the docstring.
         needs_approval: `True`, or a function from the dict of arguments to `True` or `False`.
         timeout: Seconds after which the model is told that the call did not finish.
+        ends_run: If a call succeeds, its result is the agent's answer, with no further request.
     """
     if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
         raise SetupError(f"timeout={timeout!r} must be a number of seconds above zero.")
@@ -145,6 +153,7 @@ def tool(
         description=description,
         needs_approval=needs_approval,
         timeout=timeout,
+        ends_run=ends_run,
     )
     return decorate if function is None else decorate(function)
 

@@ -279,3 +279,12 @@ def test_an_agent_never_changes():
     assert (agent.name, len(agent.tools)) == ("a", 1)
     with pytest.raises(SetupError, match="instructions"):
         agent.replace(instruction="x")
+
+
+def test_a_tool_can_end_the_run_once_it_succeeds():
+    @tool(ends_run=True)
+    def finish(answer: str):
+        return answer
+
+    agent = scripted("a", call("finish"), call("finish", answer="42"), tools=[finish], max_steps=2)
+    assert agent.run("go").text == "42"

@@ -6,7 +6,8 @@ import re
 
 FIELDS = {
     "openai": "model instructions input tools text temperature max_output_tokens reasoning store "
-    "stream include tool_choice parallel_tool_calls metadata top_p service_tier prompt_cache_key",
+    "stream include tool_choice parallel_tool_calls metadata top_p service_tier prompt_cache_key "
+    "prompt_cache_options",
     "anthropic": "model max_tokens system messages tools output_config stream tool_choice thinking "
     "metadata cache_control stop_sequences service_tier",
     "compatible": "model messages tools response_format temperature max_tokens stream top_p seed "
