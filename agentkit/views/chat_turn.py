@@ -1,0 +1,69 @@
+"""What the chat widget has to show of one turn, worked out from events or from stored messages."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from agentkit.events import Event
+from agentkit.messages import Message, ToolCall
+
+
+@dataclass
+class Line:
+    """One bubble or marker."""
+
+    kind: Literal["you", "reply", "call", "handoff", "note", "error"]
+    text: str = ""
+    agent: str = ""
+    call: ToolCall | None = None
+
+
+@dataclass
+class Turn:
+    """The lines of one run, or of all that was said before the widget opened."""
+
+    lines: list[Line] = field(default_factory=list)
+    started: bool = False
+    """Whether the run got far enough for the session to store the message."""
+    running: list[str] = field(default_factory=list)
+    """The ids of the calls that have not come back."""
+
+    @classmethod
+    def stored(cls, messages: Iterable[Message]) -> "Turn":
+        """The lines of a history."""
+        turn = cls()
+        for message in messages:
+            agent = message.agent or ""
+            if message.starts_turn:
+                turn.lines.append(Line("you", message.text))
+            elif message.role == "assistant" and message.text.strip():
+                turn.lines.append(Line("reply", message.text, agent))
+            for call in message.calls:
+                target = call.result.removeprefix("Transferred to ")
+                if call.name.startswith("transfer_to_") and target != call.result:
+                    turn.lines.append(Line("handoff", target.removesuffix("."), agent))
+                else:
+                    turn.lines.append(Line("call", agent=agent, call=call))
+        return turn
+
+    def take(self, event: Event) -> None:
+        """Add what just happened. What specialists do inside a call is left to the run view."""
+        self.started = True
+        if len(event.path) > 1:
+            return
+        last = self.lines[-1] if self.lines else Line("note")
+        if event.kind == "text" and last.kind == "reply":
+            last.text += event.text
+        elif event.kind == "text" and event.text.strip():
+            self.lines.append(Line("reply", event.text.lstrip(), event.agent))
+        elif event.kind == "handoff":
+            self.lines.append(Line("handoff", event.to or "", event.agent))
+        elif event.kind == "tool_call" and event.call:
+            self.lines.append(Line("call", agent=event.agent, call=event.call))
+            self.running.append(event.call.id)
+        elif event.kind == "tool_result" and event.call:
+            line = next(x for x in self.lines[::-1] if x.call and x.call.id == event.call.id)
+            line.call = event.call
+            self.running.remove(event.call.id)
+        elif event.result and event.result.text and last.kind != "reply":  # A pattern's answer.
+            self.lines.append(Line("reply", event.result.text, event.agent))

@@ -1,0 +1,158 @@
+import datetime as dt
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+
+from agentkit import Session, SQLiteStore
+from agentkit.scenarios.restaurant import Restaurant
+from tests.scenarios.host import make_team
+
+FRIDAY, SATURDAY, SEVEN = dt.date(2030, 5, 17), dt.date(2030, 5, 18), dt.time(19)
+
+
+def test_every_restaurant_starts_from_the_same_book():
+    first = Restaurant()
+    first.cancel("R-101")
+    assert (len(first.bookings), len(Restaurant().bookings)) == (2, 3)
+
+
+def test_a_full_sitting_is_refused_with_the_free_times_until_a_table_is_given_back():
+    restaurant = Restaurant()
+    with pytest.raises(ValueError, match="17:00, 17:30, 20:30, 21:00, 21:30"):
+        restaurant.book("Dana", 6, SATURDAY, SEVEN)
+    restaurant.cancel("r103")
+    assert "R-104" in restaurant.book("Dana", 6, SATURDAY, SEVEN)
+
+
+def test_guests_who_book_at_once_never_share_a_table():
+    restaurant = Restaurant()
+
+    def book(number):
+        with suppress(ValueError):
+            restaurant.book(f"Guest {number}", 2, FRIDAY, SEVEN)
+
+    with ThreadPoolExecutor(10) as pool:
+        list(pool.map(book, range(10)))
+    assert sorted(each.table for each in restaurant.bookings[3:]) == [1, 2, 3, 4, 5, 6]
+
+
+def test_the_same_request_twice_books_once():
+    restaurant = Restaurant()
+    assert restaurant.book("Dana", 4, FRIDAY, SEVEN) == restaurant.book("dana", 4, FRIDAY, SEVEN)
+    assert len(restaurant.bookings) == 4
+
+
+def test_a_change_that_cannot_be_made_keeps_the_booking():
+    restaurant = Restaurant()
+    before = restaurant.booking("R-101")
+    with pytest.raises(ValueError, match="no table for 8"):
+        restaurant.change("R-101", 8, SATURDAY, SEVEN)
+    assert restaurant.booking("R-101") == before
+    assert "19:30" in restaurant.change("R-102", time=dt.time(19, 30))  # Not in its own way.
+
+
+@pytest.mark.parametrize(
+    ("request_", "says"),
+    [
+        ((" ", 2, FRIDAY, SEVEN), "name"),
+        (("Dana", 0, FRIDAY, SEVEN), "1 to 8"),
+        (("Dana", 9, FRIDAY, SEVEN), "1 to 8"),
+        (("Dana", 2, dt.date(2030, 5, 14), SEVEN), "Today is 2030-05-15"),
+        (("Dana", 2, FRIDAY, dt.time(12)), "Free times"),
+    ],
+)
+def test_an_impossible_booking_says_why(request_, says):
+    with pytest.raises(ValueError, match=says):
+        Restaurant().book(*request_)
+
+
+def test_a_book_in_a_file_outlives_the_instance_until_it_is_reset(tmp_path):
+    path = tmp_path / "new" / "book.json"
+    Restaurant(path).book("Zoë", 4, FRIDAY, SEVEN)
+    assert "R-104" in Restaurant(path).find("zoë")
+    Restaurant(path).reset()
+    assert Restaurant(path).bookings == Restaurant().bookings
+
+
+def test_the_menu_is_listed_searched_and_recommended_by_diet():
+    restaurant = Restaurant()
+    assert restaurant.menu("desserts", "vegan") == "Vegan desserts: Lemon sorbet ($7)."
+    assert restaurant.search("Mushroom").startswith("Mushroom risotto")
+    assert "Nothing" in restaurant.search("sushi")
+    assert "Stuffed peppers" in restaurant.recommend(diet="vegan")
+
+
+# Each line: what the guest says, who must be on the line afterwards, and words of the reply.
+CONVERSATIONS = [
+    """
+    What appetizers do you have? | menu | Bruschetta
+    Great, book a table for 4 at 7pm | reservations | the name and the date
+    Friday | reservations | the name
+    Dana | reservations | Dana, party of 4, Friday 17 May at 19:00
+    Actually, make it 8pm | reservations | Changed: booking R-104 for Dana, party of 4
+    What's for dessert? | menu | Tiramisu
+    Please cancel my booking | reservations | Cancelled: booking R-104
+    """,
+    """
+    hi | triage | Hello
+    any starters? | menu | Bruschetta
+    ok can we get a table for two tomorrow | reservations | the name and the time
+    half past seven | reservations | the name
+    it's under Miguel Santos | reservations | Miguel Santos, party of 2, Thursday 16 May at 19:30
+    we'll be 3 now | reservations | Changed: booking R-104 for Miguel Santos, party of 3
+    sorry, we can't come after all | reservations | Cancelled: booking R-104
+    """,
+    """
+    Hi, I'm Dana. | triage | Dana
+    what do you recommend? | menu | Lamb ragu
+    I'm vegan | menu | Stuffed peppers
+    Sounds good. Reserve for six on Saturday at 7 | reservations | no table for 6 at 19:00
+    ok 8:30 then | reservations | Dana, party of 6, Saturday 18 May at 20:30
+    can you move it to Sunday? | reservations | Sunday 19 May at 20:30
+    what's my name? | reservations | Dana
+    cancel | reservations | Cancelled: booking R-104
+    """,
+    """
+    Do you have fish? | menu | Sea bass
+    How much is the tiramisu? | menu | $9
+    Is there anything gluten free? | menu | Gluten-free mains
+    I'd like to make a reservation | reservations | the party size
+    Sam, 2 people, tonight at 6 | reservations | Sam, party of 2, Wednesday 15 May at 18:00
+    I need to cancel R-101 | reservations | Cancelled: booking R-101
+    """,
+    """
+    what wines do you have | menu | House red
+    table for 5 please | reservations | the name
+    Lee | reservations | the date
+    May 20 | reservations | the time
+    8 | reservations | Lee, party of 5, Monday 20 May at 20:00
+    change the booking to 4 people | reservations | Changed: booking R-104 for Lee, party of 4
+    call it off | reservations | Cancelled: booking R-104
+    """,
+    """
+    can I see the small plates | menu | Calamari
+    Lovely. We'd like to come for dinner on Friday, four of us | reservations | the time
+    7pm, name is Chen | reservations | Chen, party of 4, Friday 17 May at 19:00
+    what's good here? | menu | Try the
+    push my reservation back to 8:30 | reservations | Friday 17 May at 20:30
+    scrap the reservation | reservations | Cancelled: booking R-104
+    """,
+]
+
+
+@pytest.mark.parametrize("lines", CONVERSATIONS, ids=lambda lines: lines.split("|")[0].strip())
+def test_the_practice_model_serves_a_guest_in_their_own_words_across_restarts(lines, tmp_path):
+    for line in lines.strip().splitlines():
+        message, agent, words = (part.strip() for part in line.split("|"))
+        # Nothing but the two files is carried from one turn to the next.
+        restaurant = Restaurant(tmp_path / "book.json")
+        triage, before = make_team(restaurant), restaurant.bookings
+        session = Session("guest", store=SQLiteStore(tmp_path / "sessions.db"))
+        result = triage.run(message, session=session)
+        assert bool(result.pending) == words.startswith("Cancelled"), message
+        if result.pending:
+            assert restaurant.bookings == before
+            result = triage.run(session=session, decisions={result.pending[0].id: True})
+        assert session.active_agent == agent, message
+        assert words in result.text, message
