@@ -1,0 +1,124 @@
+"""The routes."""
+
+import uuid
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from agents import orchestrator
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import BaseModel, Field, StrictBool, StringConstraints
+from replies import EventStream, explain, summary, while_connected
+from tenants import Keyring
+
+from agentkit import AgentKitError, Budget, Session, SetupError, SQLiteStore
+from tools import Account
+
+MAX_BODY_BYTES = 64 * 1024
+MAX_TURNS = 20
+BUDGET = Budget(requests=30, seconds=120)
+
+SessionId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+Text = Annotated[str, StringConstraints(pattern=r"[^\s\x00-\x1f]", max_length=8000)]
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+routes = APIRouter(prefix="/api")
+
+
+class Chat(BaseModel, extra="forbid"):
+    message: Text
+    session_id: SessionId | None = None
+
+
+class Approval(BaseModel, extra="forbid"):
+    session_id: SessionId
+    decisions: dict[Text, StrictBool] = Field(min_length=1)
+
+
+async def authenticate(request: Request, bearer: Bearer) -> Account:
+    """The API key says who is asking. Nothing else in a request has a say."""
+    tenant = request.app.state.keyring.owner(bearer.credentials) if bearer else None
+    if tenant is None:
+        fix = "Send a valid API key in the header Authorization: Bearer KEY."
+        raise HTTPException(401, fix, {"WWW-Authenticate": "Bearer"})
+    return Account(tenant, request.app.state.ledger)
+
+
+Caller = Annotated[Account, Depends(authenticate)]
+
+
+@routes.post("/chat")
+async def chat(body: Chat, request: Request, account: Caller) -> Any:
+    """Send a message. With `Accept: text/event-stream`, the answer comes as events."""
+    return await run(request, account, body.session_id or uuid.uuid4().hex, task=body.message)
+
+
+@routes.post("/approvals")
+async def decide(body: Approval, request: Request, account: Caller) -> Any:
+    """Approve or deny the calls that a reply listed as `pending`, and let the run go on."""
+    try:
+        return await run(request, account, body.session_id, decisions=body.decisions)
+    except SetupError as error:
+        waiting = [call.id for call in open_session(request, account, body.session_id).pending]
+        if error.result is None and body.decisions.keys() - waiting:  # Refused before it began.
+            raise HTTPException(404, f"No such call is waiting. These are: {waiting}.") from None
+        raise
+
+
+@routes.get("/sessions/{session_id}")
+def read(session_id: SessionId, request: Request, account: Caller) -> Any:
+    """The conversation so far and what waits for approval, for a client that lost its place."""
+    session = open_session(request, account, session_id)
+    said = [{"role": each.role, "text": each.text} for each in session.history if each.text]
+    if not said:
+        raise HTTPException(404, "You have no session with this id. POST /api/chat starts one.")
+    return {"messages": said, "pending": [asdict(call) for call in session.pending]}
+
+
+def open_session(request: Request, account: Account, session_id: str) -> Session:
+    """Each tenant has ids of its own, so no id that it sends can name another's session."""
+    key = f"{account.tenant.id}/{session_id}"
+    return Session(key, store=request.app.state.store, max_turns=MAX_TURNS)
+
+
+async def run(request: Request, account: Account, session_id: str, **turn: Any) -> Any:
+    """Run one turn, on a task or on decisions, and answer in the form that the client accepts."""
+    turn |= {"session": open_session(request, account, session_id), "context": account}
+    if "text/event-stream" in request.headers.get("accept", ""):
+        stream = EventStream(orchestrator.stream(**turn, budget=BUDGET), session_id)
+        return await while_connected(request, stream.open())
+    result = await while_connected(request, orchestrator.run_async(**turn, budget=BUDGET))
+    return summary(result, session_id)
+
+
+def create_app(keys: dict[str, str], folder: Path) -> FastAPI:
+    """The service, for these API keys by tenant id. It keeps its files in `folder`."""
+    app = FastAPI(title="Tenant API", max_body_size=MAX_BODY_BYTES)
+    app.state.keyring = Keyring(keys)
+    app.state.store = SQLiteStore(folder / "sessions.db")
+    app.state.ledger = folder / "refunds.db"
+    app.include_router(routes)
+
+    @app.exception_handler(AgentKitError)
+    async def run_failed(request: Request, error: AgentKitError) -> JSONResponse:
+        told = explain(error)
+        return JSONResponse({"detail": told.detail}, told.status_code, told.headers)
+
+    @app.exception_handler(RequestValidationError)
+    async def bad_input(request: Request, error: RequestValidationError) -> JSONResponse:
+        return JSONResponse({"detail": "; ".join(map(_problem, error.errors()[:5]))}, 422)
+
+    return app
+
+
+def _problem(error: dict[str, Any]) -> str:
+    """One thing that is wrong, without the input: FastAPI would echo it, and may fail to."""
+    if error["type"] == "json_invalid" or len(error["loc"]) == 1:
+        return "Send a JSON object in UTF-8, with the header Content-Type: application/json"
+    field = ".".join(map(str, error["loc"][1:]))
+    if field == "message" and error["type"] == "string_pattern_mismatch":
+        return "message: Write some text"
+    return f"{field}: {error['msg']}"

@@ -1,0 +1,51 @@
+"""Serve the API: python main.py [--host HOST] [--port PORT] [--folder FOLDER]"""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+import uvicorn
+from agents import ROSTERS, orchestrator
+from api import create_app
+from dotenv import dotenv_values
+from tenants import DEMO_KEYS, keys_in
+
+from agentkit import AgentKitError, get_model
+
+HERE = Path(__file__).parent
+LOOPBACK = "127.0.0.1"
+
+
+def choose_keys(host: str) -> dict[str, str]:
+    """The keys in the environment and in .env. With none, the demo keys, for this computer only."""
+    if keys := keys_in({**dotenv_values(HERE / ".env", encoding="utf-8-sig"), **os.environ}):
+        return keys
+    if host != LOOPBACK:
+        raise ValueError(
+            f"The demo keys are public, so they are served only on {LOOPBACK}. "
+            "Give each tenant a real key first: .env.example shows how."
+        )
+    print(f"DEMO KEYS, not for production: {', '.join(DEMO_KEYS.values())}", file=sys.stderr)
+    return DEMO_KEYS
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(description="Serve the agents to many tenants over HTTP.")
+    parser.add_argument("--host", default=LOOPBACK, help="default: %(default)s")
+    parser.add_argument("--port", type=int, default=8000, help="default: %(default)s")
+    parser.add_argument("--folder", type=Path, default=HERE / "saved", help="for the databases")
+    options = parser.parse_args(arguments)
+    try:
+        app = create_app(choose_keys(options.host), options.folder)
+        for agent in [orchestrator, *(each for roster in ROSTERS.values() for each in roster)]:
+            get_model(agent.model)  # A missing provider key is found now, not by a customer.
+    except (AgentKitError, ValueError) as error:
+        print(error, file=sys.stderr)
+        return 1
+    uvicorn.run(app, host=options.host, port=options.port)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

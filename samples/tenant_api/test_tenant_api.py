@@ -1,0 +1,212 @@
+"""These tests run on the practice model or a script, so they need no key and cost nothing."""
+
+import asyncio
+import json
+import socket
+import threading
+
+import api
+import main
+import pytest
+from tenants import DEMO_KEYS, Keyring, keys_in
+
+from agentkit import Budget, ModelError, Reply, ScriptedModel, ToolCall
+
+SHOW, REFUND = "Show me invoice 1001.", "Refund invoice 1001."
+STREAM = {"Accept": "text/event-stream"}
+either_form = pytest.mark.parametrize("headers", [{}, STREAM], ids=["json", "events"])
+
+
+def say(client, message, session="s", headers=None):
+    return client.post("/chat", json={"message": message, "session_id": session}, headers=headers)
+
+
+def decide(client, id, decision, headers=None):
+    body = {"session_id": "s", "decisions": {id: decision}}
+    return client.post("/approvals", json=body, headers=headers)
+
+
+def events(response):
+    assert response.headers["content-type"].startswith("text/event-stream")
+    frames = [frame.split("\n") for frame in response.text.strip().split("\n\n")]
+    return [(kind[len("event: ") :], json.loads(data[len("data: ") :])) for kind, data in frames]
+
+
+def connect(service, headers, body=b""):
+    """Send a request by hand, and leave the connection open."""
+    headers = headers | {"Host": "test", "Content-Type": "application/json"}
+    headers["Authorization"] = f"Bearer {DEMO_KEYS['birch']}"
+    lines = ["POST /api/chat HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items())]
+    connection = socket.create_connection(service.address, timeout=30)
+    connection.sendall("\r\n".join([*lines, "", ""]).encode() + body)
+    return connection
+
+
+class Stuck:
+    """A model that never finishes, and tells when it is asked and when it is cancelled."""
+
+    def __init__(self, first_words=""):
+        self.first_words = first_words
+        self.asked, self.cancelled = threading.Event(), threading.Event()
+
+    async def respond(self, request):
+        if request.on_text:
+            request.on_text(self.first_words)
+        self.asked.set()
+        try:
+            await asyncio.Event().wait()
+        finally:
+            self.cancelled.set()
+
+
+def test_the_same_question_gets_each_tenant_its_own_data(service):
+    assert "Harbour Cafe" in say(service.birch, SHOW).json()["text"]
+    assert "Valley Tours" in say(service.cedar, SHOW).json()["text"]
+    assert "has no invoice 2002" in say(service.birch, "Show me invoice 2002.").json()["text"]
+
+
+def test_a_conversation_goes_on_under_the_id_it_was_given(service):
+    session = service.birch.post("/chat", json={"message": SHOW}).json()["session_id"]
+    say(service.birch, "Thanks!", session)
+    messages = service.birch.get(f"/sessions/{session}").json()["messages"]
+    assert [each["text"] for each in messages if each["role"] == "user"] == [SHOW, "Thanks!"]
+
+
+def test_only_the_pro_plan_has_the_analyst(service):
+    assert "$3160" in say(service.cedar, "What is our total revenue?").json()["text"]
+    service.model = ScriptedModel([ToolCall("analyst", {"task": "Revenue?"}), "I cannot."])
+    say(service.birch, "What is our total revenue?")
+    offered, told = service.model.requests
+    assert [tool.name for tool in offered.tools] == ["billing"]
+    assert "no tool named 'analyst'" in told.messages[-1].calls[0].result
+
+
+def test_events_show_the_work_and_end_with_the_result(service):
+    seen = events(say(service.birch, SHOW, headers=STREAM))
+    assert seen[0] == ("session", {"session_id": "s"})
+    assert ("tool_call", {"agent": "billing", "tool": "show_invoice"}) in seen
+    kind, result = seen[-1]
+    assert (kind, "Harbour Cafe" in result["text"]) == ("result", True)
+    assert "".join(data["text"] for kind, data in seen if kind == "text") == result["text"]
+
+
+@pytest.mark.parametrize(("decision", "status"), [(True, "is refunded"), (False, "is paid")])
+def test_a_refund_waits_for_a_decision_which_counts_once(service, decision, status):
+    [call] = say(service.birch, REFUND).json()["pending"]
+    assert (call["tool"], call["arguments"]) == ("refund_invoice", {"invoice_id": "1001"})
+    assert service.birch.get("/sessions/s").json()["pending"] == [call]
+    assert "is paid" in say(service.birch, SHOW, "before").json()["text"]
+    assert decide(service.birch, call["id"], "yes").status_code == 422
+    assert decide(service.birch, call["id"], decision).json()["pending"] == []
+    assert decide(service.birch, call["id"], True).status_code == 404
+    assert status in say(service.birch, SHOW, "after").json()["text"]
+    assert "is paid" in say(service.cedar, SHOW).json()["text"]
+
+
+@either_form
+def test_no_tenant_reaches_the_session_of_another(service, headers):
+    [call] = say(service.birch, REFUND).json()["pending"]
+    assert service.cedar.get("/sessions/s").status_code == 404
+    assert decide(service.cedar, call["id"], True, headers).status_code == 404
+    for id in ("birch/s", "../birch/s", "birch:s", "s\n", ""):
+        assert say(service.cedar, "Hello", id, headers).status_code == 422
+    service.model = ScriptedModel(["Hello."])
+    say(service.cedar, "Hello", "s", headers)
+    assert [each.text for each in service.model.requests[0].messages] == ["Hello"]
+    assert service.birch.get("/sessions/s").json()["pending"] == [call]
+
+
+@pytest.mark.parametrize("key", [b"", b"Bearer demo-only-birc", b"Basic x", b"Bearer \xe9"])
+def test_a_wrong_key_is_a_401(service, key):
+    assert say(service.birch, SHOW, headers={"Authorization": key}).status_code == 401
+
+
+def test_bad_input_is_a_4xx_that_names_the_problem(service):
+    service.model = ScriptedModel([])
+    for body, problem in [
+        (b"{}", "message: Field required"),
+        (b'{"message": " \\n\\u001f"}', "message: Write some text"),
+        (b'{"message": NaN}', "message: Input should be a valid string"),
+        (b'{"message": "\\ud800"}', "message: "),
+        (b'{"message": "%s"}' % (b"a" * 8001), "at most 8000"),
+        (b'{"message": "Hi", "tenant": "cedar"}', "tenant: Extra"),
+        (b'{"message": "Hi", "\\ud800": 1}', "UTF-8"),
+        (b'{"message": "\xe9"}', "pars"),
+        (b"[" * 50_000, "pars"),
+        (b"[]", "Send a JSON object"),
+        (b"Hello", "Send a JSON object"),
+    ]:
+        headers = {"Content-Type": "application/json"}
+        response = service.birch.post("/chat", content=body, headers=headers)
+        assert response.status_code in (400, 422), body[:50]
+        assert problem in response.json()["detail"]
+    assert service.model.requests == []
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_an_oversized_body_is_refused_without_waiting_for_its_end(service, chunked):
+    size = api.MAX_BODY_BYTES + 1
+    headers = {"Transfer-Encoding": "chunked"} if chunked else {"Content-Length": size}
+    start = b"%x\r\n%s\r\n" % (size, b" " * size) if chunked else b""
+    with connect(service, headers, start) as connection:
+        assert connection.recv(4096).startswith(b"HTTP/1.1 413")
+
+
+@either_form
+def test_a_failing_model_is_a_502_with_no_secret(service, headers):
+    service.model = ScriptedModel([ModelError("http://inside.example refused sk-secret")])
+    response = say(service.birch, SHOW, headers=headers)
+    assert response.status_code == 502
+    assert response.json() == {"detail": "The model failed to answer. Try again in a moment."}
+
+
+def test_a_model_that_fails_in_mid_stream_ends_it_with_an_error_event(service):
+    first = Reply("One moment.", [ToolCall("billing", {"task": SHOW})])
+    service.model = ScriptedModel([first, "It is paid.", ModelError("sk-secret")])
+    response = say(service.birch, SHOW, headers=STREAM)
+    kind, data = events(response)[-1]
+    assert (kind, data["status"]) == ("error", 502)
+    assert "sk-secret" not in response.text
+
+
+def test_a_run_that_takes_too_long_is_a_504(service, monkeypatch):
+    monkeypatch.setattr(api, "BUDGET", Budget(seconds=0.05))
+    service.model = Stuck()
+    assert say(service.birch, SHOW).status_code == 504
+
+
+@pytest.mark.parametrize(("headers", "first_words"), [({}, ""), (STREAM, ""), (STREAM, "Well,")])
+def test_a_session_is_busy_until_its_client_hangs_up(service, headers, first_words):
+    service.model = stuck = Stuck(first_words)
+    body = b'{"message": "Hello", "session_id": "s"}'
+    with connect(service, headers | {"Content-Length": len(body)}, body) as connection:
+        assert stuck.asked.wait(30)
+        if first_words:
+            assert connection.recv(4096).startswith(b"HTTP/1.1 200")
+        service.model = ScriptedModel(["Hello, Cedar.", "Hello again."])
+        for form in ({}, STREAM):
+            assert say(service.birch, "Me too", headers=form).status_code == 409
+            assert decide(service.birch, "2.1", True, form).status_code == 409
+        assert say(service.cedar, "Hello").json()["text"] == "Hello, Cedar."
+        assert not stuck.cancelled.is_set()
+    assert stuck.cancelled.wait(30)
+    assert say(service.birch, "Hello?").json()["text"] == "Hello again."
+
+
+def test_demo_keys_are_for_loopback_only_and_real_keys_replace_them(tmp_path, monkeypatch):
+    monkeypatch.setattr(main, "HERE", tmp_path)
+    monkeypatch.setattr(main.os, "environ", {})
+    assert main.choose_keys("127.0.0.1") == DEMO_KEYS
+    with pytest.raises(ValueError, match="demo keys are public"):
+        main.choose_keys("0.0.0.0")
+    (tmp_path / ".env").write_text(f'TENANT_KEY_BIRCH = "{"k" * 32}"\r\n', encoding="utf-8-sig")
+    assert main.choose_keys("0.0.0.0") == {"birch": "k" * 32}
+
+
+def test_weak_shared_or_stray_keys_are_refused():
+    with pytest.raises(ValueError, match="24 or more"):
+        keys_in({"TENANT_KEY_BIRCH": DEMO_KEYS["birch"]})
+    with pytest.raises(ValueError, match="same key"):
+        Keyring({"birch": "k" * 32, "cedar": "k" * 32})
+    with pytest.raises(ValueError, match="Add that tenant"):
+        Keyring({"brich": "k" * 32})
