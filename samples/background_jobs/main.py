@@ -1,0 +1,109 @@
+"""Run agents as background jobs. Start with: python main.py up"""
+
+import argparse
+import os
+import signal
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from dotenv import dotenv_values
+from jobs import Jobs, Update
+from local import redis_server, running
+from redis import RedisError
+from worker import serve
+
+from agentkit import AgentKitError
+
+HERE = Path(__file__).parent
+DEFAULT_URL = "redis://127.0.0.1:6390"
+
+
+def parse(arguments: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_subparsers(dest="command", required=True).add_parser
+    start = add("up", help="start Redis and a worker, until Ctrl-C")
+    start.add_argument("--workers", type=int, default=1)
+    start.add_argument("--folder", type=Path, default=HERE / "saved", help="for Redis's data")
+    add("worker", help="start one more worker, on any machine that can reach REDIS_URL")
+    submit = add("submit", help="queue a job, and print its id")
+    submit.add_argument("task")
+    submit.add_argument("--session", help="a conversation to start or go on with")
+    add("follow", help="show a job's progress until it ends").add_argument("id")
+    add("result", help="show how a job ended").add_argument("id")
+    add("cancel", help="stop a job").add_argument("id")
+    add("ledger", help="list all that the tools have really done")
+    return parser.parse_args(arguments)
+
+
+def up(url: str, folder: Path, workers: int) -> None:
+    address = urlsplit(url)
+    if address.hostname != "127.0.0.1" or not address.port or address.password:
+        raise ValueError(f"`up` needs a REDIS_URL like {DEFAULT_URL}. For yours, run `worker`.")
+    with redis_server(folder, address.port), ExitStack() as stack:
+        for stop in (signal.SIGTERM, signal.SIGHUP):
+            signal.signal(stop, signal.default_int_handler)
+        for _ in range(workers):
+            stack.enter_context(running(sys.executable, __file__, "worker"))
+        print(f"Redis is at {url}. Workers: {workers}. Ctrl-C stops them all.", flush=True)
+        signal.pause()
+
+
+def show(update: Update) -> None:
+    lines = f"{update.kind:9} {update.text}".splitlines()
+    lines += [f"OUTCOME UNKNOWN, check it: {call.name} {call.arguments}" for call in update.unknown]
+    # A model's words are text: no control code of theirs may reach the terminal.
+    plain = ("".join(filter(str.isprintable, line)) for line in lines)
+    print(*plain, sep="\n" + " " * 10, flush=True)
+
+
+def act(options: argparse.Namespace) -> int:
+    settings = {**dotenv_values(HERE / ".env", encoding="utf-8-sig"), **os.environ}
+    url, lease = settings.get("REDIS_URL") or DEFAULT_URL, settings.get("LEASE_SECONDS") or "15"
+    if not (lease.isdecimal() and int(lease) > 0):
+        raise ValueError("LEASE_SECONDS must be a whole number, 1 or more.")
+    jobs = Jobs(url, int(lease))
+    match options.command:
+        case "up":
+            up(url, options.folder, options.workers)
+        case "worker":
+            serve(jobs)
+        case "submit":
+            print(jobs.submit(options.task, options.session))
+        case "cancel":
+            jobs.cancel(options.id)
+        case "ledger":
+            print(*jobs.redis.lrange("ledger", 0, -1), sep="\n")
+        case "follow":
+            for update in jobs.follow(options.id):
+                show(update)
+            return exit_code(update)
+        case "result":
+            ending = jobs.outcome(options.id)
+            if ending is None:
+                print("The job has not ended yet. `follow` waits for it.", file=sys.stderr)
+                return 3
+            show(ending)
+            return exit_code(ending)
+    return 0
+
+
+def exit_code(ending: Update) -> int:
+    return 0 if ending.kind == "done" and not ending.unknown else 1
+
+
+def main(arguments: list[str] | None = None) -> int:
+    try:
+        return act(parse(arguments))
+    except RedisError as error:
+        print(f"{error} Check REDIS_URL, or start Redis: python main.py up", file=sys.stderr)
+    except (AgentKitError, LookupError, OSError, ValueError) as error:
+        print(error, file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,227 @@
+"""These tests run on the practice model or a script, so they need no key and cost nothing."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import worker
+from agents import clerk
+from jobs import Jobs, Update
+from local import redis_server, running
+from main import main
+
+import tools
+from agentkit import ModelError, ScriptedModel, Session, SessionBusy, ToolCall, tool, use_model
+
+HERE = Path(__file__).parent
+TASK = "Fulfil order 1001."
+DEEDS = [
+    "Reserved one oak bookshelf for order 1001.",
+    "Charged $240 for order 1001.",
+    "Booked a courier for order 1001.",
+    "Emailed ada@example.com for order 1001.",
+]
+CHARGE = ToolCall("charge_card", {"order_id": "1001"})
+
+# A real worker, but for one thing: the bank never replies, and the other services do at once.
+WORKER = """
+import os, sys, threading
+import agents, jobs, tools, worker
+
+tools.wait_for_reply = lambda line: line.startswith("Charged") and threading.Event().wait()
+agents.clerk.run("Hello")  # Load the model before any lease is at stake.
+queue = jobs.Jobs(sys.argv[1], lease=3)
+queue.redis.rpush("ready", os.getpid())
+worker.serve(queue)
+"""
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 120
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.1)
+    return value
+
+
+def ledger(jobs):
+    return jobs.redis.lrange("ledger", 0, -1)
+
+
+def run(jobs, id, model="practice"):
+    """Do here what a worker does when the job's message reaches it."""
+    with use_model(model):
+        worker.run_job(jobs, id)
+    return jobs.outcome(id)
+
+
+@pytest.fixture(autouse=True)
+def quick_and_free(monkeypatch):
+    monkeypatch.chdir(HERE)
+    monkeypatch.setattr(tools, "wait_for_reply", lambda line: None)
+    monkeypatch.setenv("AGENTKIT_MODEL", "practice")
+
+
+@pytest.fixture
+def jobs(tmp_path, monkeypatch):
+    with redis_server(tmp_path) as url:
+        monkeypatch.setenv("REDIS_URL", url)
+        yield Jobs(url)
+
+
+def test_the_clerk_takes_the_four_steps_in_order():
+    done = []
+    services = tools.Services(SimpleNamespace(rpush=lambda key, line: done.append(line)))
+    clerk.run(TASK, context=services)
+    assert done == DEEDS
+
+
+def test_a_missing_redis_is_an_error_that_names_the_fix(monkeypatch, capsys):
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("REDIS_URL", f"redis://127.0.0.1:{unanswered.getsockname()[1]}")
+        assert main(["submit", TASK]) == 1
+    assert "python main.py up" in capsys.readouterr().err
+
+
+@pytest.mark.redis
+def test_when_a_worker_is_killed_the_other_finishes_its_job_and_repeats_nothing(jobs):
+    def starts():
+        return [
+            int(u.text.split()[-1].split("@")[0]) for u in jobs.updates(id) if u.kind == "started"
+        ]
+
+    with ExitStack() as stack:
+        workers = {}
+        for _ in range(2):
+            command = [sys.executable, "-c", WORKER, os.environ["REDIS_URL"]]
+            process = stack.enter_context(running(*command))
+            stack.callback(process.kill)
+            workers[process.pid] = process
+        eventually(lambda: jobs.redis.llen("ready") == 2)
+        id = jobs.submit(TASK)
+        eventually(lambda: ledger(jobs) == DEEDS[:2])
+        workers.pop(starts()[-1]).kill()
+        ending = eventually(lambda: jobs.outcome(id))
+    assert [starts()[-1]] == list(workers)
+    assert ending.kind == "done"
+    assert [(call.name, call.arguments) for call in ending.unknown] == [
+        ("charge_card", {"order_id": "1001"})
+    ]
+    assert ledger(jobs) == DEEDS
+
+
+@pytest.mark.redis
+def test_one_command_starts_redis_and_a_worker_and_stops_them(tmp_path, monkeypatch, capsys):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        url = f"redis://127.0.0.1:{probe.getsockname()[1]}"
+    monkeypatch.setenv("REDIS_URL", url)
+    command = [sys.executable, "main.py", "up", "--folder", tmp_path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as up:
+        try:
+            assert url in up.stdout.readline()
+            assert main(["submit", "Fulfil order 9999."]) == 0
+            id = capsys.readouterr().out.strip()
+            eventually(lambda: Jobs(url).outcome(id))
+            assert main(["follow", id]) == main(["result", id]) == 0
+            assert "There is no order 9999" in capsys.readouterr().out
+        finally:
+            up.terminate()
+        up.communicate(timeout=120)  # Its children share the pipe, so this waits for them too.
+    assert main(["result", id]) == 1
+
+
+@pytest.mark.redis
+def test_a_job_can_be_followed_and_a_second_delivery_does_nothing(jobs):
+    id = jobs.submit(TASK)
+    assert jobs.outcome(id) is None
+    with jobs.lock(id), pytest.raises(SessionBusy):
+        run(jobs, id)
+    assert run(jobs, id) == run(jobs, id, ScriptedModel([]))
+    assert [each.kind for each in jobs.follow(id)] == ["queued", "started", *["step"] * 8, "done"]
+    assert ledger(jobs) == DEEDS
+
+
+@pytest.mark.redis
+def test_an_answer_that_was_saved_but_never_reported_is_not_asked_for_again(jobs):
+    id = jobs.submit(TASK, "s")
+    with use_model(ScriptedModel(["All done."])):
+        clerk.run(TASK, session=Session("s", store=jobs.store))
+    assert run(jobs, id, ScriptedModel([])) == Update(kind="done", text="All done.")
+
+
+@pytest.mark.redis
+def test_jobs_take_turns_on_a_shared_session(jobs):
+    first = jobs.submit("I am Ada.", "s")
+    with pytest.raises(SessionBusy, match=first):
+        jobs.submit("Who am I?", "s")
+    model = ScriptedModel(["Hello.", "Ada."])
+    run(jobs, first, model)
+    assert run(Jobs(os.environ["REDIS_URL"]), jobs.submit("Who am I?", "s"), model).text == "Ada."
+    assert [each.text for each in model.requests[1].messages] == [
+        "I am Ada.",
+        "Hello.",
+        "Who am I?",
+    ]
+
+
+@pytest.mark.redis
+def test_a_job_cancelled_in_the_queue_never_starts(jobs):
+    id = jobs.submit(TASK)
+    assert main(["cancel", id]) == 0
+    assert jobs.outcome(id) == run(jobs, id) == Update(kind="cancelled")
+    assert ledger(jobs) == []
+
+
+@pytest.mark.redis
+def test_a_job_cancelled_in_mid_step_stops_and_reports_that_step(jobs, monkeypatch, capsys):
+    id = jobs.submit(TASK)
+    monkeypatch.setattr(tools, "wait_for_reply", lambda _: eventually(lambda: jobs.outcome(id)))
+    with ThreadPoolExecutor() as pool:
+        ending = pool.submit(run, jobs, id, ScriptedModel([CHARGE]))
+        eventually(lambda: ledger(jobs))
+        jobs.cancel(id)
+        assert ending.result().kind == "cancelled"
+    assert main(["result", id]) == 1
+    assert "OUTCOME UNKNOWN, check it: charge_card" in capsys.readouterr().out
+
+
+@pytest.mark.redis
+def test_a_failing_model_fails_the_job(jobs):
+    ending = run(jobs, jobs.submit(TASK), ScriptedModel([CHARGE, ModelError("It is down.")]))
+    assert ending == Update(kind="failed", text="It is down.")
+
+
+@pytest.mark.redis
+def test_a_job_that_keeps_losing_its_worker_is_given_up(jobs):
+    id = jobs.submit(TASK)
+    for _ in range(worker.MAX_STARTS):
+        jobs.report(id, Update(kind="started"))
+    assert run(jobs, id).kind == "failed"
+    assert ledger(jobs) == []
+
+
+@pytest.mark.redis
+def test_a_call_that_needs_approval_pauses_the_job(jobs, monkeypatch):
+    gated = tool(name="charge_card", needs_approval=True)(lambda order_id: "Charged.")
+    monkeypatch.setattr(worker, "clerk", clerk.replace(tools=[gated]))
+    assert run(jobs, jobs.submit(TASK, "s"), ScriptedModel([CHARGE])).kind == "paused"
+    assert [call.tool for call in Session("s", store=jobs.store).pending] == ["charge_card"]
+
+
+@pytest.mark.redis
+def test_bad_input_is_refused_with_the_reason(jobs, capsys):
+    for command in ("follow", "result", "cancel"):
+        assert main([command, "nothing"]) == 1
+        assert "There is no job 'nothing'" in capsys.readouterr().err
+    for task in (" ", "a" * 8001):
+        assert main(["submit", task]) == 1
+        assert "at most 8000 characters" in capsys.readouterr().err
+    assert jobs.redis.keys() == []

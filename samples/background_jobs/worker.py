@@ -1,0 +1,92 @@
+"""Running a job. A queue may deliver it twice, or after a crash, so this is safe to repeat."""
+
+import asyncio
+import logging
+import os
+import socket
+from contextlib import aclosing
+
+from agents import clerk
+from celery import Task
+from jobs import POLL_SECONDS, Job, Jobs, Update
+from redis import RedisError
+
+from agentkit import AgentKitError, Budget, Session, SessionBusy
+from tools import Services
+
+MAX_STARTS = 5
+"""A job that kills every worker it reaches must not go round for ever."""
+BUDGET = Budget(requests=50, seconds=3600)
+"""For each start."""
+NOT_NOW = (SessionBusy, RedisError)
+NAME = f"{os.getpid()}@{socket.gethostname()}"
+
+
+def serve(jobs: Jobs, concurrency: int = 4) -> None:
+    """Be a Celery worker until told to stop. Agents mostly wait, so threads are enough."""
+
+    def deliver(task: Task, id: str) -> None:
+        try:
+            run_job(jobs, id)
+        except NOT_NOW:
+            # Never drop it. If the worker that has the job dies, this message is its only rescue.
+            raise task.retry(countdown=jobs.store.lease) from None
+
+    jobs.celery.task(deliver, name="run_job", bind=True, max_retries=None, shared=False)
+    options = ["--pool=threads", f"--concurrency={concurrency}", f"--hostname={NAME}"]
+    jobs.celery.worker_main(["--quiet", "worker", "--without-mingle", *options])
+
+
+def run_job(jobs: Jobs, id: str) -> None:
+    job = jobs.find(id)
+    with jobs.lock(id):
+        if jobs.outcome(id):
+            return
+        try:
+            ending = asyncio.run(_unless_cancelled(jobs, job))
+        except NOT_NOW:
+            raise
+        except AgentKitError as error:
+            ending = Update(kind="failed", text=str(error))
+        except Exception:
+            logging.exception("Job %s failed.", id)
+            ending = Update(kind="failed", text="An unexpected error. See the worker's log.")
+        jobs.end(job, ending)
+
+
+async def _unless_cancelled(jobs: Jobs, job: Job) -> Update:
+    running = asyncio.create_task(_work(jobs, job))
+    try:
+        while not jobs.is_cancelled(job.id):
+            await asyncio.wait([running], timeout=POLL_SECONDS)
+            if running.done():
+                return running.result()
+        return Update(kind="cancelled")
+    finally:
+        running.cancel()
+        await asyncio.wait([running])
+
+
+async def _work(jobs: Jobs, job: Job) -> Update:
+    session = Session(job.session_id, store=jobs.store)
+    so_far = session.history[job.start :]
+    if so_far and so_far[-1].role == "assistant" and not so_far[-1].calls:
+        return Update(kind="done", text=so_far[-1].text)  # Its worker died at the finish line.
+    if sum(update.kind == "started" for update in jobs.updates(job.id)) >= MAX_STARTS:
+        return Update(kind="failed", text=f"Gave up: it was interrupted {MAX_STARTS} times.")
+
+    task = None if so_far else job.task  # With no task, a run goes on from where it stopped.
+    events = clerk.stream(task, session=session, context=Services(jobs.redis), budget=BUDGET)
+    async with aclosing(events):
+        async for event in events:
+            if event.kind == "start" and len(event.path) == 1:
+                jobs.report(job.id, Update(kind="started", text=f"on worker {NAME}"))
+            elif event.call:
+                news = event.call.result if event.kind == "tool_result" else "..."
+                jobs.report(job.id, Update(kind="step", text=f"{event.call.name}: {news}"))
+            result = event.result
+    assert result, "The last event always holds the result."
+    if result.pending:
+        waiting = ", ".join(call.tool for call in result.pending)
+        return Update(kind="paused", text=f"Session {session.id} needs approval for {waiting}.")
+    return Update(kind="done", text=result.text)
