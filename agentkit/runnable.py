@@ -206,7 +206,7 @@ class Runnable(ABC):
         return team_html(self)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.name}>"
+        return f"<{type(self).__name__} {repr(self.name)[1:-1]}>"
 
 
 def _listener(on_event: Callable[[Event], object] | None, level: int | None) -> Listener | None:

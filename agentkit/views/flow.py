@@ -62,7 +62,7 @@ def _fanned_out(span: Span) -> bool:
 
 def _outcome(name: str, spans: list[Span]) -> Box:
     kind = spans[0].kind if spans else "agent"
-    statuses = [span.status for span in spans if span.status != "skipped"] or ["skipped"]
+    statuses: list[str] = [span.status for span in spans if span.status != "skipped"] or ["skipped"]
     tally = sorted(Counter(statuses).items(), key=lambda each: (each[0] != "ok", each[0]))
     notes = [MARKS.get(s, s) + (f" ×{n:,}" if len(statuses) > 1 else "") for s, n in tally]
     return Box(name, kind, tally[0][0], "  ".join(notes))

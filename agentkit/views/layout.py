@@ -105,14 +105,14 @@ def in_layers(boxes: list[Box], arrows: list[Arrow]) -> Drawing:
             layer[passing] = number
             routes[arrow].insert(-1, passing)
     hops = [hop for route in routes.values() for hop in pairwise(route)]
-    right = 0.0
+    left = 0.2
     for column in columns:
-        labels = [len(a.label) * LETTER * 0.8 + 1.4 for a in routes if a.target in column]
-        left, width = right + (2.8 + max(labels) if labels else 0.2), max(b.needs for b in column)
+        width = max(box.needs for box in column)
         for box in column:
             box.x, box.width = left + width / 2, width
         _stack({box: fmean([a.y for a, b in hops if b is box] or [0]) for box in column})
-        right = left + width
+        labels = [len(arrow.label) * LETTER * 0.85 for arrow in routes if arrow.source in column]
+        left += width + (max(3.4, max(labels) + 2.6) if labels else 0.2)
     placed = list(layer)
     # A loop runs along the top if that is the only side on which nothing is in its way.
     above = [a for a in back if _blocked(a, placed, 1) and not _blocked(a, placed, -1)]
@@ -127,7 +127,7 @@ def in_layers(boxes: list[Box], arrows: list[Arrow]) -> Drawing:
     for loops, edge, side in ((above, top, -1), (below, bottom, 1)):
         for number, arrow in enumerate(loops):
             _go_back(arrow, edge + side * (0.7 + number * LANE), side, boxes)
-    return Drawing(boxes, arrows, right + 0.2, bottom + len(below) * LANE)
+    return Drawing(boxes, arrows, left, bottom + len(below) * LANE)
 
 
 def _stack(wishes: dict[Box, float]) -> None:
@@ -172,24 +172,20 @@ def in_ring(boxes: list[Box], arrows: list[Arrow]) -> Drawing:
         start, end = _border(a, bend), _border(b, bend)
         arrow.path = f"M{_at(start)}Q{_at(bend)} {_at(end)}{_head(bend, end)}"
         arrow.path += _head(bend, start) if arrow.status == "open" else ""
-        arrow.middle = (
-            (start[0] + end[0]) / 4 + bend[0] / 2,
-            (start[1] + end[1]) / 4 + bend[1] / 2,
-        )
+        arrow.middle = _between(_between(start, end), bend)
     return Drawing(boxes, arrows, max(box.x for box in boxes) + widest / 2 + 0.2, 2 * down + ROW)
 
 
 def _go_forward(arrow: Arrow, route: list[Box]) -> None:
-    """Curve in the gap after each column, and run straight from there, under the label."""
-    source, target = arrow.source, arrow.target
-    arrow.path = f"M{_at((source.x + source.width / 2, source.y))}"
-    for a, b in pairwise(route):
-        start = a.x + a.width / 2
-        arrow.path += f"H{start:.1f}C{_at((start + 1.7, a.y))} {_at((start + 1.5, b.y))} "
-        arrow.path += _at((start + 3.2, b.y))
-    end = (target.x - target.width / 2 - 0.15, target.y)
-    arrow.path += f"H{end[0]:.1f}{_head((0, target.y), end)}"
-    arrow.middle = ((start + 2.2 + end[0]) / 2, target.y - 0.7)
+    """Curve across each gap and run straight through each column. The label is in the first gap."""
+    gaps = [((a.x + a.width / 2, a.y), (b.x - b.width / 2 - 0.6, b.y)) for a, b in pairwise(route)]
+    start, tip = gaps[0][0], (gaps[-1][1][0] + 0.45, arrow.target.y)
+    arrow.path = f"M{_at(start)}"
+    for (x0, y0), (x1, y1) in gaps:
+        bend = (x0 + x1) / 2
+        arrow.path += f"H{x0:.1f}C{_at((bend, y0))} {_at((bend, y1))} {_at((x1, y1))}"
+    arrow.path += f"H{tip[0]:.1f}{_head((0, tip[1]), tip)}"
+    arrow.middle = _between(*gaps[0])
 
 
 def _go_back(arrow: Arrow, lane: float, side: int, boxes: list[Box]) -> None:
@@ -206,7 +202,7 @@ def _go_back(arrow: Arrow, lane: float, side: int, boxes: list[Box]) -> None:
     for before, corner, after in zip(points, points[1:], points[2:], strict=False):
         arrow.path += f"L{_at(_toward(corner, before))}Q{_at(corner)} {_at(_toward(corner, after))}"
     arrow.path += f"L{_at(points[-1])}{_head(points[-2], points[-1])}"
-    arrow.middle = ((ends[0][-1][0] + ends[1][-1][0]) / 2, lane)
+    arrow.middle = _between(ends[0][-1], ends[1][-1])
 
 
 def _border(box: Box, toward: Point) -> Point:
@@ -214,6 +210,10 @@ def _border(box: Box, toward: Point) -> Point:
     dx, dy = toward[0] - box.x, toward[1] - box.y
     reach = max(abs(dx) / (box.width / 2 + 0.2), abs(dy) / (HEIGHT / 2 + 0.2)) or 1
     return box.x + dx / reach, box.y + dy / reach
+
+
+def _between(a: Point, b: Point) -> Point:
+    return (a[0] + b[0]) / 2, (a[1] + b[1]) / 2
 
 
 def _toward(start: Point, goal: Point, length: float = 0.5) -> Point:

@@ -80,7 +80,7 @@ def _grow(span: Span, room: Iterator[int], depth: int) -> Row:
     children = inner.children
     if depth and _just_answered(inner):
         row.got, children = row.got or words.brief(inner.output, 200), []
-    wanted, gap = _worth_showing(children), []
+    wanted, gap = _worth_showing(children), list[Span]()
     for child in children:
         if child in wanted and depth < MAX_DEPTH and next(room, None) is not None:
             row.children += [*_gap(gap), _grow(child, room, depth + 1)]

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -18,16 +19,24 @@ COLOURS = 7
 class Colours(dict[str, str]):
     """A CSS class for each name: where it can be, the same in every view and unlike the others."""
 
-    def __missing__(self, name: str) -> str:
+    def pick(self, name: str) -> str:
         first = zlib.crc32(ascii(name).encode())
         choices = [f"c{(first + step) % COLOURS}" for step in range(COLOURS)]
         taken = set(self.values())
         return self.setdefault(name, next((c for c in choices if c not in taken), choices[0]))
 
+    __missing__ = pick
 
-def render(view: str, styles: list[str], **values: Any) -> str:
-    """A template, filled in and framed, with the style sheets that it needs."""
-    body = _environment().get_template(f"{view}.html").render(colours=Colours(), **values)
+
+def render(view: str, styles: list[str], team: Iterable[str] = (), **values: Any) -> str:
+    """A template, filled in and framed, with the style sheets that it needs.
+
+    The names in `team` get their colours first, so that they match from one view to the next.
+    """
+    colours = Colours()
+    for name in team:
+        colours.pick(name)
+    body = _environment().get_template(f"{view}.html").render(colours=colours, **values)
     css = "".join(_source(f"{name}.css") for name in ["base", *styles])
     # The class is said thrice to outrank Jupyter's own rules. The others keep MathJax out.
     return (

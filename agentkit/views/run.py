@@ -8,7 +8,7 @@ from agentkit.usage import Usage, total
 from agentkit.views import words
 from agentkit.views.flow import flow_after
 from agentkit.views.outline import answer_of, outline
-from agentkit.views.page import render
+from agentkit.views.page import COLOURS, render
 from agentkit.views.seen import seen_in
 from agentkit.views.timeline import Timeline
 
@@ -39,6 +39,7 @@ def span_html(span: Span, result: Result | None = None) -> str:
     return render(
         "run",
         ["run", "bill", "seen", *(["flow"] if flows else [])],
+        team=_team(span, requests),
         result=result,
         answer=answer_of(result) if result else None,
         span=span,
@@ -57,6 +58,17 @@ def usage_html(usage: Usage) -> str:
     lines = [BillLine(name, each) for name, each in usage.by_agent.items()]
     lines.sort(key=lambda line: (-line.usage.tokens, line.name))
     return render("usage", ["bill"], usage=usage, bill=_shortened(lines))
+
+
+def _team(span: Span, requests: list[Span]) -> list[str]:
+    """The names that the diagram of this agent or pattern begins with, in its order."""
+    first = requests[0].request if requests and span.kind == "agent" else None
+    agents = [
+        tool.name.removeprefix("transfer_to_")
+        for tool in (first.tools if first else ())
+        if tool.name.startswith("transfer_to_") or tool.parameters.get("required") == ["task"]
+    ]
+    return [span.name, *span.details.get("members", agents)][:COLOURS]
 
 
 def _bill(requests: list[Span]) -> list[BillLine]:

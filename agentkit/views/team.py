@@ -37,7 +37,10 @@ def team_html(*tops: Runnable) -> str:
     drawn: list[Runnable] = []
     trees = _few([_node(top, drawn) for top in tops])
     flows = any(not isinstance(each, Agent) for each in drawn)
-    return render("team", ["team", *(["flow"] if flows else [])], trees=trees)
+    names = [node.name for tree in trees for node in (tree, *tree.children) if node.kind == "agent"]
+    return render(
+        "team", ["team", *(["flow"] if flows else [])], [] if flows else names, trees=trees
+    )
 
 
 def _node(member: Runnable | str, drawn: list[Runnable]) -> Node:

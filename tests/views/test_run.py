@@ -1,0 +1,151 @@
+import pytest
+from pydantic import BaseModel
+
+from agentkit import (
+    LimitExceeded,
+    Reply,
+    Session,
+    Settings,
+    ToolCall,
+    Usage,
+    tool,
+)
+from tests.views.helpers import both, lookup, read, scripted
+
+
+def desk():
+    billing = scripted(
+        "billing",
+        ToolCall("lookup", {"order": "4471"}),
+        "Two charges.",
+        instructions="Be exact.",
+        tools=[lookup],
+        settings=Settings(temperature=0.2, extra={"token": "hunter2"}),
+    )
+    replies = [ToolCall("billing", {"task": "Check 4471"}), "Sorry.\nWe will refund one."]
+    return scripted("support", *replies, tools=[billing]).run("I paid twice")
+
+
+def test_the_answer_comes_first_and_then_the_calls_in_order():
+    for view in both(desk()):
+        story = ["Sorry.", "I paid twice", "Check 4471", 'lookup(order="4471")', "Two charges."]
+        places = [view.index(each) for each in story]
+        assert places == sorted(places)
+        assert "script (not an LLM)" in view
+
+
+def test_the_answer_keeps_its_line_breaks():
+    assert "Sorry.<br>We will" in desk()._repr_html_()
+    assert repr(desk()).startswith("Sorry.\nWe will refund one.\n")
+
+
+def test_structured_output_is_shown_as_fields():
+    class Ticket(BaseModel):
+        topic: str
+        urgent: bool
+
+    result = scripted("clerk", '{"topic": "refund", "urgent": true}', output_type=Ticket).run("Go")
+    assert "topic refund urgent true" in read(result)
+    assert repr(result).startswith("topic: refund\nurgent: true\n")
+
+
+def test_what_each_agent_saw_is_folded_and_each_message_stands_once():
+    result = desk()
+    assert "<details><summary>What each agent saw" in result._repr_html_()
+    saw = read(result).partition("What each agent saw")[2]
+    for expected in ("Be exact.", "Find the charges on an order.", '"required": ["order"]'):
+        assert expected in saw
+    assert saw.count("I paid twice") == 1
+    assert "the messages of request 1, and then:" in saw
+    assert "tool result Order 4471 was charged twice." in saw
+
+
+def test_settings_are_shown_without_the_values_of_extra():
+    view = read(desk())
+    assert "temperature=0.2, timeout=60, extra: token" in view
+    assert "hunter2" not in view
+
+
+def test_an_unknown_cost_is_never_zero_and_estimates_are_marked():
+    result = desk()
+    assert "cost unknown" in repr(result) and "(estimated)" in repr(result)
+    for view in (read(result), read(result.usage)):
+        billing = result.usage.by_agent["billing"]
+        assert f"billing 2 ~{billing.input_tokens} ~{billing.output_tokens} unknown" in view
+        assert "$" not in view
+
+
+@pytest.mark.parametrize(
+    ("cost", "shown"), [(1.5, "$1.50"), (0.0123, "$0.0123"), (2e-5, "$0.000020"), (1e-8, "<$0.0")]
+)
+def test_a_known_cost_is_shown_however_small(cost, shown):
+    for view in both(scripted("a", Reply("Hi", usage=Usage(1, 1200, 5, cost))).run("Hello")):
+        assert f"1 request · 1,205 tokens · {shown}" in view
+
+
+def test_scores_and_notes_explain_a_choice():
+    scores = {"lookup": 0.61, "b": 0.2, "c": 0.1, "d": 0.05}
+    choice = Reply(calls=[ToolCall("lookup", {"order": "1"})], scores=scores, notes=["No effort."])
+    result = scripted("a", choice, "Done", tools=[lookup]).run("Go")
+    for view in both(result):
+        assert "lookup 0.61" in view and "b 0.20" in view and "No effort." in view
+    assert "d 0.05" in read(result).partition("saw")[2]
+
+
+def test_a_handoff_and_a_failed_call_are_shown():
+    menu = scripted("menu", ToolCall("nonsense"), "Soup.")
+    for view in both(scripted("host", ToolCall("transfer_to_menu"), handoffs=[menu]).run("Food?")):
+        assert "host hands off to menu" in view
+        assert "failed" in view and "There is no tool named 'nonsense'" in view
+
+
+def test_a_tool_that_wraps_a_run_shows_its_own_arguments_and_the_run():
+    inner = scripted("inner", "Found it.")
+
+    def dig(topic: str, depth: int) -> str:
+        return inner.run(f"Research {topic}").text
+
+    call = ToolCall("dig", {"topic": "bees", "depth": 2})
+    for view in both(scripted("outer", call, "Done", tools=[dig]).run("Go")):
+        assert 'dig(topic="bees", depth=2)' in view and "Research bees" in view
+
+
+def test_a_stopped_run_says_why_and_shows_what_it_did():
+    agent = scripted("a", ToolCall("lookup", {"order": "1"}), tools=[lookup], max_steps=1)
+    with pytest.raises(LimitExceeded) as caught:
+        agent.run("Go")
+    for view in both(caught.value.result):
+        assert view.startswith("Stopped") and "max_steps=1" in view
+        assert "Order 1 was charged twice." in view
+
+
+def test_a_paused_run_shows_the_call_and_its_id_and_then_the_denial():
+    gated = tool(needs_approval=True)(lookup)
+    agent = scripted("a", ToolCall("lookup", {"order": "1"}), "Very well.", tools=[gated])
+    session = Session()
+    paused = agent.run("Go", session=session)
+    id = paused.pending[0].id
+    for view in (*both(paused), read(session)):
+        assert "aiting for approval" in view and 'lookup(order="1")' in view and id in view
+    for view in both(agent.run(session=session, decisions={id: False})):
+        assert "resumes" in view and "denied" in view
+
+
+def test_any_span_and_any_request_can_be_shown_alone():
+    trace = desk().trace
+    for span in trace.walk():
+        assert span.name in read(span) and span.name in str(span)
+    assert "I paid twice" not in read(trace.find("agent", "billing")[0])
+    view = read(trace.find("model", agent="billing")[1].request)
+    assert "Be exact." in view and "user Check 4471" in view and "charged twice" in view
+
+
+def test_a_session_reads_as_a_conversation():
+    session = Session(state={"guest": "Dana"})
+    menu = scripted("menu", "Soup.")
+    scripted("host", ToolCall("transfer_to_menu"), handoffs=[menu]).run("Food?", session=session)
+    view = read(session)
+    assert "On the line: menu user Food? host hands off to menu menu Soup." in view
+    assert "State guest Dana" in view
+    assert session.id not in view
+    assert read(Session()) == "Session · 0 messages"
