@@ -82,17 +82,18 @@ def _layered(boxes: dict[str, Box], links: Links, *, ran: bool = False) -> Drawi
         if link["source"] in boxes and link["target"] in boxes
     ]
     layer, back = layers(list(boxes.values()), arrows)
-    task, answer, ends = Box("task", "end"), Box("answer", "end"), []
+    task, answer = Box("task", "end"), Box("answer", "end")
+    starts, ends = [], []
     for box in boxes.values():
         if layer[box] == 0:
             status = "skipped" if box.status == "skipped" else "taken"
-            ends.append(Arrow(task, box, status=status if ran else ""))
+            starts.append(Arrow(task, box, status=status if ran else ""))
         onward = [arrow for arrow in arrows if arrow.source is box and arrow not in back]
         stuck = box.status == "ok" and all(a.status == "skipped" for a in arrows if a.source is box)
         if stuck or not onward:
             status = {"ok": "taken", "failed": "failed"}.get(box.status, "skipped")
             ends.append(Arrow(box, answer, status=status if ran else ""))
-    return in_layers([task, *boxes.values(), answer], [*arrows, *ends])
+    return in_layers([task, *boxes.values(), answer], [*starts, *arrows, *ends])
 
 
 def _travelled(boxes: dict[str, Box], path: Links) -> Drawing:

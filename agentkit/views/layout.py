@@ -11,8 +11,6 @@ Point = tuple[float, float]
 HEIGHT, ROW, LANE = 2.7, 3.5, 1.5
 """Of a box, of a row of boxes, and of the track for one arrow that goes back."""
 LETTER = 0.56
-PAGE = 62
-"""A diagram that is wider than this is drawn smaller."""
 
 
 @dataclass(eq=False)
@@ -60,10 +58,6 @@ class Drawing:
     width: float
     height: float
     captions: list[str] = field(default_factory=list)
-
-    @property
-    def scale(self) -> float:
-        return min(max(PAGE / self.width, 0.7), 1)
 
 
 def layers(boxes: Sequence[Box], arrows: Sequence[Arrow]) -> tuple[dict[Box, int], list[Arrow]]:
