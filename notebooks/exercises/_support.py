@@ -37,7 +37,7 @@ def answer_all(agent: Agent, facts: Mapping[str, str]) -> list[Result]:
         if not finder(result, fact):
             raise NotYet(
                 f'For "{message}", `{agent.name}` called {calls(result)}, and the customer was '
-                f'told: "{result.text}"',
+                f'told: "{result.text}"\nIs there a tool for this, and does its description fit?',
                 result,
             )
     return results

@@ -48,14 +48,17 @@ def mend(description: str, desk: Agent) -> str:
         raise NotYet("A description is text. Put it in quotes.")
     billing, *others = desk.tools
     desk = desk.replace(tools=[billing.replace(description=description), *others])
-    for message in (COMPLAINT, "How much did I pay for order #4502?"):
-        result = desk.run(message)
-        if billing.name not in result.usage.by_agent:
-            raise NotYet(f'For "{message}", the desk called {calls(result)}.', result)
+    result = desk.run(COMPLAINT)
+    if billing.name not in result.usage.by_agent:
+        raise NotYet(
+            f'For "{COMPLAINT}", the desk called {calls(result)}. Be more concrete: what exactly '
+            "do customers ask billing about?",
+            result,
+        )
     result = desk.run(WHERE)
     if billing.name in result.usage.by_agent:
         raise NotYet(f'The description claims too much: billing also got "{WHERE}"', result)
-    return "Both questions about money reached billing, and the one about a parcel did not."
+    return "The double charge reached billing, and the question about a parcel did not."
 
 
 @exercise(

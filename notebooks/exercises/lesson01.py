@@ -38,7 +38,7 @@ def second_tool(agent: Agent) -> str:
     facts = {
         WHERE: FACTS[WHERE],
         COMPLAINT: FACTS[COMPLAINT],
-        "Where is my parcel for order #4519?": "being packed",
+        "Please track the parcel for order #4519.": "being packed",
     }
     parcel, charge, _ = answer_all(agent, facts)
     return f"The parcel question went to {calls(parcel)}, and the charge to {calls(charge)}."

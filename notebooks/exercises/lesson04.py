@@ -1,0 +1,92 @@
+"""Lesson 04: the description is the router."""
+
+from collections.abc import Mapping
+
+from agentkit import Agent, evaluate_routing
+from exercises import Wrong, exercise, scorecard
+from exercises._support import COMPLAINT, need_agent
+
+OLD_ROUTES = {
+    COMPLAINT: "billing",
+    "My card was declined.": "billing",
+    "Where is my parcel?": "shipping",
+    "My order has not arrived.": "shipping",
+    "I forgot my password.": "technical",
+}
+
+
+def _route(desk: Agent, cases: Mapping[str, str]) -> str:
+    lines = []
+    for case in evaluate_routing(desk, cases).cases:
+        line = f'"{case.message}" went to `{case.chosen or "nobody"}`'
+        right = case.chosen == case.expected
+        lines.append((right, line if right else f"{line}, not `{case.expected}`"))
+    return scorecard(lines)
+
+
+@exercise(
+    title="Make room for a fourth",
+    minutes=8,
+    difficulty="medium",
+    hints=[
+        'Words such as "order" and "questions" fit everyone. What is said only before buying?',
+        "Name the goods (tents, boots, gear) and the wishes (recommend, size, in stock).",
+    ],
+    solution=[
+        """
+        sales = Agent(
+            name="sales",
+            description="Choosing gear: recommends tents and boots, sizes, what is in stock.",
+        )
+        """,
+        'sales = Agent("sales", description="Product advice, sizes and stock availability.")',
+    ],
+    wrong=[
+        Wrong('sales = Agent("sales", description="Helps customers.")', says="not `sales`"),
+        Wrong(
+            'sales = Agent("sales", description="Tents, boots, stock, and orders that have not '
+            'arrived.")',
+            says="went to `sales`, not `shipping`",
+        ),
+    ],
+)
+def fourth(desk: Agent, sales: Agent) -> str:
+    need_agent(sales)
+    shoppers = [
+        "Which tent do you recommend for two people?",
+        "Do you have these boots in a bigger size?",
+        "Is the stove in stock?",
+    ]
+    team = desk.replace(tools=[*desk.tools, sales])
+    return _route(team, dict.fromkeys(shoppers, sales.name) | OLD_ROUTES)
+
+
+@exercise(
+    title="A house rule",
+    minutes=5,
+    difficulty="easy",
+    hints=[
+        "Add one sentence to `desk.instructions`, as the lesson did for returns.",
+        "The sentence must name both the subject and the specialist, `technical`.",
+    ],
+    solution=[
+        """
+        rule = "Send gift cards and gift vouchers to technical."
+        my_desk = desk.replace(instructions=f"{desk.instructions}\\n{rule}")
+        """,
+        'my_desk = desk.replace(instructions="If a gift card does not work, use technical.")',
+    ],
+    wrong=[
+        Wrong("my_desk = desk", says="not `technical`"),
+        Wrong(
+            'my_desk = desk.replace(instructions="If a card was charged, use technical.")',
+            says="went to `technical`, not `billing`",
+        ),
+    ],
+)
+def house_rule(desk: Agent) -> str:
+    need_agent(desk)
+    gifts = ["My gift card won't work.", "I can't redeem the gift card that my aunt sent."]
+    bank = {"Why was my bank card charged so much?": "billing"}
+    old = {message: to for message, to in OLD_ROUTES.items() if "card" not in message}
+    return _route(desk, dict.fromkeys(gifts, "technical") | bank | old)

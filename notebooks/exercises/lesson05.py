@@ -1,0 +1,92 @@
+"""Lesson 05: cost and limits."""
+
+from agentkit import Agent, Budget, LimitExceeded, Request, ScriptedModel, ToolCall, use_model
+from exercises import NotYet, Wrong, exercise
+from exercises._support import FACTS, WHERE, answer_all, need_agent
+
+DOUBLE = "I was charged twice for order #4471, and where is my parcel for order #4502?"
+
+
+def _again(request: Request) -> ToolCall:
+    """Call the last tool on offer, whatever has happened so far."""
+    offered = request.tools[-1]
+    specialist = "task" in offered.parameters["properties"]
+    return ToolCall(offered.name, {"task": WHERE} if specialist else {"order_id": "4502"})
+
+
+def _run_away(agent: Agent, budget: Budget | None = None) -> LimitExceeded:
+    """Run an agent on a model that never answers, and return what stopped it."""
+    try:
+        with use_model(ScriptedModel([_again] * 1000)):
+            agent.run(WHERE, budget=budget)
+    except LimitExceeded as error:
+        return error
+    raise NotYet("The run ended with no limit being reached.")
+
+
+def _requests(error: LimitExceeded) -> int:
+    return error.result.usage.requests if error.result else 0
+
+
+@exercise(
+    title="Fail politely",
+    minutes=4,
+    difficulty="easy",
+    hints=[
+        "`shipping.replace(max_steps=...)` makes a copy with another cap.",
+        "A step is one request. An ordinary answer takes one to ask for the tool, and one to reply.",
+    ],
+    solution=[f"my_shipping = shipping.replace(max_steps={steps})" for steps in (3, 2)],
+    wrong=[
+        Wrong("my_shipping = shipping", says="made 10 requests"),
+        Wrong("my_shipping = shipping.replace(max_steps=1)", says="too tight"),
+    ],
+)
+def cap(shipping: Agent) -> str:
+    try:
+        (result,) = answer_all(shipping, {WHERE: FACTS[WHERE]})
+    except LimitExceeded as error:
+        raise NotYet("The cap is too tight for an ordinary question.", error.result) from None
+    stopped = _run_away(shipping)
+    if _requests(stopped) > 3:
+        raise NotYet(f"When stuck, it made {_requests(stopped)} requests.", stopped.result)
+    return (
+        f"An ordinary question took {result.usage.requests} requests. When stuck, it gave up "
+        f"after {_requests(stopped)}, which a desk would get as an error from its tool."
+    )
+
+
+@exercise(
+    title="Size a budget",
+    minutes=6,
+    difficulty="medium",
+    hints=[
+        "`desk.run(double).usage` shows what an honest run needs.",
+        "Pick `Budget(requests=...)` between that and twelve. Leave room for a retry or two.",
+    ],
+    solution=["my_budget = Budget(requests=10)", "my_budget = Budget(tokens=1200)"],
+    wrong=[
+        Wrong("my_budget = Budget(requests=4)", says="honest customer"),
+        Wrong("my_budget = Budget(depth=2)", says="110 requests"),
+        Wrong("my_budget = 10", says="Budget(requests="),
+    ],
+)
+def size(desk: Agent, budget: Budget) -> str:
+    need_agent(desk)
+    if not isinstance(budget, Budget):
+        raise NotYet("Say what the number limits, as in `Budget(requests=50)`.")
+    try:
+        honest = desk.run(DOUBLE, budget=budget)
+    except LimitExceeded as error:
+        raise NotYet(
+            f"The honest customer got no answer: the limit on `{error.limit}` stopped the run "
+            f"after {_requests(error)} requests.",
+            error.result,
+        ) from None
+    stopped = _run_away(desk, budget)
+    if _requests(stopped) > 12:
+        raise NotYet(f"The runaway made {_requests(stopped)} requests before it was stopped.")
+    return (
+        f"The double question took {honest.usage.requests} requests, and was answered. "
+        f"The runaway was stopped after {_requests(stopped)}."
+    )
