@@ -158,7 +158,7 @@ class Restaurant:
         """The booking with this id, written as "R-101", "r101" or "101"."""
         booking = self._book.get(f"R-{booking_id.upper().strip().lstrip('#R- ')}")
         if booking is None:
-            raise ValueError(f"There is no booking {booking_id}. Look it up by the guest's name.")
+            raise ValueError(f"There is no booking {booking_id}. Check the ID with the guest.")
         if booking.cancelled:
             raise ValueError(f"Booking {booking.id} has already been cancelled.")
         return booking

@@ -53,6 +53,7 @@ class Chat:
         self._run = partial(agent.run_async, session=self.session, context=context, budget=budget)
         self._variables = contextvars.copy_context()  # So that `use_model` outlasts its block.
         self._task: asyncio.Task[Result] | None = None
+        self._active = agent.name
         self._unsent: str | None = None
         self._redraw: asyncio.TimerHandle | None = None
         self._entered: asyncio.TimerHandle | None = None
@@ -111,15 +112,16 @@ class Chat:
     def _decide(self, call: Pending, approved: bool) -> None:
         note = f"You {'approved' if approved else 'denied'} {call.tool}."
         if call in self._waiting:  # The second click of a double click finds it gone.
-            self._start(None, {call.id: approved}, Line("note", note))
+            self._start(None, Turn([Line("note", note)], decisions={call.id: approved}))
 
-    def _start(self, text: str | None, decisions: Any = None, *opening: Line) -> None:
+    def _start(self, text: str | None, turn: Turn | None = None) -> None:
         """Run one turn: on a message, on a decision, or on from where the last one stopped."""
         if self._task:
             return
-        self._open(Turn([Line("you", text)] if text else list(opening)))
+        self._open(turn or Turn([Line("you", text)] if text else []))
         self._unsent = text
-        self._task = asyncio.create_task(self._run(text, decisions=decisions, on_event=self._hear))
+        run = self._run(text, decisions=self._turn.decisions, on_event=self._hear)
+        self._task = asyncio.create_task(run)
         self._task.add_done_callback(self._finish)
         self._offer([], retry=False)
         self._draw()
@@ -152,6 +154,7 @@ class Chat:
         try:
             chat = self.session._read(turns=1)
             self._active, waiting = chat.active or self._name, pending_in(chat.messages)
+            self._turn.update(chat.calls)  # No event tells of a call that paused or was stopped.
             unfinished = interrupted and chat.unfinished and not waiting
         except AgentKitError as error:
             self._turn.lines.append(_error(error))

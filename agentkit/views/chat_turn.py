@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from agentkit.approval import Decisions
 from agentkit.events import Event
 from agentkit.messages import Message, ToolCall
 
@@ -16,6 +17,7 @@ class Line:
     text: str = ""
     agent: str = ""
     call: ToolCall | None = None
+    running: bool = False
 
 
 @dataclass
@@ -25,8 +27,7 @@ class Turn:
     lines: list[Line] = field(default_factory=list)
     started: bool = False
     """Whether the run got far enough for the session to store the message."""
-    running: list[str] = field(default_factory=list)
-    """The ids of the calls that have not come back."""
+    decisions: Decisions = field(default_factory=dict)
 
     @classmethod
     def stored(cls, messages: Iterable[Message]) -> "Turn":
@@ -59,11 +60,17 @@ class Turn:
         elif event.kind == "handoff":
             self.lines.append(Line("handoff", event.to or "", event.agent))
         elif event.kind == "tool_call" and event.call:
-            self.lines.append(Line("call", agent=event.agent, call=event.call))
-            self.running.append(event.call.id)
+            gate = event.call.approval_id
+            runs = gate is None or self.decisions.get(gate, False)
+            self.lines.append(Line("call", agent=event.agent, call=event.call, running=runs))
         elif event.kind == "tool_result" and event.call:
-            line = next(x for x in self.lines[::-1] if x.call and x.call.id == event.call.id)
-            line.call = event.call
-            self.running.remove(event.call.id)
+            self.update([event.call])
         elif event.result and event.result.text and last.kind != "reply":  # A pattern's answer.
             self.lines.append(Line("reply", event.result.text, event.agent))
+
+    def update(self, calls: Iterable[ToolCall]) -> None:
+        """Show what became of calls that were running."""
+        by_id = {call.id: call for call in calls}
+        for line in self.lines:
+            if line.running and line.call and line.call.id in by_id:
+                line.call, line.running = by_id[line.call.id], False

@@ -154,6 +154,19 @@ def test_each_decision_reaches_its_own_call_and_a_double_click_counts_once(cance
     assert not user.buttons("Approve")
 
 
+def test_a_specialist_s_call_is_shown_as_waiting_and_can_be_approved(cancel, cancelled):
+    script = ScriptedModel([ToolCall("cancel", {"booking": "A"}), "Off."])
+    desk = Agent("desk", tools=[cancel], model=script)
+    user = User(scripted(ToolCall("desk", {"task": "Cancel A"}), "It is off.", tools=[desk]))
+    user.say("Cancel A")
+    user.ran(1)
+    assert "paused for approval" in user.page and "from host › desk" in user.page
+    assert "unknown" not in user.page
+    user.click("Approve")
+    user.sees("It is off.")
+    assert cancelled == ["A"]
+
+
 def test_after_a_restart_it_opens_on_the_history_and_the_waiting_call(tmp_path, cancel, cancelled):
     def stored():
         return Session("dana", state={"name": "Dana"}, store=SQLiteStore(tmp_path / "s.db"))

@@ -1,0 +1,143 @@
+"""Lesson 06: handoffs. No check here finishes a booking, so the learner's book is left alone."""
+
+from agentkit import Agent, Result, Session
+from exercises import NotYet, Wrong, exercise
+
+DESSERTS = "What desserts do you have?"
+GIFT = "I would like to buy a $50 gift card."
+TABLE = "Book a table for 4 at 7pm"
+
+GIFTS = 'gifts = Agent("gifts", description="Gift cards.", tools=[sell_gift_card]{})\n'
+WAY_OUT = ', handoffs=["triage"]'
+
+
+def _talk(triage: Agent, *messages: str) -> Result:
+    """Hold one conversation, and return its last turn."""
+    if not isinstance(triage, Agent):
+        raise NotYet("Pass the agent that answers the phone: your triage agent.")
+    session = Session()
+    return [triage.run(message, session=session) for message in messages][-1]
+
+
+def _can(tool: str, result: Result) -> bool:
+    """Whether the agent that spoke last was offered this tool."""
+    request = result.trace.find("model")[-1].request
+    return request is not None and any(each.name == tool for each in request.tools)
+
+
+@exercise(
+    title="A third specialist",
+    minutes=6,
+    difficulty="easy",
+    hints=[
+        "Make an `Agent` with the tool and a `description`, and add it to the handoffs of triage.",
+        'Your agent needs a way out, such as `handoffs=["triage"]`.',
+        "`menu` can get there by way of triage, or straight, if you add the name to its handoffs.",
+    ],
+    solution=[
+        """
+        gifts = Agent(
+            name="gifts",
+            description="Sells gift cards.",
+            tools=[sell_gift_card],
+            handoffs=["menu", "reservations", "triage"],
+        )
+        my_triage = triage.replace(
+            handoffs=[
+                menu.replace(handoffs=["reservations", "gifts", "triage"]),
+                reservations.replace(handoffs=["menu", "gifts", "triage"]),
+                gifts,
+            ]
+        )
+    """,
+        GIFTS.format(WAY_OUT) + "my_triage = triage.replace(handoffs=[menu, reservations, gifts])",
+    ],
+    wrong=[
+        Wrong("my_triage = triage", says="at the start of a call"),
+        Wrong(
+            GIFTS.format("") + "my_triage = triage.replace(handoffs=[menu, reservations, gifts])",
+            says="way out",
+        ),
+        Wrong(
+            GIFTS.format(WAY_OUT) + "my_triage = triage.replace(handoffs=[gifts, reservations, "
+            "menu.replace(handoffs=[])])",
+            says="After the menu",
+        ),
+    ],
+)
+def gift_cards(triage: Agent) -> str:
+    first = _talk(triage, GIFT)
+    if not first.trace.find("tool", "sell_gift_card"):
+        raise NotYet(
+            f"A guest asked for a gift card at the start of a call, and `{first.last_agent}` "
+            "sold none. Can triage reach your agent, and does it have a description?",
+            first,
+        )
+    if first.last_agent in (triage.name, "menu", "reservations"):
+        raise NotYet("The card was sold, but no new specialist took over the call.", first)
+    after = _talk(triage, GIFT, TABLE)
+    if not _can("book_table", after):
+        raise NotYet(
+            f"The guest then asked for a table, and was left with `{after.last_agent}`, which "
+            f"cannot book. Give `{first.last_agent}` a way out that leads to reservations.",
+            after,
+        )
+    desserts = _talk(triage, DESSERTS)
+    if "Tiramisu" not in desserts.text:
+        raise NotYet("Gift cards work, but the team can no longer list the desserts.", desserts)
+    later = _talk(triage, DESSERTS, GIFT)
+    if not later.trace.find("tool", "sell_gift_card"):
+        raise NotYet(
+            f"After the menu, the guest asked for a gift card, and `{later.last_agent}` sold "
+            f"none. Give `menu` a way to `{first.last_agent}`.",
+            later,
+        )
+    return f"Guests get to `{first.last_agent}` from triage and from the menu, and get out again."
+
+
+@exercise(
+    title="Stay on the line",
+    minutes=6,
+    difficulty="medium",
+    hints=[
+        "The guest needs an answer from `menu`, but no dialogue. Look at the table again.",
+        "Move `menu` from the `handoffs` of `reservations` to its `tools`, beside those it has.",
+        "An agent used as a tool is a team of its own, in which other names lead nowhere. "
+        "Use `menu.replace(handoffs=[])` there.",
+    ],
+    solution="""
+        patient = reservations.replace(
+            tools=[*reservations.tools, menu.replace(handoffs=[])],
+            handoffs=["triage"],
+        )
+        my_team = triage.replace(handoffs=[menu, patient])
+    """,
+    wrong=[
+        Wrong("my_team = triage", says="was passed to `menu`"),
+        Wrong("my_team = host", says="must be put through"),
+        Wrong(
+            "my_team = triage.replace(handoffs=[menu, reservations.replace(handoffs=[])])",
+            says="never asked",
+        ),
+    ],
+)
+def stay_on_the_line(triage: Agent) -> str:
+    booking = _talk(triage, TABLE)
+    if not _can("book_table", booking):
+        raise NotYet(
+            f"A guest who wants a table must be put through to an agent that can book one. "
+            f"This one was left with `{booking.last_agent}`.",
+            booking,
+        )
+    aside = _talk(triage, TABLE, DESSERTS)
+    if aside.last_agent != booking.last_agent:
+        raise NotYet(f"In mid-booking, the guest was passed to `{aside.last_agent}`.", aside)
+    if len(aside.usage.by_agent) < 2 or "Tiramisu" not in aside.text:
+        raise NotYet(
+            f"`{aside.last_agent}` stayed on the line, but never asked `menu` for the desserts.",
+            aside,
+        )
+    opening = _talk(triage, DESSERTS)
+    if not _can("list_menu", opening):
+        raise NotYet(f"A guest who began with desserts ended at `{opening.last_agent}`.", opening)
+    return f"`{aside.last_agent}` asked a colleague about the desserts, and kept the call."

@@ -1,0 +1,139 @@
+"""Lesson 07: sessions and state."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pydantic import BaseModel
+
+from agentkit import Agent, ScriptedModel, Session, ToolCall, tool, use_model
+from exercises import NotYet, Wrong, exercise
+
+OPENS = "def open_session(guest_id, path):\n    return Session({})"
+
+
+@exercise(
+    title="A session for every guest",
+    minutes=4,
+    difficulty="easy",
+    hints=[
+        "Start from the `Session(...)` in cell 3.",
+        "It needs four things: an id, `state=`, `store=` and `max_turns=`.",
+    ],
+    solution="""
+        def open_session(guest_id, path):
+            return Session(guest_id, state=Guest(), store=SQLiteStore(path), max_turns=3)
+    """,
+    wrong=[
+        Wrong(OPENS.format("guest_id, state=Guest(), max_turns=3"), says="was empty"),
+        Wrong(OPENS.format("'guest', state=Guest(), store=SQLiteStore(path)"), says="Sam"),
+        Wrong(OPENS.format("guest_id, state=Guest(), store=SQLiteStore(path)"), says="5 turns"),
+        Wrong(OPENS.format("guest_id, store=SQLiteStore(path), max_turns=3"), says="`Guest`"),
+    ],
+)
+def every_guest(open_session: Callable[[str, str], Session]) -> str:
+    model = ScriptedModel(["Noted."] * 5)
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder, use_model(model):
+        path = Path(folder, "sessions.db")
+        first = open_session("dana", str(path))
+        if not isinstance(first, Session):
+            raise NotYet("`open_session` must return a `Session`.")
+        if not hasattr(first.state, "diet"):
+            raise NotYet("The session's state is not a `Guest`, so tools would find no card.")
+        if not path.exists():
+            raise NotYet("The folder was empty afterwards: nothing is stored at `path`.")
+        for number in range(1, 6):
+            Agent("host").run(f"Message {number}", session=open_session("dana", str(path)))
+        if len(open_session("dana", str(path)).history) < 10:
+            raise NotYet("Dana came back and her conversation was gone. What is the session's id?")
+        if open_session("sam", str(path)).history:
+            raise NotYet("Sam called for the first time, and was given Dana's conversation.")
+    sent = sum(message.role == "user" for message in model.requests[-1].messages)
+    if sent > 3:
+        raise NotYet(f"On Dana's fifth message the model was sent {sent} turns. The limit is 3.")
+    return f"Dana's five turns were stored and the last {sent} were sent. Sam started afresh."
+
+
+class _Wallet(BaseModel):
+    """Slow to read, so that calls which can overlap always do."""
+
+    vouchers: int
+
+    def __getattribute__(self, name: str) -> Any:
+        value = super().__getattribute__(name)
+        if name == "vouchers":
+            time.sleep(0.05)
+        return value
+
+
+@exercise(
+    title="The last voucher",
+    minutes=7,
+    difficulty="medium",
+    hints=[
+        "Between looking at the count and lowering it, another call can do the same.",
+        "Look and spend in one function. `ctx.update` returns whatever that function returns.",
+    ],
+    solution='''
+        def spend_voucher(ctx: RunContext) -> bool:
+            """Spend one of the guest's vouchers."""
+
+            def spend(guest):
+                if guest.vouchers == 0:
+                    return False
+                guest.vouchers -= 1
+                return True
+
+            return ctx.update(spend)
+    ''',
+    wrong=[
+        Wrong("def spend_voucher(ctx: RunContext):\n    return True", says="one call"),
+        Wrong(
+            """
+            def spend_voucher(ctx: RunContext):
+                ctx.update(lambda guest: setattr(guest, "vouchers", guest.vouchers - 1))
+                return True
+            """,
+            says="no vouchers",
+        ),
+        Wrong(
+            """
+            import threading
+
+            everyone = threading.Barrier(3)
+
+            def spend_voucher(ctx: RunContext):
+                if (seen := ctx.state.vouchers) == 0:
+                    return False
+                if seen == 2:
+                    everyone.wait(10)  # However busy the machine is, all three look first.
+                ctx.update(lambda guest: setattr(guest, "vouchers", guest.vouchers - 1))
+                return True
+            """,
+            says="Three calls at once",
+        ),
+    ],
+)
+def last_voucher(spend_voucher: Callable[..., Any]) -> str:
+    spend = tool(spend_voucher, name="spend_voucher")
+    for vouchers, calls, case in [
+        (1, 1, "With one voucher, one call"),
+        (0, 1, "With no vouchers, a call"),
+        (2, 3, "Three calls at once, on two vouchers,"),
+    ]:
+        session = Session(state=_Wallet(vouchers=vouchers))
+        with use_model(ScriptedModel([[ToolCall(spend.name)] * calls, "Done."])):
+            result = Agent("till", tools=[spend]).run("Use my vouchers.", session=session)
+        spans = result.trace.find("tool")
+        if error := next((span.error for span in spans if span.error), None):
+            raise error
+        said, left = sorted(span.output for span in spans), session.state.vouchers
+        if said != ["false"] * (calls - vouchers) + ["true"] * vouchers or left != 0:
+            raise NotYet(
+                f"{case} returned {', '.join(said)} and left {left}. "
+                f"Exactly {vouchers} should return true and the rest false, leaving 0.",
+                result,
+            )
+    return "Three calls raced for two vouchers. Two got one, and the third was refused."
