@@ -117,7 +117,10 @@ def test_looks_up_before_it_acts():
     assert desk.calls[1:] == [("pay_fine", {"loan_id": "L-7", "amount": 3.5})]
 
 
-@pytest.mark.parametrize(("status", "says"), [("denied", "not approved"), ("error", "No such job")])
+@pytest.mark.parametrize(
+    ("status", "says"),
+    [("denied", "not approved"), ("error", "No such job"), ("unknown", "do not know whether")],
+)
 def test_a_refused_or_failed_call_is_reported_not_retried(status, says):
     desk = Desk(*GARAGE, status=status, results={"cancel_service": "Error: No such job."})
     assert says in desk.say("Cancel service J-12")

@@ -31,6 +31,8 @@ def report(call: ToolCall, wanted: str) -> str:
     """What came of a call, in readable lines."""
     if call.status == "denied":
         return f"I did not run {call.name}: it was not approved."
+    if call.status == "unknown":
+        return f"I do not know whether {call.name} took effect: it was interrupted."
     if call.status != "ok":
         reason = re.sub(r"^(?:\w*Error: )+", "", call.result[:SHORT])
         return f"{call.name} failed: {reason}"
