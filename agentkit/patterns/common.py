@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 
-from agentkit import SetupError
-from agentkit.result import Part
+from agentkit import Part, SetupError
 
 NO_ANSWER = "(Failed, and gave no answer.)"
 

@@ -1,5 +1,6 @@
 """Rival answers, and a judge who does not know whose is whose."""
 
+import json
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -7,7 +8,7 @@ from dataclasses import dataclass, replace
 from string import ascii_uppercase
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError, create_model
+from pydantic import Field, create_model
 
 from agentkit import Agent, AgentKitError, Pattern, Result, SetupError, together
 from agentkit.pattern import Member
@@ -95,8 +96,9 @@ class Debate(Pattern):
         if part.error or not part.result:
             raise self.failure({judge.name: part})
         text = part.result.text.strip()
-        with suppress(ValidationError):
-            ruling = form.model_validate(part.result.output or {}, from_attributes=True)
+        with suppress(ValueError):
+            data = part.result.output or json.loads(text)
+            ruling = form.model_validate(data, from_attributes=True)
             return ruling.winner, ruling.reason
         # A function or a pattern may answer in words, as in "B: it is cheaper."
         found = re.fullmatch(r"(?:Proposal )?([A-Z])(?:[:.,\n]\s*(.*))?", text, re.DOTALL)

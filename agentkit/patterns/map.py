@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from agentkit import Pattern, SetupError, together
+from agentkit import Part, Pattern, SetupError, together
 from agentkit.pattern import Member
 from agentkit.patterns.common import at_least_one, labelled, text_of
-from agentkit.result import Part
 
 
 class Map(Pattern):

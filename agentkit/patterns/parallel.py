@@ -1,11 +1,19 @@
 """One task, many members, all at once."""
 
+from collections.abc import Iterable
+
 from agentkit import Pattern, together
+from agentkit.pattern import Member
 from agentkit.patterns.common import labelled, text_of
 
 
 class Parallel(Pattern):
-    """`Parallel(members)` gives every member the task. It raises only if all of them fail."""
+    """The answer is every member's, labelled and in order. It raises only if all of them fail."""
+
+    def __init__(
+        self, members: Iterable[Member], *, name: str | None = None, description: str = ""
+    ) -> None:
+        super().__init__(members or (), name=name, description=description)
 
     async def solve(self, task: str) -> str:
         outcomes = await together(self.ask(member, task) for member in self.members)

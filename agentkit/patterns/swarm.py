@@ -58,7 +58,9 @@ class Swarm(Pattern):
         """The agent, with a tool for each of the others. Calling one adds to `chosen`."""
 
         def way_to(name: str, description: str) -> Any:
-            @tool(name=f"hand_to_{name}", description=description or f"Hand the work to {name}.")
+            description = description or f"Hand the work to {name}."
+
+            @tool(name=f"hand_to_{name}", description=description, ends_run=True)
             async def hand_on(note: str) -> str:
                 """Hand the work on.
 

@@ -6,10 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from agentkit import AgentKitError, LimitExceeded, SetupError, together
+from agentkit import AgentKitError, LimitExceeded, Part, SetupError, together
 from agentkit.patterns.common import labelled, text_of
 from agentkit.patterns.wiring import Edge, reach
-from agentkit.result import Part
 
 if TYPE_CHECKING:
     from agentkit.patterns.graph import Graph
@@ -33,7 +32,8 @@ class Walk:
         """Loop edges that were taken, until the loop starts again."""
         self.feedback: dict[str, dict[str, str]] = {}
         """What those edges carry, for their targets."""
-        self.looped: set[Edge] = set()
+        self.earlier: dict[Edge, str] = {}
+        """How edges settled in rounds that are over, for the record."""
         self.visits = Counter[str]()
         self.steps = {name: [0] for name in self.members}
         """How many steps led up to each outcome of a member. Unlike time, it never varies."""
@@ -107,7 +107,7 @@ class Walk:
         edges = [edge for edge in self.graph.loops if over and rounds.get(edge) == over]
         for edge in edges:
             self.going_back.remove(edge)
-            self.looped.add(edge)
+            self.earlier[edge] = "taken"
             texts = self.feedback.setdefault(edge.target, {})
             if self.visits[edge.target]:
                 texts[f"{edge.target} (your last answer)"] = text_of(self.parts[edge.target])
@@ -115,6 +115,7 @@ class Walk:
                 texts[edge.source] = text_of(self.parts[edge.source])
         again = reach((name for e in edges for name in (e.target, e.source)), self.forward)
         self.waiting = [name for name in self.members if name in again or name in self.waiting]
+        self.earlier |= {e: how for e, how in self.settled.items() if e not in self.graph.loops}
         self.settled = {e: status for e, status in self.settled.items() if e.source not in again}
         return bool(edges)
 
@@ -133,7 +134,8 @@ class Walk:
     def put_on_record(self) -> None:
         """Note how each edge fared, and put the trace in an order that timing cannot change."""
         trace = self.graph.trace
-        statuses = self.settled | dict.fromkeys([*self.looped, *self.going_back], "taken")
+        looped = [edge for edge in self.graph.loops if edge in self.earlier] + self.going_back
+        statuses = self.earlier | self.settled | dict.fromkeys(looped, "taken")
         trace.details["edges"] = [e.drawn(statuses.get(e, "skipped")) for e in self.graph.edges]
         places = {
             name: iter([(step, position) for step in steps[1:]])

@@ -45,15 +45,21 @@ def reach(names: Iterable[str], edges: Iterable[Edge]) -> list[str]:
 
 
 def find_loops(names: Sequence[str], edges: Sequence[Edge]) -> list[Edge]:
-    """The edges that close a cycle: those that lead back to its member nearest the start."""
+    """The edges that close a cycle.
+
+    That is the one back to the cycle's member nearest a start; or, if that one has no condition,
+    the one written last, since a cycle may be fed in the middle too.
+    """
     nearest = reach(_find_starts(names, edges), edges)
     loops: list[Edge] = []
     while cycle := _find_cycle(edge for edge in edges if edge not in loops):
-        closing = min(pairwise(cycle), key=lambda pair: nearest.index(pair[1]))
-        loops += [edge for edge in edges if (edge.source, edge.target) == closing]
-        if not all(edge.when for edge in loops):
-            raise _endless(cycle, *closing)
-    return loops
+        steps = set(pairwise(cycle))
+        ring = [edge for edge in edges if (edge.source, edge.target) in steps and edge not in loops]
+        back = min(ring, key=lambda edge: nearest.index(edge.target))
+        if not (back.when or ring[-1].when):
+            raise _endless(cycle, back.source, back.target)
+        loops.append(back if back.when else ring[-1])
+    return [edge for edge in edges if edge in loops]
 
 
 def _find_starts(names: Sequence[str], edges: Sequence[Edge]) -> list[str]:

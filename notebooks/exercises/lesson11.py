@@ -1,0 +1,96 @@
+"""Checks for lesson 11: parallel and pipeline."""
+
+from collections.abc import Callable
+
+from agentkit import ModelError, Parallel, Pattern, Result
+from exercises import NotYet, Wrong, exercise, scorecard
+
+REVIEWERS = ("security", "performance", "style")
+
+
+def _panel_says(**reviews: str | None) -> Result:
+    """The result of a panel whose members say this. `None` is an outage."""
+
+    def member(name: str) -> Callable[[str], str]:
+        def review(task: str) -> str:
+            if (text := reviews.get(name, "No faults found.")) is None:
+                raise ModelError("503: the service is overloaded.")
+            return text
+
+        review.__name__ = name
+        return review
+
+    return Parallel(map(member, REVIEWERS), name="panel").run("Review the change.")
+
+
+@exercise(
+    title="A gate that fails safe",
+    minutes=5,
+    difficulty="easy",
+    hints=[
+        "There are two conditions. One is about `result.text`, the other about `result.parts`.",
+        '`result.parts["security"].status` is `"ok"` or `"failed"`.',
+    ],
+    solution="""
+        def may_merge(result) -> bool:
+            return result.parts["security"].status == "ok" and "Blocker" not in result.text
+    """,
+    wrong=[
+        Wrong(
+            'def may_merge(result): return "Blocker" not in result.text',
+            says="✗ Security failed: allowed",
+        ),
+        Wrong(
+            "def may_merge(result):\n"
+            "    arrived = all(part.status == 'ok' for part in result.parts.values())\n"
+            "    return arrived and 'Blocker' not in result.text",
+            says="✗ Style failed, and the rest found nothing: refused",
+        ),
+    ],
+)
+def fail_safe(may_merge: Callable[[Result], bool]) -> str:
+    cases = [
+        ("Nobody found a fault", _panel_says(), True),
+        ("Security found a blocker", _panel_says(security="Blocker: a leaked key."), False),
+        ("Performance found a blocker", _panel_says(performance="Blocker: no end."), False),
+        ("Security failed", _panel_says(security=None), False),
+        ("Style failed, and the rest found nothing", _panel_says(style=None), True),
+    ]
+    lines = []
+    for case, result, wanted in cases:
+        if isinstance(allowed := may_merge(result), str):
+            raise NotYet("`may_merge` returned text. Return `True` or `False`.")
+        lines.append((bool(allowed) == wanted, f"{case}: {'allowed' if allowed else 'refused'}."))
+    return scorecard(lines)
+
+
+@exercise(
+    title="The whole queue, without the password",
+    minutes=10,
+    difficulty="medium",
+    hints=[
+        "Solve it for one change first: what must happen to the text before the panel sees it?",
+        "`Pipeline([redact, panel])` handles one change. Which pattern repeats a member?",
+    ],
+    solution="my_review = Map(Pipeline([redact, panel]), limit=2)",
+    wrong=[
+        Wrong("my_review = Map(panel)", says="security was sent the password"),
+        Wrong("my_review = Map(Pipeline([panel, redact]))", says="`redact` ran too late"),
+        Wrong("my_review = Map(Pipeline([redact, security]))", says="performance reviewed 0"),
+        Wrong("my_review = Pipeline([redact, panel])", says="takes one text"),
+    ],
+)
+def whole_queue(review: Pattern, queue: list[str]) -> str:
+    if not getattr(review, "takes_list", False):
+        raise NotYet("Your answer takes one text, and the queue is a list. What goes outermost?")
+    result = review.run(queue)
+    for span in result.trace.find("model"):
+        if span.request and any("hunter2" in each.text for each in span.request.messages):
+            late = " `redact` ran too late." if result.trace.find("function", "redact") else ""
+            raise NotYet(f"{span.agent} was sent the password.{late}", result)
+    for name in REVIEWERS:
+        tasks = {span.input for span in result.trace.find("agent", agent=name)}
+        seen = sum(any(change.split("\n")[0] in task for task in tasks) for change in queue)
+        if seen < len(queue):
+            raise NotYet(f"{name} reviewed {seen} of the {len(queue)} changes.", result)
+    return "All three reviewed every change, and the password reached no model."

@@ -1,0 +1,121 @@
+"""Checks for lesson 12: debate."""
+
+import re
+from collections.abc import Callable
+
+from agentkit import Agent, Debate, Reply, Request, use_model
+from exercises import NotYet, Wrong, exercise, scorecard
+
+QUESTION = "What should the library do with its spare room?"
+IDEAS = {
+    "teacher": "Open a homework club.",
+    "parent": "Make a play corner.",
+    "poet": "Hold readings.",
+}
+
+
+class _Speakers:
+    """One model for all: a proposer reads out its instructions, and the judge follows a rule."""
+
+    name = "script"
+
+    def __init__(self, pick: Callable[[dict[str, str]], str]) -> None:
+        self.pick = pick
+
+    async def respond(self, request: Request) -> Reply:
+        if not request.output_schema:
+            return Reply(request.instructions)
+        proposals = dict(re.findall(r"Proposal (\w)\n(.*)", request.messages[0].text))
+        return Reply(f'{{"reason": "It is the best.", "winner": "{self.pick(proposals)}"}}')
+
+
+def _likes(word: str) -> Callable[[dict[str, str]], str]:
+    return lambda proposals: max(proposals, key=lambda letter: word in proposals[letter])
+
+
+@exercise(
+    title="A verdict you can trust",
+    minutes=10,
+    difficulty="medium",
+    hints=[
+        "Run two debates: one with `order=list`, and one with `order=reversed`.",
+        "Compare `.output.winner` of the two. It is a name, so it means the same in both.",
+    ],
+    solution="""
+        def stable_winner(proposers, judge, question: str) -> str | None:
+            first, second = (
+                Debate(proposers, judge, order=order).run(question).output.winner
+                for order in (list, reversed)
+            )
+            return first if first == second else None
+    """,
+    wrong=[
+        Wrong(
+            "def stable_winner(p, j, q): return Debate(p, j).run(q).output.winner",
+            says="always picks the first: wanted None, got 'teacher'",
+        ),
+        Wrong("def stable_winner(p, j, q): return None", says="wanted 'poet', got None"),
+    ],
+)
+def both_ways(stable_winner: Callable[[list[Agent], Agent, str], str | None]) -> str:
+    judges: list[tuple[str, Callable[[dict[str, str]], str], str | None]] = [
+        ("likes readings", _likes("readings"), "poet"),
+        ("likes homework", _likes("homework"), "teacher"),
+        ("always picks the first", min, None),
+        ("always picks the last", max, None),
+    ]
+    lines = []
+    for habit, pick, wanted in judges:
+        proposers = [Agent(name, instructions=idea) for name, idea in IDEAS.items()]
+        with use_model(_Speakers(pick)):
+            got = stable_winner(proposers, Agent("judge"), QUESTION)
+        lines.append((got == wanted, f"A judge who {habit}: wanted {wanted!r}, got {got!r}."))
+    return scorecard(lines)
+
+
+@exercise(
+    title="The signed proposal",
+    minutes=10,
+    difficulty="medium",
+    hints=[
+        "An instruction not to sign is a request. A function that cuts the line is a guarantee.",
+        "Put each proposer in a `Pipeline` with that function, and give the pipeline its `name=`.",
+    ],
+    solution="""
+        from agentkit import Pipeline
+
+
+        def unsign(text: str) -> str:
+            return text.partition("Signed,")[0].strip()
+
+
+        def blind_debate(proposers, judge) -> Debate:
+            return Debate([Pipeline([each, unsign], name=each.name) for each in proposers], judge)
+    """,
+    wrong=[
+        Wrong("def blind_debate(p, j): return Debate(p, j)", says="The judge read the name"),
+        Wrong(
+            "from agentkit import Pipeline\n"
+            "def blind_debate(p, j):\n"
+            "    cut = lambda text: text.splitlines()[0]\n"
+            "    return Debate([Pipeline([x, cut], name=f'p{n}') for n, x in enumerate(p)], j)",
+            says="reported as 'p2'",
+        ),
+    ],
+)
+def unsigned(blind_debate: Callable[[list[Agent], Agent], Debate]) -> str:
+    proposers = [
+        Agent(name, instructions=f"{idea}\nSigned, the {name}") for name, idea in IDEAS.items()
+    ]
+    with use_model(_Speakers(_likes("readings"))):
+        result = blind_debate(proposers, Agent("judge")).run(QUESTION)
+    requests = [span.request for span in result.trace.find("model", agent="judge") if span.request]
+    seen = "\n".join(message.text for request in requests for message in request.messages)
+    for name, idea in IDEAS.items():
+        if name in seen:
+            raise NotYet(f"The judge read the name `{name}`.", result)
+        if idea not in seen:
+            raise NotYet(f"The judge never saw the {name}'s proposal, “{idea}”", result)
+    if (winner := getattr(result.output, "winner", None)) != "poet":
+        raise NotYet(f"The poet won, but was reported as {winner!r}. Keep the names.", result)
+    return "The judge saw three proposals and no signature, and you still know who won."

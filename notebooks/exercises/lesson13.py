@@ -1,0 +1,111 @@
+"""Checks for lesson 13: graph."""
+
+from collections.abc import Callable
+
+from agentkit import Agent, Graph, LimitExceeded, ScriptedModel, use_model
+from exercises import NotYet, Wrong, exercise
+
+LONG = "Harbour is closed, and we are very sorry indeed about that. " * 3
+SHORT = "Harbour is closed until 4 November."
+_DANGEROUS = "lambda result: result.text == 'dangerous'"
+
+
+@exercise(
+    title="Wire the repair desk",
+    minutes=10,
+    difficulty="medium",
+    hints=[
+        "Three edges are enough. `assess` and `locate` are both starts, so nothing leads to them.",
+        "The condition gets the `Result` of `assess`: look at its `.text`.",
+    ],
+    solution="""
+        def dangerous(result) -> bool:
+            return result.text == "dangerous"
+
+
+        repair_desk = Graph([(assess, lock_bike, dangerous), (lock_bike, reply), (locate, reply)])
+    """,
+    wrong=[
+        Wrong(
+            "repair_desk = Graph([(assess, lock_bike), (lock_bike, reply), (locate, reply)])",
+            says="lock_bike ran",
+        ),
+        Wrong(
+            f"repair_desk = Graph([(assess, lock_bike, {_DANGEROUS}), (locate, reply)])",
+            says="reply never saw what lock_bike said",
+        ),
+        Wrong(
+            f"repair_desk = Graph([(locate, assess), (assess, lock_bike, {_DANGEROUS}),"
+            " (lock_bike, reply), (locate, reply)])",
+            says="assess waited",
+        ),
+    ],
+)
+def wire_it(desk: Graph) -> str:
+    for report, locks in [("The brake does not work.", True), ("The bell is loose.", False)]:
+        result = desk.run(report)
+        ran = {span.name: span for span in result.trace.find("function") if span.status == "ok"}
+        needed = ["locate", "lock_bike"] if locks else ["locate"]
+        for name in ("assess", *needed, "reply"):
+            if name not in ran:
+                raise NotYet(f"On “{report}”, {name} did not run.", result)
+        if "lock_bike" in ran and not locks:
+            raise NotYet(f"On “{report}”, lock_bike ran. Its edge needs a condition.", result)
+        for name in ("assess", "locate"):
+            if ran[name].input != report:
+                raise NotYet(
+                    f"{name} waited for another member, but needs only the report.", result
+                )
+        for name in needed:
+            if ran[name].output not in ran["reply"].input:
+                raise NotYet(f"On “{report}”, reply never saw what {name} said.", result)
+    return "The dangerous bike was locked, the other was not, and both riders got a reply."
+
+
+@exercise(
+    title="Short enough to text",
+    minutes=10,
+    difficulty="medium",
+    hints=[
+        "The condition says when to go *back*. It can use `len(result.text)`.",
+        "One edge will do: `(writer, writer, too_long)`. The limit is `max_visits`.",
+    ],
+    solution="""
+        def too_long(result) -> bool:
+            return len(result.text) > 160
+
+
+        def texter(writer: Agent) -> Graph:
+            return Graph([(writer, writer, too_long)], max_visits=3)
+    """,
+    wrong=[
+        Wrong(
+            "def texter(w): return Graph([(w, w, lambda r: len(r.text) <= 160)], max_visits=3)",
+            says="is 180 characters long",
+        ),
+        Wrong(
+            "def texter(w): return Graph([(w, w, lambda r: len(r.text) > 160)])",
+            says="asked for 10 drafts",
+        ),
+    ],
+)
+def short_enough(texter: Callable[[Agent], Graph]) -> str:
+    for drafts in ([LONG, LONG, SHORT], ["!" * 160], [LONG]):
+        with use_model(model := ScriptedModel([*drafts, *[LONG] * 200])):
+            graph = texter(Agent("writer"))
+            try:
+                result = graph.run("Announce the closure.")
+            except LimitExceeded as error:
+                asked = len(model.requests)
+                if len(drafts[-1]) <= 160:
+                    message = f"Draft {len(drafts)} fits, with {len(drafts[-1])} characters"
+                    raise NotYet(f"{message}, but the graph gave up.", error.result) from error
+                if asked != 3:
+                    message = f"It asked for {asked} drafts before giving up, not 3."
+                    raise NotYet(message, error.result) from error
+                continue
+        if len(result.text) > 160:
+            raise NotYet(f"The answer is {len(result.text)} characters long.", result)
+        if result.text != drafts[-1]:
+            raise NotYet("The answer is not the writer's draft that fits.", result)
+    return "Long drafts went back, the one that fits came out, and the third miss ended it."

@@ -1,0 +1,176 @@
+"""Checks for lesson 15: which pattern?"""
+
+import asyncio
+from collections.abc import Callable
+
+from agentkit import Agent, ModelError, Pattern, Reply, Request, ScriptedModel, use_model
+from exercises import NotAttempted, NotYet, Wrong, exercise, scorecard
+
+DESIGNS = {
+    "one agent": "is one conversation, with one set of tools",
+    "map": "repeats one job over many inputs",
+    "parallel": "does several jobs at once and keeps every answer",
+    "debate": "keeps one of several rival answers",
+    "pipeline": "is a straight line, with no branch and no way back",
+    "graph": "is for fixed steps with joins, conditions or loops",
+    "handoffs": "passes a person's whole conversation to another agent",
+    "agents as tools": "has a manager brief specialists that start clean",
+    "swarm": "lets peers choose the route, and passes only notes",
+}
+PROBLEMS = {  # The designs that fit, and a question for someone who chose another.
+    "hours": (["one agent"], "What would a second agent add to two lookups?"),
+    "reviews": (["map"], "How many different jobs are there, and how many inputs?"),
+    "contract": (["parallel"], "Does any reader need another, and is any opinion thrown away?"),
+    "slogan": (["debate"], "How many tries do you want, and how many do you keep?"),
+    "claim": (["graph"], "The steps are known. What do “at once”, “also” and “until” need?"),
+    "clinic": (["handoffs"], "Who talks to the patient on the next turn, and what do they know?"),
+    "outage": (["swarm", "agents as tools"], "Can you know in advance who should look next?"),
+}
+_RIGHT = {problem: fits[0] for problem, (fits, _) in PROBLEMS.items()}
+STORY = "The harbour bridge will close for repairs on Monday, the council said at great length."
+
+
+@exercise(
+    title="Name the pattern",
+    minutes=10,
+    difficulty="medium",
+    hints=[
+        "First ask whether one agent will do. Then ask whether you know the steps in advance.",
+        "Count the inputs, the jobs, and the answers that you keep. No design is needed twice.",
+    ],
+    solution="choices = {\n" + "".join(f'    "{k}": "{v}",\n' for k, v in _RIGHT.items()) + "}",
+    wrong=[
+        Wrong(f"choices = {_RIGHT | {'reviews': 'parallel'}}", says="how many inputs"),
+        Wrong(f"choices = {_RIGHT | {'hours': 'swarm'}}", says="What would a second agent add"),
+    ],
+)
+def name_it(choices: dict[str, object]) -> str:
+    if all(choice is ... for choice in choices.values()):
+        raise NotAttempted
+    lines = []
+    for problem, (fits, question) in PROBLEMS.items():
+        given = choices.get(problem, ...)
+        choice = str(getattr(given, "__name__", given)).strip().lower()
+        choice = {"handoff": "handoffs", "agent": "one agent"}.get(choice, choice)
+        if choice not in DESIGNS:
+            lines.append((False, f"{problem}: choose one of {', '.join(DESIGNS)}."))
+        else:
+            nudge = "" if choice in fits else f" {question}"
+            lines.append((choice in fits, f"{problem}: `{choice}` {DESIGNS[choice]}.{nudge}"))
+    return scorecard(lines)
+
+
+class _Stamps:
+    """A model that answers with the number of the request, and notes which ones overlapped."""
+
+    name = "script"
+
+    def __init__(self) -> None:
+        self.started = self.open = self.most_at_once = 0
+
+    async def respond(self, request: Request) -> Reply:
+        self.started = number = self.started + 1
+        self.open += 1
+        self.most_at_once = max(self.most_at_once, self.open)
+        await asyncio.sleep(0.1)
+        self.open -= 1
+        return Reply(f"Text number {number}.")
+
+
+@exercise(
+    title="The radio station",
+    minutes=10,
+    difficulty="medium",
+    hints=[
+        "There is an “after” and an “at once”. Which is on the outside?",
+        "A member of a `Graph` sees the original task. A stage of a `Pipeline` does not.",
+    ],
+    solution="bulletins = Pipeline([shorten, Parallel([french, german])])",
+    wrong=[
+        Wrong("bulletins = Pipeline([shorten, french, german])", says="german did not get"),
+        Wrong(
+            "bulletins = Graph([(shorten, french), (shorten, german)])",
+            says="french read the long story",
+        ),
+        Wrong(
+            "bulletins = Parallel([Pipeline([shorten, x], name=x.name) for x in (french, german)])",
+            says="shorten ran 2 times",
+        ),
+    ],
+)
+def radio(bulletins: Pattern) -> str:
+    with use_model(model := _Stamps()):
+        result = bulletins.run(STORY)
+    runs = {
+        name: result.trace.find("agent", agent=name) for name in ("shorten", "french", "german")
+    }
+    for name, spans in runs.items():
+        if len(spans) != 1:
+            raise NotYet(f"{name} ran {len(spans)} times. It should run once.", result)
+    for name in ("french", "german"):
+        if STORY in runs[name][0].input:
+            raise NotYet(f"{name} read the long story.", result)
+        if runs["shorten"][0].output not in runs[name][0].input:
+            raise NotYet(f"{name} did not get the shortened story.", result)
+    for name in ("french", "german"):
+        if runs[name][0].output not in result.text:
+            raise NotYet(f"The bulletin of {name} is not in the answer.", result)
+    if model.most_at_once < 2:
+        raise NotYet("One translator waited for the other.", result)
+    return "One cut, then two translations at once: three requests and two waits."
+
+
+@exercise(
+    title="A pattern that is not in the box",
+    minutes=15,
+    difficulty="hard",
+    hints=[
+        "Loop over `self.members`, and `await self.ask(member, task)` for each.",
+        'If `part.status` is `"ok"`, return `part.result.text`. After the loop, raise.',
+    ],
+    solution="""
+        class Fallback(Pattern):
+            async def solve(self, task: str) -> str:
+                parts = {}
+                for member in self.members:
+                    part = parts[member.name] = await self.ask(member, task)
+                    if part.status == "ok":
+                        return part.result.text
+                raise self.failure(parts)
+    """,
+    wrong=[
+        Wrong(
+            "class Fallback(Pattern):\n"
+            "    async def solve(self, task):\n"
+            "        parts = [await self.ask(member, task) for member in self.members]\n"
+            "        return next(part.result.text for part in parts if part.status == 'ok')",
+            says="still asked",
+        ),
+        Wrong(
+            "class Fallback(Pattern):\n"
+            "    async def solve(self, task):\n"
+            "        for member in self.members:\n"
+            "            if (part := await self.ask(member, task)).status == 'ok':\n"
+            "                return part.result.text\n"
+            "        return 'Sorry.'",
+            says="Raise instead",
+        ),
+    ],
+)
+def your_own(fallback: Callable[[list[Agent]], Pattern]) -> str:
+    members = [Agent("cheap"), Agent("dear"), Agent("dearest")]
+    down = ModelError("503: the service is overloaded.")
+    for outages in (0, 1, 2):
+        with use_model(model := ScriptedModel([*[down] * outages, "Yes.", "Late.", "Late."])):
+            result = fallback(members).run("Are you there?")
+        name = members[outages].name
+        if len(model.requests) > outages + 1:
+            raise NotYet(f"{name} answered, but a later member was still asked.", result)
+        if result.text != "Yes.":
+            raise NotYet(f"{name} should have answered “Yes.”, not {result.text!r}.", result)
+    with use_model(ScriptedModel([down] * 3)):
+        try:
+            result = fallback(members).run("Are you there?")
+        except Exception:
+            return "It pays for a reserve only when it must, and never makes an answer up."
+    raise NotYet(f"All three failed, and it answered {result.text!r}. Raise instead.", result)
