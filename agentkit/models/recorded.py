@@ -136,7 +136,9 @@ class RecordedModel:
         )
         then = min(others, key=lambda other: len(other.items() ^ now.items()))
         changed = [name for name in now | then if now.get(name) != then.get(name)]
-        lines = [f"{self._file.path} has no reply to this request. The closest one differs in:"]
+        lines = [
+            f"{self._file.path.name} has no reply to this request. The closest one differs in:"
+        ]
         for name in changed[:4]:
             old, new = then.get(name, "(nothing)"), now.get(name, "(nothing)")
             same = next((i for i in range(len(old)) if old[i] != new[i : i + 1]), len(old))
