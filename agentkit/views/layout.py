@@ -184,6 +184,8 @@ def _go_forward(arrow: Arrow, route: list[Box]) -> None:
 
 def _go_back(arrow: Arrow, lane: float, side: int, boxes: list[Box]) -> None:
     """Out to the lane, along it and in again; around any box that is in the way."""
+    aside = side * 0.7 if arrow.source is arrow.target else 0  # A label would hide a small loop.
+    lane -= aside
     ends: list[list[Point]] = []
     for box, way in ((arrow.source, 1), (arrow.target, -1)):
         if _covered(box, boxes, side):
@@ -196,7 +198,7 @@ def _go_back(arrow: Arrow, lane: float, side: int, boxes: list[Box]) -> None:
     for before, corner, after in zip(points, points[1:], points[2:], strict=False):
         arrow.path += f"L{_at(_toward(corner, before))}Q{_at(corner)} {_at(_toward(corner, after))}"
     arrow.path += f"L{_at(points[-1])}{_head(points[-2], points[-1])}"
-    arrow.middle = _between(ends[0][-1], ends[1][-1])
+    arrow.middle = ((ends[0][-1][0] + ends[1][-1][0]) / 2, lane + aside)
 
 
 def _border(box: Box, toward: Point) -> Point:

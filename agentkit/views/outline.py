@@ -19,6 +19,8 @@ MAX_ROWS = 200
 MAX_SIBLINGS = 40
 MAX_DEPTH = 24
 SHOWN_SCORES = 3
+PREVIEW = 150
+"""How many characters of a result a row quotes."""
 FLAGS = {"pending": "waits for approval", "running": "still running", "ok": ""}
 
 
@@ -79,7 +81,7 @@ def _grow(span: Span, room: Iterator[int], depth: int) -> Row:
             row.status, row.got = span.status, words.brief(span.output, 240)
     children = inner.children
     if depth and _just_answered(inner):
-        row.got, children = row.got or words.brief(inner.output, 200), []
+        row.got, children = row.got or words.brief(inner.output, PREVIEW), []
     wanted, gap = _worth_showing(children), list[Span]()
     for child in children:
         if child in wanted and depth < MAX_DEPTH and next(room, None) is not None:
@@ -133,7 +135,7 @@ def _row(span: Span) -> Row:
         row.name, row.verb, row.given = words.brief(span.agent, 60), "hands off to", row.name
     elif span.kind == "tool":
         row.given = words.brief(words.arguments(span.input or {}), 160)
-        row.got = "" if span.status == "pending" else words.brief(span.output, 200)
+        row.got = "" if span.status == "pending" else words.brief(span.output, PREVIEW)
     else:
         task = span.input
         if isinstance(task, list | tuple):
@@ -143,12 +145,12 @@ def _row(span: Span) -> Row:
         elif span.status != "skipped":
             row.verb = "resumes"
         if not any(child.output == span.output for child in span.children):  # Say it once.
-            row.got = words.brief(span.output, 200) if span.error or not span.children else ""
+            row.got = words.brief(span.output, PREVIEW) if span.error or not span.children else ""
     return row
 
 
 def _describe_request(row: Row, span: Span) -> None:
-    row.name, row.got = words.brief(span.agent, 60), words.brief(span.output, 200)
+    row.name, row.got = words.brief(span.agent, 60), words.brief(span.output, PREVIEW)
     reply = span.reply
     if reply is None:
         row.verb = "asks its model"

@@ -11,6 +11,7 @@ from agentkit.messages import Message
 from agentkit.models.protocol import Request
 from agentkit.trace import Span
 from agentkit.views import words
+from agentkit.views.outline import PREVIEW
 from agentkit.views.page import as_html, render
 
 MAX_REQUESTS = 60
@@ -82,7 +83,7 @@ def seen_in(top: Span, shown: str = "") -> Seen:
                 same_as = next((number for other, number in setups if other == setup), None)
                 setups.append((setup, steps[0].number))
                 said = steps[-1].span.output
-                reply = said if len(said) > 200 and said not in shown else ""
+                reply = said if len(said) > PREVIEW and said not in shown else ""
                 seen.stints.append(Stint(agent, steps, same_as, reply))
     return seen
 

@@ -57,13 +57,14 @@ def _node(member: Runnable | str, drawn: list[Runnable]) -> Node:
         return Node(
             "agent", member.name, member.description, _tags(member), children=_few(children)
         )
+    more = [each for each in members_of(member) if _has_more(each) and each not in drawn]
     return Node(
         "pattern",
         member.name,
         member.description,
         [type(member).__name__],
         flow=flow_before(member),
-        children=_few([_node(each, drawn) for each in members_of(member) if _has_more(each)]),
+        children=_few([_node(each, drawn) for each in more]),
     )
 
 
