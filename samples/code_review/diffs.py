@@ -1,0 +1,75 @@
+"""Get a diff from git, and read the lines of the new code out of it."""
+
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+MAX_BYTES = 100_000
+"""About 25,000 tokens, and each reviewer reads all of it twice."""
+PLAIN = ["--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"]
+"""The same format whatever the user's git settings are, with none of their diff programs."""
+
+
+class DiffError(Exception):
+    """There is no diff to review. The message says what to do."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line of the new code. One that was not `added` is there as context."""
+
+    path: str
+    number: int
+    text: str
+    added: bool
+
+
+def git_diff(repo: Path, revision: str = "HEAD", paths: tuple[str, ...] = ()) -> str:
+    """What `git diff REVISION -- PATHS` prints."""
+    if revision.startswith("-"):  # Git would take it for an option, and some options write files.
+        raise DiffError(f"{revision!r} is not a revision. Try HEAD~1 or main...HEAD.")
+    # Outside a repository `git diff` compares plain files instead, so ask first.
+    _git(repo, "rev-parse", "--git-dir", fix="Name a repository with --repo, or try --example.")
+    fix = "Name a commit or a range that exists, such as HEAD~1 or main...HEAD."
+    return _git(repo, "diff", *PLAIN, "--submodule=short", revision, "--", *paths, fix=fix)
+
+
+def _git(repo: Path, *arguments: str, fix: str) -> str:
+    settings = ["-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=false"]
+    command = ["git", "-C", str(repo), *settings, *arguments]
+    with tempfile.TemporaryFile() as errors:  # A second pipe could fill up and stall git.
+        try:
+            git = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors)
+        except FileNotFoundError:
+            raise DiffError("git was not found. Install it, or try --example.") from None
+        with git:
+            output = git.stdout.read(MAX_BYTES + 1) if git.stdout else b""
+            if len(output) > MAX_BYTES:
+                git.kill()
+                raise DiffError(
+                    f"The diff is over {MAX_BYTES:,} bytes. Review a part of it with --path, "
+                    "or fewer commits."
+                )
+        if git.returncode:
+            errors.seek(0)
+            raise DiffError(f"git said: {errors.read().decode(errors='replace').strip()}\n{fix}")
+    return output.decode(errors="replace")
+
+
+def new_lines(diff: str) -> Iterator[Line]:
+    """Every line that the diff shows of the new code, with its place."""
+    path, number = "", None
+    for row in diff.split("\n"):  # Not splitlines(), which would also break at a form feed.
+        if row.startswith("diff --git "):
+            number = None
+        elif hunk := re.match(r"@@ -\S+ \+(\d+)", row):
+            number = int(hunk[1])
+        elif number is None:
+            if row.startswith("+++ "):
+                path = row[4:].rstrip("\t\r").strip('"').removeprefix("b/")
+        elif row.startswith(("+", " ")):
+            yield Line(path, number, row[1:].removesuffix("\r"), added=row[0] == "+")
+            number += 1

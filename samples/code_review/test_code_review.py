@@ -1,0 +1,126 @@
+"""The whole program, on real repositories and the practice model."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+from diffs import MAX_BYTES, git_diff
+from main import main
+
+from agentkit import ModelError, Reply, Request, ScriptedModel, use_model
+from tools import findings
+
+
+@pytest.fixture(autouse=True)
+def practice_model() -> Iterator[None]:
+    with use_model("practice"):
+        yield
+
+
+def git(*arguments: str) -> None:
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    subprocess.run(["git", *author, *arguments], check=True, capture_output=True)
+
+
+@pytest.fixture
+def folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
+    """An empty working folder, out of reach of your own repository and git settings."""
+    for name in [name for name in os.environ if name.startswith("GIT_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def app(folder: Path) -> Path:
+    """The one file of a new repository."""
+    (folder / "app.py").write_text("for row in rows:\n    eval(row)\n")
+    git("init")
+    git("add", ".")
+    git("commit", "-m", "Start")
+    return folder / "app.py"
+
+
+def test_each_reviewer_reports_on_the_example(capsys: pytest.CaptureFixture[str]) -> None:
+    assert main(["--example"]) == 1
+    security, _, rest = capsys.readouterr().out.partition("Performance\n")
+    performance, _, style = rest.partition("Style\n")
+    assert "shop/orders.py:8 SQL is built from text" in security
+    assert "shop/orders.py:8 A query runs" in performance
+    assert "shop/orders.py:13 A bare except" in style
+
+
+def test_only_added_lines_count(app: Path, capsys: pytest.CaptureFixture[str]) -> None:
+    app.write_text(app.read_text() + "    db.execute(query)\ndb.execute(query)\n")
+    git("commit", "-am", "Query")
+    assert main(["HEAD~1..HEAD"]) == 0
+    output = capsys.readouterr().out
+    assert [number for number in "1234" if f"app.py:{number}" in output] == ["3"]
+
+
+def test_odd_files_and_git_settings_keep_their_line_numbers(app: Path) -> None:
+    git("config", "color.diff", "always")
+    git("config", "diff.noprefix", "true")
+    Path("café menu.py").write_bytes(b"# caf\xe9\x0c\r\n++ b/other.py\r\neval(x)")
+    Path("logo.png").write_bytes(b"\0eval(x)")
+    git("add", ".")
+    assert [place for place, _ in findings("security", git_diff(Path()))] == ["café menu.py:3"]
+
+
+def test_a_model_neither_sees_a_secret_nor_hides_it(
+    app: Path, capsys: pytest.CaptureFixture[str]
+) -> None:
+    app.write_text('API_KEY = "abcd-1234"\n')
+    with use_model(model := ScriptedModel(["All \x1b[2Jfine."] * 3)):
+        assert main([]) == 1
+    output = capsys.readouterr().out
+    assert "abcd-1234" not in repr(model.requests)
+    assert "app.py:1 A secret" in output
+    assert "\x1b" not in output
+
+
+def test_a_missing_review_is_not_a_pass(app: Path, capsys: pytest.CaptureFixture[str]) -> None:
+    class SecurityIsDown:
+        async def respond(self, request: Request) -> Reply:
+            if "security" in request.instructions:
+                raise ModelError("Overloaded.")
+            return Reply("All fine.")
+
+    app.write_text("total = 1\n")
+    with use_model(SecurityIsDown()):
+        assert main([]) == 2
+    output = capsys.readouterr().out
+    assert "No review. Overloaded." in output
+    assert output.count("All fine.") == 2
+
+
+def test_an_empty_or_huge_diff_costs_nothing(app: Path, capsys: pytest.CaptureFixture[str]) -> None:
+    with use_model(model := ScriptedModel([])):
+        assert main([]) == 0
+        assert "no changes" in capsys.readouterr().out
+        app.write_text("x = 1\n" * MAX_BYTES)
+        assert main([]) == 2
+        assert "--path" in capsys.readouterr().err
+        assert main(["--path", "other.py"]) == 0
+    assert not model.requests
+
+
+@pytest.mark.parametrize("revision", ["--output=made", "HEAD; touch made", "no-such-branch"])
+def test_a_revision_is_never_an_option_or_a_command(
+    app: Path, revision: str, capsys: pytest.CaptureFixture[str]
+) -> None:
+    assert main(["--", revision]) == 2
+    assert "HEAD~1" in capsys.readouterr().err
+    assert not Path("made").exists()
+
+
+@pytest.mark.parametrize("repo", [".", "missing"])
+def test_outside_a_repository_it_says_what_to_do(
+    folder: Path, repo: str, capsys: pytest.CaptureFixture[str]
+) -> None:
+    assert main(["--repo", repo]) == 2
+    assert "--repo" in capsys.readouterr().err
