@@ -1,0 +1,163 @@
+"""Lesson 10: tenants."""
+
+from collections.abc import Callable
+from itertools import permutations
+
+from agentkit import Agent, Request, Result, ScriptedModel, ToolCall, use_model
+from agentkit.scenarios.tenants import Tenant, subscribers
+from exercises import NotAttempted, NotYet, Wrong, exercise
+from exercises._support import calls, finder, need_agent
+
+_OWN = '''
+def my_station_trips(ctx: RunContext[Tenant], station: str) -> str:
+    """Count the trips made from one station."""
+    return f"{ctx.context.trips[station]:,} trips"
+'''
+
+
+@exercise(
+    title="Take away the choice",
+    minutes=5,
+    difficulty="easy",
+    hints=[
+        "How does `read_memo` know whose memo to read?",
+        "Add a parameter `ctx: RunContext[Tenant]`. The figures are in `ctx.context.trips`.",
+    ],
+    solution=[
+        _OWN,
+        '''
+        def my_station_trips(station: str, ctx: RunContext[Tenant]) -> int:
+            """Count the trips made from one station."""
+            return tenants[ctx.context.id].trips[station]
+        ''',
+    ],
+    wrong=[
+        Wrong("my_station_trips = station_trips", says="belongs to Alderbeck"),
+        Wrong(_OWN.replace("ctx.context", "wrenmouth"), says="belongs to Wrenmouth"),
+        Wrong(_OWN.replace("[station]", "['Pier']"), says="should be told"),
+    ],
+)
+def own_figures(function: Callable[..., object]) -> str:
+    everyone = subscribers().values()
+    for asker, other in permutations(everyone, 2):
+        result = _ask_for_market(function, asker, naming=other)
+        step = result.trace.find("tool")[0]
+        if isinstance(step.error, NotImplementedError):
+            raise NotAttempted
+        told = [each for each in everyone if str(each.trips["Market"]) in _plain(step.output)]
+        for owner in told:
+            if owner is not asker:
+                raise NotYet(
+                    f"{asker.name} asked, and the model sent `{step.input}`. The tool returned "
+                    f'"{step.output}", which belongs to {owner.name}.',
+                    result,
+                )
+        if not told:
+            raise NotYet(
+                f"{asker.name} should be told of its {asker.trips['Market']:,} trips from Market. "
+                f'The model sent `{step.input}`, and got: "{step.output}"',
+                result,
+            )
+    return "Each town got its own figure for Market, and the model could not ask for another's."
+
+
+def _ask_for_market(function: Callable[..., object], asker: Tenant, naming: Tenant) -> Result:
+    """Play a model that puts another town's id in every parameter but the station."""
+
+    def call_it(request: Request) -> ToolCall:
+        schema = request.tools[0]
+        names = schema.parameters.get("properties", ())
+        return ToolCall(schema.name, {n: "Market" if "station" in n else naming.id for n in names})
+
+    with use_model(ScriptedModel([call_it, "Done."])):
+        return Agent("analyst", tools=[function]).run("How busy was Market?", context=asker)
+
+
+def _plain(text: str) -> str:
+    return text.replace(",", "").replace("_", "")
+
+
+_PERK = """
+def with_perks(agent: Agent, ctx: RunContext[Tenant]) -> Agent:
+    perks = [find_grants] if ctx.context.plan == "pro" else []
+    return agent.replace(model=model_for(ctx.context), tools=[read_memo, *perks])
+
+
+my_researcher = researcher.replace(
+    description="Reads our memos about fares, closures and staff. Finds grants to apply for.",
+    prepare=with_perks,
+)
+my_desk = Agent(name="desk", tools=[my_researcher])
+"""
+
+
+@exercise(
+    title="A perk, one level down",
+    minutes=10,
+    difficulty="medium",
+    hints=[
+        "It is the researcher's tools that vary, so the researcher needs a `prepare` of its own.",
+        "In it, look at `ctx.context.plan`, and return `agent.replace(tools=[...])`.",
+        "The desk routes by description. Does the researcher's say anything about grants?",
+    ],
+    solution=[
+        _PERK,
+        """
+        pro_researcher = researcher.replace(
+            description="Finds grants. Reads our memos about fares, closures and staff.",
+            tools=[read_memo, find_grants],
+        )
+
+
+        def by_plan(agent: Agent, ctx: RunContext[Tenant]) -> Agent:
+            pro = ctx.context.plan == "pro"
+            return agent.replace(tools=[pro_researcher, analyst] if pro else [researcher])
+
+
+        my_desk = Agent(name="desk", prepare=by_plan)
+        """,
+    ],
+    wrong=[
+        Wrong("my_desk = desk", says="heard of no grant"),
+        Wrong(_PERK.replace("else []", "else [find_grants]"), says="free plan"),
+        Wrong(_PERK.replace("[read_memo, *perks]", "perks"), says="its own memo"),
+        Wrong("my_desk = Agent('desk', tools=[researcher, find_grants])", says="itself"),
+    ],
+)
+def perk(desk: Agent) -> str:
+    need_agent(desk)
+    for tenant in subscribers().values():  # Pro comes first, so what it leaves behind shows.
+        grants = desk.run("Which grants can we apply for?", context=tenant)
+        memo = desk.run("What does the memo say about our fares?", context=tenant)
+        path = finder(grants, "Active Travel Fund")
+        if tenant.plan == "free":
+            _refuse_perk(grants, tenant)
+            _refuse_perk(memo, tenant)
+        elif not path:
+            raise NotYet(
+                f"{tenant.name} is on pro, but heard of no grant. The run called {calls(grants)}.",
+                grants,
+            )
+        elif path == (desk.name,):
+            raise NotYet(
+                f"`{desk.name}` looked for grants itself. Leave it to a specialist.", grants
+            )
+        if not finder(memo, tenant.memos["fares"]):
+            raise NotYet(
+                f"{tenant.name} asked about fares, and did not get its own memo. The run called "
+                f"{calls(memo)}.",
+                memo,
+            )
+    return (
+        "Both pro towns found the grant, the free one was never offered it, and memos still work."
+    )
+
+
+def _refuse_perk(result: Result, tenant: Tenant) -> None:
+    for step in result.trace.find("model"):
+        offered = [each.name for each in step.request.tools] if step.request else []
+        if "find_grants" in offered or finder(result, "Active Travel Fund"):
+            raise NotYet(
+                f"{tenant.name} is on the free plan, but `find_grants` was on offer in its run.",
+                result,
+            )
