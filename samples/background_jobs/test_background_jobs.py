@@ -30,12 +30,16 @@ DEEDS = [
 ]
 CHARGE = ToolCall("charge_card", {"order_id": "1001"})
 
-# A real worker, but for one thing: the bank never replies, and the other services do at once.
+# A real worker, but for one thing: the bank replies only once a given file exists.
 WORKER = """
-import os, sys, threading
+import os, sys, time
 import agents, jobs, tools, worker
 
-tools.wait_for_reply = lambda line: line.startswith("Charged") and threading.Event().wait()
+def wait_for_reply(line):
+    while line.startswith("Charged") and not os.path.exists(sys.argv[2]):
+        time.sleep(0.1)
+
+tools.wait_for_reply = wait_for_reply
 agents.clerk.run("Hello")  # Load the model before any lease is at stake.
 queue = jobs.Jobs(sys.argv[1], lease=3)
 queue.redis.rpush("ready", os.getpid())
@@ -60,6 +64,12 @@ def run(jobs, id, model="practice"):
     with use_model(model):
         worker.run_job(jobs, id)
     return jobs.outcome(id)
+
+
+def start_worker(stack, url, reply):
+    process = stack.enter_context(running(sys.executable, "-c", WORKER, url, reply))
+    stack.callback(process.kill)
+    return process
 
 
 @pytest.fixture(autouse=True)
@@ -92,7 +102,7 @@ def test_a_missing_redis_is_an_error_that_names_the_fix(monkeypatch, capsys):
 
 
 @pytest.mark.redis
-def test_when_a_worker_is_killed_the_other_finishes_its_job_and_repeats_nothing(jobs):
+def test_when_a_worker_is_killed_the_other_finishes_its_job_and_repeats_nothing(jobs, tmp_path):
     def starts():
         return [
             int(u.text.split()[-1].split("@")[0]) for u in jobs.updates(id) if u.kind == "started"
@@ -101,9 +111,7 @@ def test_when_a_worker_is_killed_the_other_finishes_its_job_and_repeats_nothing(
     with ExitStack() as stack:
         workers = {}
         for _ in range(2):
-            command = [sys.executable, "-c", WORKER, os.environ["REDIS_URL"]]
-            process = stack.enter_context(running(*command))
-            stack.callback(process.kill)
+            process = start_worker(stack, os.environ["REDIS_URL"], tmp_path / "never")
             workers[process.pid] = process
         eventually(lambda: jobs.redis.llen("ready") == 2)
         id = jobs.submit(TASK)
@@ -116,6 +124,21 @@ def test_when_a_worker_is_killed_the_other_finishes_its_job_and_repeats_nothing(
         ("charge_card", {"order_id": "1001"})
     ]
     assert ledger(jobs) == DEEDS
+
+
+@pytest.mark.redis
+def test_a_worker_and_its_job_survive_a_restart_of_redis(tmp_path):
+    with ExitStack() as stack:
+        with redis_server(tmp_path) as url:
+            start_worker(stack, url, tmp_path / "reply")
+            jobs = Jobs(url)
+            id = jobs.submit(TASK)
+            eventually(lambda: ledger(jobs) == DEEDS[:2])
+        (tmp_path / "reply").touch()
+        time.sleep(1)  # The length of the outage.
+        stack.enter_context(redis_server(tmp_path, int(url.rpartition(":")[2])))
+        assert eventually(lambda: jobs.outcome(id)).kind == "done"
+        assert ledger(jobs) == DEEDS
 
 
 @pytest.mark.redis

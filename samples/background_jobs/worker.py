@@ -8,7 +8,9 @@ from contextlib import aclosing
 
 from agents import clerk
 from celery import Task
+from celery.exceptions import Reject
 from jobs import POLL_SECONDS, Job, Jobs, Update
+from kombu.transport.redis import QoS  # type: ignore[import-untyped]
 from redis import RedisError
 
 from agentkit import AgentKitError, Budget, Session, SessionBusy
@@ -30,8 +32,14 @@ def serve(jobs: Jobs, concurrency: int = 4) -> None:
             run_job(jobs, id)
         except NOT_NOW:
             # Never drop it. If the worker that has the job dies, this message is its only rescue.
-            raise task.retry(countdown=jobs.store.lease) from None
+            try:
+                task.retry(countdown=jobs.store.lease)
+            except Reject as error:  # The retry could not be queued either, so keep this message.
+                raise Reject(error, requeue=True) from None
 
+    # Celery 5.7 crashes if it tries to hand messages back to a Redis that has just gone away.
+    # It need not try: the visibility timeout hands them out again.
+    QoS.restore_at_shutdown = False
     jobs.celery.task(deliver, name="run_job", bind=True, max_retries=None, shared=False)
     options = ["--pool=threads", f"--concurrency={concurrency}", f"--hostname={NAME}"]
     jobs.celery.worker_main(["--quiet", "worker", "--without-mingle", *options])
