@@ -16,6 +16,8 @@ def requirement(extras: str = "") -> str:
     origin = json.loads(record)
     url = origin["url"]
     if vcs := origin.get("vcs_info"):
+        # The pip that comes with Python 3.11 refuses a repository's URL that has no host.
+        url = url.replace("file:///", "file://localhost/")
         url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
     if folder := origin.get("subdirectory"):
         url += f"#subdirectory={folder}"

@@ -119,7 +119,7 @@ def test_init_signs_the_lessons_and_no_other_notebook(tmp_path, kit):
                 "vcs_info": {"vcs": "git", "commit_id": "c0"},
                 "subdirectory": "k",
             },
-            "agentkit-workshop @ git+file:///r@c0#subdirectory=k",
+            "agentkit-workshop @ git+file://localhost/r@c0#subdirectory=k",
         ),
     ],
 )

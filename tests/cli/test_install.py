@@ -44,6 +44,7 @@ def test_every_sample_and_a_lesson_work_from_an_install(publish, tmp_path, monke
     python, agentkit = scripts / "python", scripts / "agentkit"
     install = [python, "-m", "pip", "install", "--no-compile", "-c", ROOT / "constraints.txt"]
     run(*install, url)
+    url = url.replace("git+file:///", "git+file://localhost/")  # As a requirement must say it.
 
     listed = run(agentkit, "sample")
     # Those that ask for least go first, so that they cannot lean on what another has installed.
