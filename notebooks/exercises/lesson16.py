@@ -1,0 +1,181 @@
+"""Lesson 16: ship it."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from agentkit import (
+    Agent,
+    Message,
+    ScriptedModel,
+    Session,
+    SetupError,
+    SQLiteStore,
+    Store,
+    ToolCall,
+    tool,
+    use_model,
+)
+from agentkit.scenarios.shop import Shop
+from exercises import NotYet, Wrong, exercise
+
+_OPEN = """
+def my_open(customer, chat_id, store):
+    return Session({}, store=store)
+"""
+
+
+@exercise(
+    title="Many chats, no leaks",
+    minutes=5,
+    difficulty="easy",
+    hints=[
+        "The id of the session has to depend on both `customer` and `chat_id`.",
+        "Join the two with a character that no customer's name can hold, such as `/`.",
+    ],
+    solution=[_OPEN.format('f"{customer}/{chat_id}"'), _OPEN.format("repr((customer, chat_id))")],
+    wrong=[
+        Wrong(_OPEN.format("chat_id"), says="`ben` asked for the chat `a-1`"),
+        Wrong(_OPEN.format("customer"), says="`ann` asked for the chat `2`"),
+        Wrong(_OPEN.format('f"{customer}-{chat_id}"'), says="`ann-a` asked for the chat `1`"),
+        Wrong(_OPEN.format("customer + chat_id"), says="`anna` asked for the chat `-1`"),
+        Wrong(_OPEN.format("None"), says="came back"),
+    ],
+)
+def no_leaks(open_chat: Callable[[str, str, Store], Session]) -> str:
+    chats = [("ann", "a-1"), ("ann", "2"), ("ben", "a-1"), ("ann-a", "1"), ("anna", "-1")]
+    with TemporaryDirectory() as folder, closing(SQLiteStore(Path(folder, "chats.db"))) as store:
+        for customer, chat_id in chats * 2:
+            session = open_chat(customer, chat_id, store)
+            if not isinstance(session, Session):
+                raise NotYet(f"Return a `Session`. The check got a `{type(session).__name__}`.")
+            mine = f"{customer} wrote in the chat {chat_id}"
+            with use_model(ScriptedModel(["Noted."])) as script:
+                result = Agent("desk").run(mine, session=session)
+            assert isinstance(script, ScriptedModel)
+            seen = [each.text for each in script.requests[0].messages if each.role == "user"]
+            if leaked := [text for text in seen if text != mine]:
+                raise NotYet(
+                    f"`{customer}` asked for the chat `{chat_id}`, and the model was shown what "
+                    f"{leaked[0]}.",
+                    result,
+                )
+        if len(seen) < 2:
+            raise NotYet(
+                f"`{customer}` came back to the chat `{chat_id}`, and it was empty. The same two "
+                "names must always give the same id, in the `store` that you were handed."
+            )
+    return "Five chats each kept their own history, and none saw a word of another's."
+
+
+@exercise(
+    title="Safe to deliver twice",
+    minutes=8,
+    difficulty="medium",
+    hints=[
+        "There are three cases, and `session.history` tells them apart. An empty one is a new job.",
+        "A job is finished if its last message is from the `assistant` and has no `.calls`. "
+        "Otherwise, run with no task.",
+    ],
+    solution="""
+        def my_deliver(agent, task, session):
+            history = session.history
+            if not history:
+                return agent.run(task, session=session).text
+            last = history[-1]
+            if last.role == "assistant" and not last.calls:
+                return last.text
+            return agent.run(session=session).text
+    """,
+    wrong=[
+        Wrong("my_deliver = lambda a, t, s: a.run(t, session=s).text", says="sent again"),
+        Wrong("my_deliver = lambda a, t, s: a.run(session=s).text", says="is new"),
+        Wrong(
+            "my_deliver = lambda a, t, s: a.run(None if s.history else t, session=s).text",
+            says="had finished",
+        ),
+        Wrong(
+            "my_deliver = lambda a, t, s: "
+            "s.history[-1].text if s.history else a.run(t, session=s).text",
+            says="should return",
+        ),
+    ],
+)
+def deliver_twice(deliver: Callable[[Agent, str, Session], str]) -> str:
+    task, answer = "Fulfil order 4471.", "It is on its way."
+    asked = Message("user", task)
+    charging = Message("assistant", "One moment.", [ToolCall("charge_card", id="1")], "clerk")
+    finished = [asked, charging, Message("assistant", answer, agent="clerk")]
+    cases = {
+        "is new": [],
+        "lost its worker during a tool call": [asked, charging],
+        "lost its worker before the model replied": [asked],
+        "had finished": finished,
+    }
+    for case, history in cases.items():
+        session = Session(history=history)
+        try:
+            with use_model(ScriptedModel([answer])):
+                returned = deliver(Agent("clerk"), task, session)
+        except SetupError as error:
+            raise NotYet(f"For a job that {case}, the run was refused: {error}") from None
+        if sum(message.text == task for message in session.history) > 1:
+            raise NotYet(f"For a job that {case}, the task was sent again, as a second order.")
+        if returned != answer:
+            raise NotYet(f'For a job that {case}, it should return "{answer}", not `{returned!r}`.')
+        if not session.history:
+            raise NotYet("The new job ran, but nothing was saved. Pass `session=` to `run`.")
+    return "The new job started, both broken ones resumed, and the finished one was left alone."
+
+
+_TEST = """
+def my_test(agent, shop):
+    script = ScriptedModel([ToolCall("refund_order", {{"order_id": "4471"}}), "Done."])
+    with use_model(script):
+        result = agent.run("Refund order #4471.", session=Session())
+    assert {}
+"""
+
+
+@exercise(
+    title="A test that can fail",
+    minutes=8,
+    difficulty="medium",
+    hints=[
+        'Script a model that asks for `ToolCall("refund_order", {"order_id": "4471"})`. A run that '
+        "may pause needs a `session=Session()`.",
+        "Assert two things: `shop.refunds` is still empty, and `result.pending` is not.",
+    ],
+    solution=_TEST.format("shop.refunds == []\n    assert len(result.pending) == 1"),
+    wrong=[
+        Wrong(_TEST.format("result is not None"), says="asks nobody"),
+        Wrong(_TEST.format("shop.refunds == []"), says="lost its refund tool"),
+        Wrong(_TEST.format("shop.refunds"), says="fails on the good agent"),
+    ],
+)
+def can_fail(test: Callable[[Agent, Shop], object]) -> str:
+    def run_on(*, gated: bool = True, has_tool: bool = True) -> None:
+        shop = Shop()
+
+        @tool(needs_approval=gated)
+        def refund_order(order_id: str) -> str:
+            """Refund an order."""
+            return shop.refund(order_id)
+
+        test(Agent("refunds", tools=[refund_order] if has_tool else []), shop)
+
+    try:
+        run_on()
+    except AssertionError as error:
+        raise NotYet(f"Your test fails on the good agent, which pauses. {error}".strip()) from None
+    for fault, broken in {
+        "pays at once and asks nobody": {"gated": False},
+        "has lost its refund tool, so that nothing ever waits for approval": {"has_tool": False},
+    }.items():
+        try:
+            run_on(**broken)
+        except Exception:  # As under pytest, any error fails a test.
+            continue
+        raise NotYet(f"Your test also passes on an agent that {fault}.")
+    return "Your test passes on the good agent, and fails on both of the broken ones."
