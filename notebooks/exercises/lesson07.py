@@ -19,7 +19,7 @@ OPENS = "def open_session(guest_id, path):\n    return Session({})"
     minutes=4,
     difficulty="easy",
     hints=[
-        "Start from the `Session(...)` in cell 3.",
+        "Start from the `Session(...)` in cell C.",
         "It needs four things: an id, `state=`, `store=` and `max_turns=`.",
     ],
     solution="""

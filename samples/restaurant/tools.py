@@ -17,11 +17,7 @@ class Guest(BaseModel):
 
 
 def list_menu(ctx: RunContext[Book], course: Course | None = None, diet: Diet | None = None) -> str:
-    """List the dishes and drinks on the menu, with prices.
-
-    Args:
-        course: appetizers: starters; mains: main courses; desserts: sweets; drinks: wine
-    """
+    """List the dishes and drinks on the menu, with prices."""
     dishes = ctx.context.house.dishes(course, diet)
     return "\n".join(f"- {dish}" for dish in dishes) or "Nothing on the menu fits that."
 

@@ -8,11 +8,7 @@ from agentkit.scenarios.restaurant import Course, Diet
 
 def make_team(restaurant):
     def list_menu(course: Course | None = None, diet: Diet | None = None) -> str:
-        """List the dishes and drinks on the menu, with prices.
-
-        Args:
-            course: appetizers: starters; mains: main courses; desserts: sweets; drinks: wine
-        """
+        """List the dishes and drinks on the menu, with prices."""
         return restaurant.menu(course, diet)
 
     def search_menu(query: str) -> str:

@@ -138,6 +138,13 @@ CONVERSATIONS = [
     push my reservation back to 8:30 | reservations | Friday 17 May at 20:30
     scrap the reservation | reservations | Cancelled: booking R-104
     """,
+    """
+    book a table for 4 at 7pm | reservations | the name and the date
+    what desserts are there? | menu | Tiramisu
+    tomorrow, for Dana | reservations | Dana, party of 4, Thursday 16 May at 19:00
+    I want to change my reservation | reservations | Give a new date
+    9pm | reservations | Changed: booking R-104 for Dana, party of 4, Thursday 16 May at 21:00
+    """,
 ]
 
 
