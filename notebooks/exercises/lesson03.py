@@ -12,8 +12,8 @@ from exercises._support import answer_all, finder
     minutes=5,
     difficulty="easy",
     hints=[
-        "`track_parcel` needs an order number. Follow it from the customer: where does it get lost?",
-        "Add a parameter such as `order_id: str`, and put it into the text that `shipping` runs on.",
+        "`track_parcel` needs an order number. Where on the way does it get lost?",
+        "Add a parameter such as `order_id: str`, and put it into the task for `shipping`.",
     ],
     solution=[
         '''
@@ -99,7 +99,7 @@ concierge = Agent(name="concierge", tools=[research, product, travel])
     difficulty="medium",
     hints=[
         "Each assistant is an `Agent` with a description and one tool. Get that working first.",
-        "If a question goes astray, name its subject in the right description: health, gear, trips.",
+        "If a question goes astray, name its subject in a description: health, gear, trips.",
         "Write `class Answer(BaseModel)` with a field `summary: str`, after `from pydantic import "
         "BaseModel`. Give all three assistants `output_type=Answer`.",
     ],
@@ -115,7 +115,7 @@ concierge = Agent(name="concierge", tools=[research, product, travel])
 def own_team(coordinator: Agent) -> str:
     facts = {
         "Research the facts: what causes blisters?": "heat, damp and rubbing",
-        "How much does the tent cost?": "$249",
+        "What is the price of the tent, and is it in stock?": "$249",
         "Plan me a trip to Norway.": "fjords",
     }
     formats: dict[str, type] = {}

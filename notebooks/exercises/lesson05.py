@@ -34,7 +34,7 @@ def _requests(error: LimitExceeded) -> int:
     difficulty="easy",
     hints=[
         "`shipping.replace(max_steps=...)` makes a copy with another cap.",
-        "A step is one request. An ordinary answer takes one to ask for the tool, and one to reply.",
+        "A step is one request. An answer takes one to ask for the tool, and one to reply.",
     ],
     solution=[f"my_shipping = shipping.replace(max_steps={steps})" for steps in (3, 2)],
     wrong=[
