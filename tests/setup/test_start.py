@@ -5,7 +5,10 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 import tomllib
+from contextlib import suppress
+from urllib.error import URLError
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
@@ -69,6 +72,15 @@ def test_every_requirement_has_a_pin_that_fits_and_names_no_host():
                 assert any(wanted.specifier.filter(own)), f"{wanted}: run python tools/pin.py"
 
 
+def fetch_once_listening(url):
+    """JupyterLab prints its address a moment before it listens there."""
+    for _ in range(300):
+        with suppress(URLError), build_opener(ProxyHandler({})).open(url) as reply:
+            return json.load(reply)
+        time.sleep(0.2)
+    raise AssertionError("JupyterLab never answered.")
+
+
 @pytest.mark.install
 def test_a_fresh_clone_sets_itself_up_and_then_opens_with_no_network(tmp_path):
     clone = fresh_copy(tmp_path / "my course")
@@ -83,7 +95,7 @@ def test_a_fresh_clone_sets_itself_up_and_then_opens_with_no_network(tmp_path):
             host, page, token = next(filter(None, map(address.search, server.stderr))).groups()
             assert page == "/lab/tree/notebooks/00_start_here.ipynb"
             url = f"{host}/api/contents/notebooks/00_start_here.ipynb?token={token}"
-            cells = json.load(build_opener(ProxyHandler({})).open(url))["content"]["cells"]
+            cells = fetch_once_listening(url)["content"]["cells"]
             assert all(each["metadata"]["trusted"] for each in cells if "outputs" in each)
         finally:
             server.terminate()
