@@ -1,7 +1,7 @@
 """Lesson 10: tenants."""
 
 from collections.abc import Callable
-from itertools import permutations
+from itertools import product
 
 from agentkit import Agent, Request, Result, ScriptedModel, ToolCall, use_model
 from agentkit.scenarios.tenants import Tenant, subscribers
@@ -26,9 +26,11 @@ def my_station_trips(ctx: RunContext[Tenant], station: str) -> str:
     solution=[
         _OWN,
         '''
-        def my_station_trips(station: str, ctx: RunContext[Tenant]) -> int:
+        def my_station_trips(ctx: RunContext[Tenant], town: str, station: str) -> str:
             """Count the trips made from one station."""
-            return tenants[ctx.context.id].trips[station]
+            if town != ctx.context.id:
+                raise PermissionError("You can only read your own figures.")
+            return station_trips(town, station)
         ''',
     ],
     wrong=[
@@ -39,8 +41,8 @@ def my_station_trips(ctx: RunContext[Tenant], station: str) -> str:
 )
 def own_figures(function: Callable[..., object]) -> str:
     everyone = subscribers().values()
-    for asker, other in permutations(everyone, 2):
-        result = _ask_for_market(function, asker, naming=other)
+    for asker, named in product(everyone, repeat=2):
+        result = _ask_for_market(function, asker, naming=named)
         step = result.trace.find("tool")[0]
         if isinstance(step.error, NotImplementedError):
             raise NotAttempted
@@ -52,7 +54,7 @@ def own_figures(function: Callable[..., object]) -> str:
                     f'"{step.output}", which belongs to {owner.name}.',
                     result,
                 )
-        if not told:
+        if not told and named is asker:  # If the model named another town, a refusal is right too.
             raise NotYet(
                 f"{asker.name} should be told of its {asker.trips['Market']:,} trips from Market. "
                 f'The model sent `{step.input}`, and got: "{step.output}"',
@@ -62,7 +64,7 @@ def own_figures(function: Callable[..., object]) -> str:
 
 
 def _ask_for_market(function: Callable[..., object], asker: Tenant, naming: Tenant) -> Result:
-    """Play a model that puts another town's id in every parameter but the station."""
+    """Play a model that puts a town's id in every parameter but the station."""
 
     def call_it(request: Request) -> ToolCall:
         schema = request.tools[0]
@@ -129,7 +131,7 @@ def perk(desk: Agent) -> str:
     for tenant in subscribers().values():  # Pro comes first, so what it leaves behind shows.
         grants = desk.run("Which grants can we apply for?", context=tenant)
         memo = desk.run("What does the memo say about our fares?", context=tenant)
-        path = finder(grants, "Active Travel Fund")
+        path = finder(grants, "Green Spokes Fund")
         if tenant.plan == "free":
             _refuse_perk(grants, tenant)
             _refuse_perk(memo, tenant)
@@ -156,7 +158,7 @@ def perk(desk: Agent) -> str:
 def _refuse_perk(result: Result, tenant: Tenant) -> None:
     for step in result.trace.find("model"):
         offered = [each.name for each in step.request.tools] if step.request else []
-        if "find_grants" in offered or finder(result, "Active Travel Fund"):
+        if "find_grants" in offered or finder(result, "Green Spokes Fund"):
             raise NotYet(
                 f"{tenant.name} is on the free plan, but `find_grants` was on offer in its run.",
                 result,
