@@ -10,7 +10,6 @@ from agents import clerk
 from celery import Task
 from celery.exceptions import Reject
 from jobs import POLL_SECONDS, Job, Jobs, Update
-from kombu.transport.redis import QoS  # type: ignore[import-untyped]
 from redis import RedisError
 
 from agentkit import AgentKitError, Budget, Session, SessionBusy
@@ -37,9 +36,6 @@ def serve(jobs: Jobs, concurrency: int = 4) -> None:
             except Reject as error:  # The retry could not be queued either, so keep this message.
                 raise Reject(error, requeue=True) from None
 
-    # Celery 5.7 crashes if it tries to hand messages back to a Redis that has just gone away.
-    # It need not try: the visibility timeout hands them out again.
-    QoS.restore_at_shutdown = False
     jobs.celery.task(deliver, name="run_job", bind=True, max_retries=None, shared=False)
     options = ["--pool=threads", f"--concurrency={concurrency}", f"--hostname={NAME}"]
     jobs.celery.worker_main(["--quiet", "worker", "--without-mingle", *options])
