@@ -5,8 +5,8 @@ from contextlib import suppress
 from queue import Empty
 
 import pytest
-from nbcheck.kernel import Kernel
 
+from nbcheck.kernel import Kernel
 from tests.servers import PROVIDERS, Call, Hang, Say, Server
 
 SETUP = """
