@@ -29,13 +29,17 @@ class Map(Pattern):
         (member,) = self.members
         tasks = {f"{member.name} {number}": each for number, each in enumerate(task, 1)}
         waiting = iter(tasks.items())
-        parts: dict[str, Part] = dict.fromkeys(tasks, Part("skipped"))  # This fixes the order.
+        texts = dict.fromkeys(tasks, "")  # This fixes the order, whoever finishes first.
+        failed: dict[str, Part] = {}
 
         async def worker() -> None:
             for label, each in waiting:  # The workers share one iterator, so none takes it twice.
-                parts[label] = await self.ask(member, each, label=label)
+                part = await self.ask(member, each, label=label)
+                texts[label] = text_of(part)
+                if part.error:
+                    failed[label] = part
 
         await together(worker() for _ in range(min(self.limit, len(tasks))))
-        if parts and all(part.error for part in parts.values()):
-            raise self.failure(parts)
-        return labelled({label: text_of(part) for label, part in parts.items()})
+        if tasks and len(failed) == len(tasks):
+            raise self.failure({label: failed[label] for label in tasks})
+        return labelled(texts)
