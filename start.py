@@ -29,6 +29,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "installed.txt"  # Written last, so an install that was cut short has none.
+OFFLINE = ROOT / "offline"  # Only in a bundle, from tools/bundle.py.
 NEEDED = "agentkit anthropic dotenv ipykernel ipywidgets jupyterlab nbval onnxruntime openai"
 
 # Packages from elsewhere on this computer would pass for installed ones.
@@ -68,7 +69,16 @@ def install() -> None:
     """Install the kit, and all that the lessons and tests need, at the pinned versions."""
     print("Installing the packages. The first time, this takes a few minutes.", flush=True)
     options = ["--disable-pip-version-check", "--retries", "2", "--prefer-binary"]
+    if OFFLINE.is_dir():
+        options += ["--no-index", "--find-links", (OFFLINE / "wheels").as_uri()]
     if python("-m", "pip", "install", *options, "-c", "constraints.txt", "-e", ".[dev]"):
+        if OFFLINE.is_dir():
+            made_for = (OFFLINE / "made-for.txt").read_text(encoding="utf-8").strip()
+            sys.exit(
+                f"\nThis bundle is for {made_for}. You have Python {platform.python_version()} on "
+                f"{platform.system()} {platform.machine()}. Use a Python that it is for, or copy "
+                "the whole folder again. With a network, delete `offline` and run this again."
+            )
         if sys.version_info[:2] > (3, 14):
             print("\nThe pinned packages are built for Python 3.11 to 3.14. Try one of those.")
         if (sys.platform, platform.machine()) == ("darwin", "x86_64"):
@@ -97,6 +107,8 @@ def set_up() -> None:
             if python("-c", imports):
                 sys.exit("A package installs but will not load here: the reason is above.")
         STAMP.write_bytes(wanted)
+    if OFFLINE.is_dir() and python("tools/bundled_model.py", str(OFFLINE / "practice-model")):
+        sys.exit(1)
     if python("-m", "agentkit.models.practice"):
         sys.exit(1)  # It has said what went wrong, and the fix.
 
