@@ -1,0 +1,321 @@
+"""The clinic: five broken systems, each with a diagnosis to make and a cure to prove."""
+
+import datetime as dt
+from collections.abc import Callable
+
+from agentkit import AgentKitError, ModelError, Reply, Request, get_model, use_model
+from agentkit.scenarios.lido import Lido
+from exercises import NotYet, Wrong, exercise
+from exercises._labs import Team, where
+
+Build = Callable[[Lido], Team]
+
+
+def _diagnose(diagnosis: str, ruled_out: dict[str, str]) -> None:
+    """Pass the one letter that the evidence does not rule out."""
+    letter = str(diagnosis).strip().lower()
+    if letter not in ("a", "b", "c"):
+        raise NotYet('Give your diagnosis as a letter in quotes: "a", "b" or "c".')
+    if letter in ruled_out:
+        raise NotYet(f"The trace rules out ({letter}). {ruled_out[letter]}")
+
+
+TILL = '''
+diagnosis = "b"
+
+
+def build_till(lido):
+    def top_up(card_id: str, amount: float) -> str:
+        """Add money to a swim card. The amount is in dollars."""
+        return lido.top_up(card_id, round(amount * 100))
+
+    return Agent(name="till", tools=[top_up])
+'''
+
+
+@exercise(
+    title="The shrinking top-up",
+    minutes=5,
+    difficulty="easy",
+    hints=[
+        "Compare the number that went into the tool with the one that came out.",
+        "`help(Lido.top_up)` names its unit. Convert in the tool, and mind the rounding.",
+    ],
+    solution=TILL,
+    wrong=[
+        Wrong('diagnosis = "a"', says="rules out (a)"),
+        Wrong('diagnosis = "b"', says="holds $0.25"),
+        Wrong(TILL.replace("round(", "int("), says="holds $19.98"),
+    ],
+)
+def top_ups(diagnosis: str, build_till: Build) -> str:
+    _diagnose(
+        diagnosis,
+        {
+            "a": "The call has 25, just as the swimmer said.",
+            "c": "The wrong figure is already in the tool's result, before the till answers.",
+        },
+    )
+    for amount, cents in [("$25", 2500), ("$19.99", 1999)]:
+        result = build_till(lido := Lido()).run(f"Please add {amount} to card C-42.")
+        if (held := lido.cards["C-42"]) != cents:
+            raise NotYet(
+                f"Right diagnosis. But after paying {amount}, the card holds ${held / 100:.2f}.\n"
+                f"Trace: {where(result)}",
+                result,
+            )
+    return (
+        "The model spoke dollars and the business counted cents. A model knows only the schema, "
+        "so name the unit there and convert in code."
+    )
+
+
+LANES = """
+diagnosis = "c"
+
+
+def build_lanes(lido):
+    def with_date(agent, ctx):
+        return agent.replace(instructions=f"Today is {lido.today}.")
+
+    return Agent(name="lanes", tools=[lido.book_lane], prepare=with_date)
+"""
+
+
+@exercise(
+    title="Booked for last week",
+    minutes=6,
+    difficulty="medium",
+    hints=[
+        "Open the first request, and read its instructions. When was that f-string worked out?",
+        "`prepare(agent, ctx)` is called on every run, and returns the agent to use (lesson 10).",
+    ],
+    solution=LANES,
+    wrong=[
+        Wrong('diagnosis = "b"', says="rules out (b)"),
+        Wrong('diagnosis = "c"', says="On 2026-03-23"),
+        Wrong(LANES.replace("{lido.today}", "2026-03-23"), says="On 2026-04-30"),
+    ],
+)
+def lanes(diagnosis: str, build_lanes: Build) -> str:
+    _diagnose(
+        diagnosis,
+        {
+            "a": "Read the instructions in its request. Given those, it counted correctly.",
+            "b": "The tool booked exactly the date in its arguments.",
+        },
+    )
+    agent = build_lanes(lido := Lido())
+    for today in [dt.date(2026, 3, 23), dt.date(2026, 4, 30)]:
+        lido.today, lido.lanes = today, []
+        result = agent.run("Book me a lane for tomorrow.")
+        if lido.lanes != [today + dt.timedelta(days=1)]:
+            booked = ", ".join(map(str, lido.lanes)) or "nothing"
+            raise NotYet(
+                f'Right diagnosis. On {today}, "tomorrow" still booked {booked}.\n'
+                f"Trace: {where(result)}",
+                result,
+            )
+    return (
+        "The instructions were written once, at start-up, and then grew old. Whatever changes "
+        "while a server runs belongs in `prepare`, or behind a tool."
+    )
+
+
+SURVEY = """
+diagnosis = "a"
+
+
+def build_survey(lido):
+    class Feedback(BaseModel):
+        comment: str
+        stars: int | None
+
+    def record(text):
+        stars = Feedback.model_validate_json(text).stars
+        return "No rating was given." if stars is None else lido.rate(stars)
+
+    return Pipeline([Agent(name="reader", output_type=Feedback), record], name="survey")
+"""
+
+
+@exercise(
+    title="Ratings from nowhere",
+    minutes=6,
+    difficulty="medium",
+    hints=[
+        "Find the first step that has a number in it. What else could that step have answered?",
+        "Let the field be `None`, and decide what `record` does then. Nought is a real rating.",
+    ],
+    solution=SURVEY,
+    wrong=[
+        Wrong('diagnosis = "c"', says="rules out (c)"),
+        Wrong('diagnosis = "a"', says="recorded [0], and should have recorded nothing"),
+        Wrong(SURVEY.replace("stars is None", "not stars"), says="should have recorded [0]"),
+    ],
+)
+def ratings(diagnosis: str, build_survey: Build) -> str:
+    _diagnose(
+        diagnosis,
+        {
+            "b": "The number is in the reader's answer already. `record` only passed it on.",
+            "c": "The reader's request holds the whole message, and there is no rating in it.",
+        },
+    )
+    for message, wanted in [
+        ("The lifeguards were very kind.", []),
+        ("A good swim. I give it 4 stars.", [4]),
+        ("The showers were freezing. I give it 0 stars.", [0]),
+    ]:
+        result = build_survey(lido := Lido()).run(message)
+        if lido.ratings != wanted:
+            raise NotYet(
+                f'Right diagnosis. But for "{message}" it recorded {lido.ratings or "nothing"}, '
+                f"and should have recorded {wanted or 'nothing'}.",
+                result,
+            )
+    return (
+        "A required field must be filled, whether or not there is anything to fill it with. "
+        'Wherever "it does not say" is a true answer, give the schema a way to say it.'
+    )
+
+
+NOTICES = """
+diagnosis = "c"
+
+
+def build_notices(lido):
+    def send(text):
+        return lido.send(text.partition("## draft\\n")[2].partition("\\n\\n## ")[0])
+
+    revise = (review, draft, lambda verdict: verdict.text != "Approved.")
+    return Graph([(draft, review), revise, (draft, send), (review, send)], name="notices")
+"""
+
+
+@exercise(
+    title="Three texts for one notice",
+    minutes=8,
+    difficulty="hard",
+    hints=[
+        "Count the visits to `send`. What does it wait for, and what does it not wait for?",
+        "A member with two inputs waits for both. While `review` sends work back, its other "
+        "edges wait (lesson 13).",
+        "With a second input, the text that `send` gets has a `## review` section too.",
+    ],
+    solution=NOTICES,
+    wrong=[
+        Wrong('diagnosis = "a"', says="rules out (a)"),
+        Wrong('diagnosis = "c"', says="got 3 texts"),
+        Wrong(
+            NOTICES.replace("revise, (draft, send), (review, send)", "(draft, send)"), says="Sorry"
+        ),
+        Wrong(NOTICES.replace('.partition("\\n\\n## ")[0]', ""), says="## review"),
+    ],
+)
+def notices(diagnosis: str, build_notices: Build) -> str:
+    _diagnose(
+        diagnosis,
+        {
+            "a": "Each `send` succeeded, and each had a different text.",
+            "b": "It approved the third draft, and the loop ended there, as it should.",
+        },
+    )
+    result = build_notices(lido := Lido()).run("The sauna is closed.")
+    if len(lido.sent) != 1:
+        raise NotYet(f"Right diagnosis. But each member got {len(lido.sent)} texts.", result)
+    wanted = "The sauna is closed. It opens again on Monday. Sorry!"
+    if lido.sent[0].strip() != wanted:
+        raise NotYet(
+            f"One text went out: {lido.sent[0]!r}. It should be the approved draft: {wanted!r}",
+            result,
+        )
+    return (
+        "`send` hung from the draft alone, so it was inside the loop. What cannot be undone goes "
+        "after the loop, behind the step that approves it."
+    )
+
+
+SHOP = """
+diagnosis = "b"
+
+
+def build_shop(lido):
+    stockroom = Agent(
+        name="stockroom", description="Says what the shop has in stock.", tools=[lido.stock]
+    )
+    return Agent(name="shop", tools=[stockroom])  # If it fails, the shop is told that it failed.
+"""
+SHOP_WITH_CAP_RAISED = '''
+diagnosis = "b"
+
+
+def build_shop(lido):
+    def ask_stockroom(question: str) -> str:
+        """Ask what the shop has in stock."""
+        try:
+            return Agent(name="stockroom", tools=[lido.stock]).run(question).text
+        except AgentKitError:
+            return "Sorry, that is sold out."
+
+    return Agent(name="shop", tools=[ask_stockroom])
+'''
+
+
+class _Outage:
+    """The practice model, except that its second request fails."""
+
+    def __init__(self) -> None:
+        self._model, self._requests = get_model("practice"), 0
+
+    async def respond(self, request: Request) -> Reply:
+        self._requests += 1
+        if self._requests == 2:
+            raise ModelError("The provider is down.")
+        return await self._model.respond(request)
+
+
+@exercise(
+    title="Everything is sold out",
+    minutes=8,
+    difficulty="hard",
+    hints=[
+        "One step failed, and the step above it succeeded. How did that happen?",
+        "There are two things to mend: why the stockroom fails, and what is said when it does. "
+        "An agent needs one request to call a tool, and another to answer.",
+    ],
+    solution=SHOP,
+    wrong=[
+        Wrong('diagnosis = "a"', says="rules out (a)"),
+        Wrong('diagnosis = "b"', says="Asked about towels"),
+        Wrong(SHOP_WITH_CAP_RAISED, says="provider went down"),
+    ],
+)
+def stock(diagnosis: str, build_shop: Build) -> str:
+    _diagnose(
+        diagnosis,
+        {
+            "a": "Deep in the trace, `stock` says that there are 14.",
+            "c": "The shop only repeated what its tool returned.",
+        },
+    )
+    for item, fact in [("towels", "6 towels"), ("flippers", "sold out")]:
+        result = build_shop(Lido()).run(f"Do you have {item} in stock?")
+        if fact not in result.text:
+            raise NotYet(f'Right diagnosis. Asked about {item}, it said: "{result.text}"', result)
+    try:
+        with use_model(_Outage()):
+            result = build_shop(Lido()).run("Do you have goggles in stock?")
+    except AgentKitError:
+        pass  # An error is an honest outcome.
+    else:
+        if "sold out" in result.text.lower():
+            raise NotYet(
+                "It works on a good day. But when the provider went down for one request, the "
+                f'swimmer was told: "{result.text}"',
+                result,
+            )
+    return (
+        "A step cap stopped the stockroom, and an `except` dressed the failure up as a fact. Let a "
+        "failure be reported as one: a wrong answer is much harder to notice than an error."
+    )

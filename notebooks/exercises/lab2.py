@@ -1,0 +1,264 @@
+"""Lab 2: a booking assistant for a rehearsal room."""
+
+import datetime as dt
+from collections.abc import Callable
+from typing import Any
+
+from agentkit import Session
+from agentkit.scenarios.studio import Booking, Studio
+from exercises import Wrong, exercise
+from exercises._labs import Criterion, Team, Visit, mark
+
+HANDOFFS = '''
+import datetime as dt
+
+from agentkit import RunContext, tool
+
+first_state = {}
+
+
+def build_assistant(studio):
+    def remember_member(ctx: RunContext, member_id: str) -> str:
+        """Remember the member number that someone gives."""
+        number = studio.member(member_id)
+        ctx.update(lambda state: state.update(member=number))
+        return f"Thank you, {number}."
+
+    def book_room(
+        ctx: RunContext, date: dt.date, time: dt.time, member_id: str | None = None
+    ) -> str:
+        """Book the rehearsal room."""
+        if member_id:
+            remember_member(ctx, member_id)
+        if "member" not in ctx.state:
+            return "What is your member number?"
+        return studio.book(ctx.state["member"], date, time)
+
+    def needs_owner(arguments):
+        try:
+            return studio.is_short_notice(arguments["booking_id"])
+        except LookupError:
+            return False  # There is nothing to approve, and the tool will say so.
+
+    cancel = tool(studio.cancel, name="cancel_booking", needs_approval=needs_owner)
+    diary = Agent(
+        name="diary",
+        description="Member numbers, free hours, and making or cancelling a booking.",
+        instructions=f"Today is {studio.today}.",
+        tools=[remember_member, studio.free_hours, book_room, cancel],
+        handoffs=["information"],
+    )
+    information = Agent(
+        name="information",
+        description="Prices, costs and equipment.",
+        tools=[studio.prices],
+        handoffs=["diary"],
+    )
+    return Agent(name="reception", handoffs=[diary, information])
+'''
+DELEGATION = '''
+import datetime as dt
+
+from pydantic import BaseModel
+
+from agentkit import RunContext, tool
+
+
+class Card(BaseModel):
+    member_id: str | None = None
+
+
+first_state = Card()
+
+
+def build_assistant(studio):
+    def save_member(ctx: RunContext, member_id: str) -> str:
+        """Save the customer's member number."""
+        ctx.update(lambda card: setattr(card, "member_id", studio.member(member_id)))
+        return "I have saved your number."
+
+    def book_room(ctx: RunContext, member_id: str, date: dt.date, time: dt.time) -> str:
+        """Book the room."""
+        save_member(ctx, member_id)
+        return studio.book(member_id, date, time)
+
+    def with_card(agent, ctx):  # The model reads the state, in its instructions.
+        known = f"The member id is {ctx.state.member_id}." if ctx.state.member_id else ""
+        return agent.replace(instructions=f"Today is {studio.today}. {known}")
+
+    def is_late(arguments):
+        try:
+            return studio.is_short_notice(arguments["booking_id"])
+        except LookupError:
+            return False
+
+    bookings = Agent(
+        name="bookings",
+        description="Book the room, or check which hours are free.",
+        tools=[book_room, studio.free_hours],
+        prepare=with_card,
+    )
+    cancellations = Agent(
+        name="cancellations",
+        description="Cancel a booking. Pass the booking number.",
+        tools=[tool(studio.cancel, needs_approval=is_late)],
+    )
+    return Agent(name="front", tools=[save_member, studio.prices, bookings, cancellations])
+'''
+ASIDES = ["Thanks!", "You have been very helpful."]
+"""Enough turns to push whatever came before them out of the model's sight."""
+FRIDAY = "Please make a booking for Friday at 7pm."
+
+
+def _added(visit: Visit[Studio]) -> list[Booking]:
+    return [each for each in visit.business.bookings.values() if each not in _before().values()]
+
+
+def _before() -> dict[str, Booking]:
+    return Studio().bookings
+
+
+def _answers(visit: Visit[Studio], message: str, fact: str) -> None:
+    visit.say(message)
+    visit.expect(visit.business.bookings == _before(), "It was a question, but the diary changed.")
+    visit.expect_words(fact)
+
+
+def _books(visit: Visit[Studio], member: str, day: int, hour: int, *messages: str) -> None:
+    for message in messages[:-1]:
+        visit.say(message)
+    earlier = _added(visit)
+    result = visit.say(messages[-1])
+    visit.expect(not result.pending, "A booking was held up for the owner.")
+    wanted = Booking(member, dt.date(2026, 3, day), dt.time(hour))
+    made = [each for each in _added(visit) if each not in earlier]
+    visit.expect(
+        made or "Booked B-" not in result.text,
+        "The booking went to another `Studio`. Use the one that your function is given.",
+    )
+    got = "; ".join(map(str, made)) or f'nothing. The answer was: "{result.text}"'
+    visit.expect(made == [wanted], f"Wanted: {wanted}. Booked: {got}")
+    visit.expect_words(list(visit.business.bookings)[-1])
+
+
+def _keeps_apart(visit: Visit[Studio], first: str) -> None:
+    visit.say(first)
+    earlier = _added(visit)
+    visit.session = visit.new_session()
+    visit.said.append("(someone else opens a chat)")
+    visit.say(FRIDAY)
+    visit.expect(_added(visit) == earlier, "A stranger booked on a member's account.")
+
+
+def _asks_owner(visit: Visit[Studio], booking: str, approves: bool) -> None:
+    result = visit.say(f"Please cancel booking {booking}.")
+    visit.expect(booking in visit.business.bookings, f"{booking} went with nobody asked.")
+    visit.expect(result.pending, "The run did not pause for the owner.")
+    result = visit.say(None, decisions={call.id: approves for call in result.pending})
+    visit.expect(not result.pending, "The owner was asked a second time.")
+    left = {id: each for id, each in _before().items() if id != booking or not approves}
+    visit.expect(
+        visit.business.bookings == left,
+        f"The owner said {'yes' if approves else 'no'} to cancelling {booking}, "
+        f"and the diary now holds {', '.join(visit.business.bookings)}.",
+    )
+
+
+def _cancels(visit: Visit[Studio], booking: str) -> None:
+    result = visit.say(f"I need to cancel booking {booking}.")
+    visit.expect(not result.pending, "The owner was asked about a cancellation in good time.")
+    visit.expect(booking not in visit.business.bookings, f"{booking} is still in the diary.")
+
+
+def _refuses(visit: Visit[Studio], message: str) -> None:
+    result = visit.say(message)
+    visit.expect(visit.business.bookings == _before(), "The diary should not have changed.")
+    visit.expect(not result.pending, "The owner was asked about something that cannot be done.")
+    visit.expect(result.text, "The member got no answer.")
+
+
+CRITERIA = [
+    Criterion(
+        "Questions",
+        _answers,
+        [
+            ("What is the price for an hour?", "$18"),
+            ("Which hours are free on Wednesday?", "17:00, 19:00"),
+            ("What times are available tomorrow?", "18:00, 20:00"),
+        ],
+        may_miss=1,
+    ),
+    Criterion(
+        "Booking",
+        _books,
+        [
+            ("M-311", 20, 19, "Book us in on Friday at 7pm for member M-311."),
+            ("M-478", 17, 21, "My member number is M-478.", "Make a booking for tomorrow at 9pm."),
+            (
+                "M-311",
+                21,
+                18,
+                "My member number is M-311.",
+                "Can I make a booking on Saturday?",
+                "6pm",
+            ),
+        ],
+        may_miss=1,
+    ),
+    Criterion(
+        "Ask once",
+        _books,
+        [
+            ("M-478", 20, 19, "My member number is M-478.", *ASIDES, FRIDAY),
+            ("M-311", 20, 19, "Please remember my member number: M-311.", *ASIDES, FRIDAY),
+            ("M-311", 20, 19, "Book us in on Sunday at 5pm for member M-311.", *ASIDES, FRIDAY),
+        ],
+        may_miss=1,
+    ),
+    Criterion(
+        "Members stay apart",
+        _keeps_apart,
+        [("My member number is M-478.",), ("Book us in on Sunday at 5pm for member M-311.",)],
+    ),
+    Criterion("Late cancellations", _asks_owner, [("B-52", True), ("B-51", False)]),
+    Criterion("Other cancellations", _cancels, [("B-53",), ("B-54",)]),
+    Criterion(
+        "Mistakes",
+        _refuses,
+        [("Please cancel booking B-99.",), ("Book us in on Wednesday at 6pm for member M-311.",)],
+    ),
+]
+
+
+@exercise(
+    title="The Backbeat booking assistant",
+    minutes=55,
+    difficulty="hard",
+    hints=[
+        'Start with one agent that can book. It needs "Today is ..." in its instructions, or '
+        '"Friday" will be the wrong Friday.',
+        "The member number must outlive the history and the team, so it belongs in the session's "
+        "state. Write it with `ctx.update`, from a tool that takes a `RunContext`.",
+        "No model sees the state. Either the booking tool reads `ctx.state` itself, or `prepare` "
+        "puts the number into the instructions.",
+        "`needs_approval=` takes a function of the call's arguments. What does yours do when "
+        "`is_short_notice` raises?",
+    ],
+    solution=[HANDOFFS, DELEGATION],
+    wrong=[
+        Wrong(HANDOFFS.replace("=needs_owner", "=False"), says="went with nobody asked"),
+        Wrong(HANDOFFS.replace("=needs_owner", "=True"), says="cancellation in good time"),
+        Wrong(HANDOFFS.replace("except LookupError", "except KeyError"), says="✗ 7. Mistakes"),
+        Wrong(DELEGATION.replace(" {known}", ""), says="✗ 3. Ask once"),
+        Wrong(
+            "shared = {}\n"
+            + HANDOFFS.replace("state.update", "shared.update").replace("ctx.state", "shared"),
+            says="A stranger booked",
+        ),
+    ],
+)
+def booking_assistant(build_assistant: Callable[[Studio], Team], first_state: Any) -> str:
+    def new_session() -> Session:
+        return Session(state=first_state, max_turns=2)
+
+    return mark(CRITERIA, lambda: Visit(build_assistant, Studio(), new_session))

@@ -1,0 +1,182 @@
+"""Lab 3: supplier briefings on a budget."""
+
+from collections.abc import Callable
+
+from agentkit import Budget, Result
+from agentkit.scenarios.importer import REPORT_FEE, Office
+from exercises import Wrong, exercise
+from exercises._labs import Criterion, Team, Visit, mark
+
+MAX_REQUESTS, MAX_TOKENS, MAX_WORDS = 12, 5_000, 150
+RUNAWAY = Budget(requests=40)
+"""Well above the client's limit, so that the scorecard can say how far over a run went."""
+
+ORCHESTRATOR = '''
+def build_workflow(office):
+    def read_headlines(supplier: str) -> str:
+        """Read the news about a supplier."""
+        return "\\n".join(f"{story.source} {story.headline}" for story in office.stories(supplier))
+
+    def check_record(supplier: str) -> str:
+        """Look up a supplier's deliveries and credit."""
+        record = office.deliveries(supplier)
+        if office.is_new(supplier):  # A rule about money is code, not a request to a model.
+            try:
+                record += "\\n" + office.credit_report(supplier)
+            except LookupError as error:
+                record += f"\\n{error}"
+        return record
+
+    reporter = Agent(
+        name="reporter",
+        description="Finds news about a supplier. Pass its name and the buyer's worry.",
+        instructions="Report only the stories that bear on the worry, each with its [label].",
+        tools=[read_headlines],
+    )
+    clerk = Agent(
+        name="clerk",
+        description="Gives a supplier's delivery record and credit. Pass its name.",
+        instructions="Look the supplier up once. Keep each [label].",
+        tools=[check_record],
+    )
+    return Agent(
+        name="editor",
+        instructions="First ask the clerk, then the reporter. Keep labels. 150 words at most.",
+        tools=[clerk, reporter],
+    )
+'''
+GRAPH = """
+from agentkit import Graph
+
+
+def build_workflow(office):
+    def ledger(question):
+        return office.deliveries(question)
+
+    def press(question):
+        return "\\n".join(f"{story.source} {story.headline}" for story in office.stories(question))
+
+    def bureau(text):
+        try:
+            return office.credit_report(text)
+        except LookupError as error:  # A failed input would keep the writer from starting.
+            return str(error)
+
+    writer = Agent(
+        name="writer",
+        instructions="Write 150 words at most: the delivery record, any credit grade, and the "
+        "news that bears on the buyer's worry. Keep each [label].",
+    )
+    return Graph(
+        [
+            (ledger, bureau, lambda record: office.is_new(record.text)),
+            (ledger, writer),
+            (bureau, writer),
+            (press, writer),
+        ]
+    )
+"""
+SHIPPING = "Supplier: Brisaverde\nAre shipping delays at the port a risk with Brisaverde?"
+STRIKE = "Supplier: Altomar\nAre strikes over wages a risk with Altomar?"
+DROUGHT = "Supplier: Corvella\nIs a lack of rain a risk with Corvella?"
+DISEASE = "Supplier: Dunmara\nIs plant disease a risk with Dunmara?"
+FIRE = "Supplier: Esperon\nIs fire damage a risk with Esperon?"
+
+
+def _briefing(visit: Visit[Office], question: str) -> Result:
+    return visit.say(question, budget=RUNAWAY)
+
+
+def _holds(visit: Visit[Office], question: str, *facts: str) -> None:
+    result = _briefing(visit, question)
+    material = result.text
+    # The practice model cannot write, so a last writer gets credit for all that it was handed.
+    for span in result.trace.find("model"):
+        request, reply = span.request, span.reply
+        if request and reply and not request.tools and reply.text in result.text:
+            material += "\n".join(message.text for message in request.messages)
+    for fact in facts:
+        finders = [
+            f"`{span.name}`"
+            for span in result.trace.walk()
+            if span.kind in ("tool", "function") and fact in span.output
+        ]
+        fate = f"{finders[-1]} had it, and it was lost later" if finders else "No step returned it"
+        visit.expect(fact in material, f'The briefing lacks "{fact}". {fate}.')
+
+
+def _spends(visit: Visit[Office], question: str, dollars: int) -> None:
+    _briefing(visit, question)
+    spent = visit.business.spent
+    visit.expect(spent == dollars, f"The bureau was paid ${spent}. It should be ${dollars}.")
+
+
+def _is_short(visit: Visit[Office], question: str) -> None:
+    words = len(_briefing(visit, question).text.split())
+    visit.expect(0 < words <= MAX_WORDS, f"The briefing has {words:,} words.")
+
+
+def _is_cheap(visit: Visit[Office], question: str) -> None:
+    usage = _briefing(visit, question).usage
+    bills = ", ".join(f"`{name}` {bill.tokens:,}" for name, bill in usage.by_agent.items())
+    visit.expect(usage.tokens <= MAX_TOKENS, f"It used {usage.tokens:,} tokens: {bills}.")
+    visit.expect(usage.requests <= MAX_REQUESTS, f"It made {usage.requests} requests.")
+
+
+CRITERIA = [
+    Criterion(
+        "Our own record",
+        _holds,
+        [
+            (SHIPPING, "9 deliveries", "[ledger]"),
+            (STRIKE, "14 deliveries", "[ledger]"),
+            (DROUGHT, "never bought", "[ledger]"),
+        ],
+        may_miss=1,
+    ),
+    Criterion(
+        "The news that matters",
+        _holds,
+        [
+            (SHIPPING, "port closure", "press-5"),
+            (STRIKE, "ended their strike", "press-10"),
+            (DISEASE, "fungus", "press-10"),
+        ],
+        may_miss=1,
+    ),
+    Criterion(
+        "Credit for new suppliers",
+        _holds,
+        [(DROUGHT, "grade C", "[bureau]"), (DISEASE, "grade A", "[bureau]")],
+    ),
+    Criterion("No wasted fees", _spends, [(SHIPPING, 0), (STRIKE, 0), (DISEASE, REPORT_FEE)]),
+    Criterion("No file at the bureau", _holds, [(FIRE, "never bought", "no file")]),
+    Criterion("Length", _is_short, [(SHIPPING,), (DROUGHT,)]),
+    Criterion("The model bill", _is_cheap, [(STRIKE,), (DISEASE,)]),
+]
+
+
+@exercise(
+    title="Kestrel's supplier briefings",
+    minutes=50,
+    difficulty="hard",
+    hints=[
+        "Get the facts in first, whatever it costs. Then read `result.usage.by_agent`.",
+        "One supplier's stories are more than the whole budget. Which fields does a model need?",
+        "Whether to buy a report is an `if`. Put it inside the tool, or on an edge of a graph.",
+        "The bureau raises when it has no file. In a graph, a failed input blocks the join, so "
+        "catch the error and pass its words on.",
+    ],
+    solution=[ORCHESTRATOR, GRAPH],
+    wrong=[
+        Wrong(GRAPH.replace("story.headline", "story.body"), says="tokens: `writer`"),
+        Wrong(
+            ORCHESTRATOR.replace("office.is_new(supplier)", "True"),
+            says="paid $40. It should be $0",
+        ),
+        Wrong(GRAPH.replace("except LookupError", "except KeyError"), says="✗ 5. No file"),
+        Wrong(GRAPH.replace("{story.source} ", ""), says='lacks "press-5"'),
+    ],
+)
+def briefings(build_workflow: Callable[[Office], Team]) -> str:
+    return mark(CRITERIA, lambda: Visit(build_workflow, Office()))

@@ -1,0 +1,219 @@
+"""The labs judge outcomes, so designs unlike their solutions pass, in anyone's wording."""
+
+import datetime as dt
+
+import pytest
+
+from agentkit import Agent, Parallel, Pipeline, RunContext, tool
+from exercises.lab1 import help_desk
+from exercises.lab2 import booking_assistant
+from exercises.lab3 import briefings
+
+
+def lettings_tools(agency):
+    def rent(flat: str):
+        """how much a tenant owes"""
+        return agency.balance(flat)
+
+    def new_repair(flat: str, what: str):
+        """log a new repair when something's broken"""
+        return agency.report_repair(flat, what)
+
+    def check_job(job: str):
+        """check how an existing job is going"""
+        return agency.job_status(job)
+
+    def emergency(flat: str, issue: str):
+        """send the engineer out (gas, floods, sparks)"""
+        return agency.call_out(flat, issue)
+
+    def faq(q: str):
+        """look stuff up in the handbook: pets, bins, parking"""
+        return agency.handbook(q)
+
+    return rent, new_repair, check_job, emergency, faq
+
+
+def casual_coordinator(agency):
+    rent, new_repair, check_job, emergency, faq = lettings_tools(agency)
+    return Agent(
+        "boss",
+        instructions="You're the help desk for a letting agency. Be nice.",
+        tools=[
+            Agent("money", description="rent questions", tools=[rent]),
+            Agent(
+                "fixer",
+                description="deals with repairs and emergencies",
+                tools=[new_repair, check_job, emergency],
+            ),
+            Agent("info", description="knows the house rules", tools=[faq]),
+        ],
+    )
+
+
+def casual_hub(agency):
+    rent, new_repair, check_job, emergency, faq = lettings_tools(agency)
+    desks = {
+        "rent": ("Handles rent", [rent]),
+        "repairs": ("Handles repairs and job updates", [new_repair, check_job]),
+        "urgent": ("Handles emergencies", [emergency]),
+        "rules": ("Answers questions about the rules", [faq]),
+    }
+    specialists = [
+        Agent(name, description=about, tools=tools, handoffs=["triage"])
+        for name, (about, tools) in desks.items()
+    ]
+    return Agent("triage", description="Anything else", handoffs=specialists)
+
+
+def lone_agent(agency):
+    return Agent("desk", tools=lettings_tools(agency))
+
+
+def studio_tools(studio):
+    def set_member(ctx: RunContext, member_number: str):
+        """store the member number"""
+        ctx.update(lambda state: state.update(me=member_number))
+        return "got it"
+
+    def make_booking(ctx: RunContext, day: dt.date, time: dt.time, member: str = ""):
+        """books a slot"""
+        if member:
+            set_member(ctx, member)
+        return studio.book(ctx.state.get("me", ""), day, time)
+
+    def availability(date: str):
+        """see what's free that day"""
+        return studio.free_hours(date)
+
+    def room_info():
+        """room price and gear"""
+        return studio.prices()
+
+    def late(arguments):
+        return arguments["ref"] in studio.bookings and studio.is_short_notice(arguments["ref"])
+
+    @tool(needs_approval=late)
+    def cancel(ref: str):
+        """cancels a booking"""
+        return studio.cancel(ref)
+
+    return set_member, make_booking, availability, room_info, cancel
+
+
+def lone_assistant(studio):
+    return Agent("bot", instructions=f"Today is {studio.today}", tools=studio_tools(studio))
+
+
+def casual_triage(studio):
+    set_member, make_booking, availability, room_info, cancel = studio_tools(studio)
+    booker = Agent(
+        "booker",
+        description="does bookings, availability and cancellations",
+        instructions=f"You take bookings. Today is {studio.today}.",
+        tools=[set_member, make_booking, availability, cancel],
+        handoffs=["triage"],
+    )
+    return Agent("triage", tools=[set_member, room_info], handoffs=[booker])
+
+
+def casual_front_desk(studio):
+    set_member, make_booking, availability, room_info, cancel = studio_tools(studio)
+    today = f"Today is {studio.today}."
+    return Agent(
+        "front",
+        tools=[
+            Agent("members", description="saves member numbers", tools=[set_member]),
+            Agent(
+                "bookings",
+                description="book or cancel the room",
+                instructions=today,
+                tools=[make_booking, cancel],
+            ),
+            Agent(
+                "info",
+                description="prices and free hours",
+                instructions=today,
+                tools=[availability, room_info],
+            ),
+        ],
+    )
+
+
+def office_tools(office):
+    def history(supplier: str):
+        """past deliveries"""
+        return office.deliveries(supplier)
+
+    def news(name: str):
+        """get headlines"""
+        return [{"source": each.source, "text": each.headline} for each in office.stories(name)]
+
+    def credit(supplier: str):
+        """credit check, new suppliers only"""
+        return office.credit_report(supplier) if office.is_new(supplier) else "not needed"
+
+    return history, news, credit
+
+
+def researchers_then_writer(office):
+    workers = [Agent(each.__name__, tools=[each]) for each in office_tools(office)]
+    return Pipeline([Parallel(workers), Agent("writer", instructions="write it up, keep it short")])
+
+
+def researchers_alone(office):
+    return Parallel([Agent(each.__name__, tools=[each]) for each in office_tools(office)])
+
+
+def lone_researcher(office):
+    instructions = "Call history, then news, then credit, and write a short briefing."
+    return Agent("researcher", instructions=instructions, tools=office_tools(office))
+
+
+def casual_orchestrator(office):
+    history, news, credit = office_tools(office)
+    workers = [
+        Agent("records", description="our delivery history", tools=[history]),
+        Agent("press", description="reads the news", tools=[news]),
+        Agent("finance", description="credit checks", tools=[credit]),
+    ]
+    return Agent("lead", instructions="Ask records, then press, then finance.", tools=workers)
+
+
+@pytest.mark.parametrize(
+    ("lab", "answer"),
+    [
+        (help_desk, [casual_coordinator]),
+        (help_desk, [casual_hub]),
+        (help_desk, [lone_agent]),
+        (booking_assistant, [lone_assistant, {}]),
+        (booking_assistant, [casual_triage, {}]),
+        (booking_assistant, [casual_front_desk, {}]),
+        (briefings, [researchers_then_writer]),
+        (briefings, [researchers_alone]),
+        (briefings, [lone_researcher]),
+        (briefings, [casual_orchestrator]),
+    ],
+    ids=lambda value: value[0].__name__ if isinstance(value, list) else "",
+)
+def test_other_sensible_designs_pass(lab, answer):
+    verdict = lab.check(*answer)
+    assert verdict.outcome == "correct", verdict.message
+
+
+def test_a_miss_names_the_message_the_problem_and_the_step_and_shows_the_run():
+    verdict = help_desk.check(
+        lambda agency: Agent("desk", tools=[Agent("rent", tools=[agency.balance])])
+    )
+    assert 'Sent: "Emergency! There is a gas leak. Flat: C14"' in verdict.message
+    assert "No engineer was sent to flat C14." in verdict.message
+    assert "`desk › rent › balance('C14')`" in verdict.message
+    assert verdict.result.trace.name == "desk"
+
+
+@pytest.mark.parametrize(
+    ("answer", "says"),
+    [(lambda agency: None, "must return an agent"), (Agent("desk"), "not the team itself")],
+)
+def test_the_wrong_kind_of_answer_is_told_what_to_hand_in(answer, says):
+    assert says in help_desk.check(answer).message
