@@ -15,10 +15,14 @@ def read(path):
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
+def exported(tmp_path_factory):
     folder = tmp_path_factory.mktemp("html")
-    export_html.main([str(folder)])
-    return folder
+    return folder, export_html.export(ROOT, folder)
+
+
+@pytest.fixture(scope="module")
+def site(exported):
+    return exported[0]
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +34,10 @@ def test_the_index_lists_every_notebook_in_order(site, pages):
     listed = [link["href"] for link in pages[site / "index.html"].select("a[href^=notebooks]")]
     notebooks = sorted(ROOT.glob("notebooks/*.ipynb"))
     assert listed == [f"notebooks/{path.stem}.html" for path in notebooks]
+
+
+def test_the_course_links_to_no_file_that_is_missing(exported):
+    assert exported[1] == []
 
 
 def test_every_link_leads_to_a_page_and_to_its_heading(pages):
