@@ -24,8 +24,8 @@ def make_desk(tools: Tools) -> Agent:
     )
     technical = Agent(
         name="technical",
-        instructions="Look up the error, and give the customer one step to try.",
-        tools=[tools.explain_error],
+        instructions="Look up the problem, and give the customer one step to try.",
+        tools=[tools.explain_error, tools.password_help],
         model="cheap",
         max_steps=4,
     )

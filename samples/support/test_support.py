@@ -22,6 +22,7 @@ def practice_model():
         ("I was charged twice for order #4471.", "billing", "$249 and $249"),
         ("Where is order #4502?", "shipping", "17 March"),
         ('The app says "E-204: sync failed".', "technical", "sign in again"),
+        ("I forgot my password.", "technical", "email you a link"),
         ("Where is order #9999?", "shipping", "There is no order 9999"),
     ],
 )

@@ -70,3 +70,8 @@ class Tools:
             if re.search(rf"\b{re.escape(code)}\b", message, re.IGNORECASE):
                 return f"{code}: {advice}"
         return "I need a known error code to help with that. What does the screen say?"
+
+    @tool
+    def password_help(self) -> str:
+        """Say what to do when a customer forgot a password or wants to reset it."""
+        return "Choose Forgot password on the sign-in screen, and we will email you a link."
