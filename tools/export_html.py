@@ -10,14 +10,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from website.pages import GENERATOR, HERE, Page, render
-from website.prose import CODE_COLOURS, page_name
+from website.prose import CODE_COLOURS, SECTIONS, page_name
 
 ROOT = Path(__file__).resolve().parents[1]
-SECTIONS = {
-    "Lessons and labs": "notebooks/[0-9]*.ipynb",
-    "Samples": "samples/*/README.md",
-    "Manual": "docs/*.md",
-}
 WELCOME = """<h1>Multi-agent systems with agentkit</h1>
 <p>This is the course to read. Its outputs come from the practice model and from scripts, neither of
 which is an LLM. To run the cells, chat with the agents and do the exercises, get the course folder
@@ -27,7 +22,7 @@ and run <code>python start.py</code> in it.</p>"""
 def crawl(root: Path) -> dict[Path, Page]:
     """A page for each file that the index lists, and for all that those link to."""
     pages: dict[Path, Page] = {}
-    waiting = [path for pattern in SECTIONS.values() for path in root.glob(pattern)]
+    waiting = [path for name, (_, files) in SECTIONS.items() for path in (root / name).glob(files)]
     while waiting:
         if (source := waiting.pop()) not in pages:
             pages[source] = render(root, source)
@@ -38,9 +33,9 @@ def crawl(root: Path) -> dict[Path, Page]:
 def index(root: Path, pages: dict[Path, Page]) -> Page:
     """The front page."""
     lines = [WELCOME]
-    for heading, pattern in SECTIONS.items():
-        lines.append(f"<h2>{heading}</h2>\n<ul>")
-        for source in sorted(root.glob(pattern)):
+    for name, (heading, files) in SECTIONS.items():
+        lines.append(f'<h2 id="{name}">{heading}</h2>\n<ul>')
+        for source in sorted((root / name).glob(files)):
             address = quote(page_name(source.relative_to(root).as_posix()))
             lines.append(f'<li><a href="{address}">{escape(pages[source].title)}</a></li>')
         lines.append("</ul>")

@@ -13,6 +13,12 @@ from pygments import highlight  # type: ignore[import-untyped]
 from pygments.formatters import HtmlFormatter  # type: ignore[import-untyped]
 from pygments.lexers import PythonLexer  # type: ignore[import-untyped]
 
+# What the index lists: a folder, its heading and its files. A link to the folder leads there.
+SECTIONS = {
+    "notebooks": ("Lessons and labs", "[0-9]*.ipynb"),
+    "samples": ("Samples", "*/README.md"),
+    "docs": ("Manual", "*.md"),
+}
 CODE_COLOURS = "\n".join(HtmlFormatter().get_token_style_defs(".code"))
 
 
@@ -53,7 +59,10 @@ class Prose(mistune.HTMLRenderer):
         parts = urlsplit(url)
         if parts.path and not parts.scheme and not parts.netloc:
             address = parts.path
-            if (self.source.parent / unquote(address)).is_dir():
+            target = (self.source.parent / unquote(address)).resolve()
+            if target.parent == self.root and target.name in SECTIONS:
+                return super().link(text, f"{address.rstrip('/')}/../index.html#{target.name}")
+            if target.is_dir():
                 address = address.rstrip("/") + "/README.md"
             if not (path := self.find(address)):
                 return text
