@@ -10,10 +10,10 @@ from exercises._solved import solved
 
 
 def by_lesson() -> dict[str, list[Exercise]]:
-    """Every exercise by the name of its module, the lessons first."""
+    """Every exercise by the name of its module, in the order of the course."""
     names = [path.stem for path in Path(__file__).parent.glob("[!_]*.py")]
     found = {}
-    for name in sorted(names, key=lambda name: (not name.startswith("lesson"), name)):
+    for name in sorted(names, key=lambda name: (name == "clinic", "lesson" not in name, name)):
         members = vars(importlib.import_module(f"exercises.{name}")).values()
         if exercises := [member for member in members if isinstance(member, Exercise)]:
             found[name] = exercises

@@ -37,7 +37,27 @@ def answer_all(agent: Agent, facts: Mapping[str, str]) -> list[Result]:
         if not finder(result, fact):
             raise NotYet(
                 f'For "{message}", `{agent.name}` called {calls(result)}, and the customer was '
-                f'told: "{result.text}"\nIs there a tool for this, and does its description fit?',
+                f'told: "{result.text}"\n{_advice(result)}',
                 result,
             )
     return results
+
+
+def _advice(result: Result) -> str:
+    """Where to look, when no tool returned the fact that was wanted."""
+    tools = result.trace.find("tool")
+    if failed := next((span for span in tools if span.error), None):
+        return (
+            f"`{failed.name}` failed when it was given `{failed.input}`. If those arguments are "
+            "wrong, name the parameters more plainly: a model goes by their names."
+        )
+    if not tools:
+        return (
+            "Is there a tool for this, and does its description fit? If the model asks for an "
+            "order's number, make that parameter a `str`."
+        )
+    return (
+        "If that is the wrong choice, the right one is missing, or its description must sound "
+        "more like the message. If it is the right choice, does it have its tool, and does that "
+        "tool use its arguments and `return` the result?"
+    )

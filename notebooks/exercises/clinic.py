@@ -87,7 +87,7 @@ def build_lanes(lido):
     minutes=6,
     difficulty="medium",
     hints=[
-        "Open the first request, and read its instructions. When was that f-string worked out?",
+        "Read the instructions that the agent saw. When was that f-string worked out?",
         "`prepare(agent, ctx)` is called on every run, and returns the agent to use (lesson 10).",
     ],
     solution=LANES,
@@ -128,7 +128,6 @@ diagnosis = "a"
 
 def build_survey(lido):
     class Feedback(BaseModel):
-        comment: str
         stars: int | None
 
     def record(text):

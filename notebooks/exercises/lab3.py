@@ -102,7 +102,7 @@ def _holds(visit: Visit[Office], question: str, *facts: str) -> None:
             if span.kind in ("tool", "function") and fact in span.output
         ]
         fate = f"{finders[-1]} had it, and it was lost later" if finders else "No step returned it"
-        visit.expect(fact in material, f'The briefing lacks "{fact}". {fate}.')
+        visit.expect(fact.lower() in material.lower(), f'The briefing lacks "{fact}". {fate}.')
 
 
 def _spends(visit: Visit[Office], question: str, dollars: int) -> None:

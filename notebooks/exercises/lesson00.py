@@ -37,6 +37,8 @@ def no_keys() -> Iterator[None]:
     ],
     wrong=[
         Wrong('my_description = "A very helpful expert."', says="charged twice"),
+        Wrong('my_description = ""', says="empty"),
+        Wrong('my_description = "Helps with orders."', says="been sent"),
         Wrong(
             'my_description = "Charges on an order, and where my parcel for an order is."',
             says="claims too much",
@@ -46,19 +48,22 @@ def no_keys() -> Iterator[None]:
 def mend(description: str, desk: Agent) -> str:
     if not isinstance(description, str):
         raise NotYet("A description is text. Put it in quotes.")
+    if not description.strip():
+        raise NotYet("The description is empty. Say what customers come to billing about.")
     billing, *others = desk.tools
     desk = desk.replace(tools=[billing.replace(description=description), *others])
     result = desk.run(COMPLAINT)
     if billing.name not in result.usage.by_agent:
         raise NotYet(
-            f'For "{COMPLAINT}", the desk called {calls(result)}. Be more concrete: what exactly '
-            "do customers ask billing about?",
+            f'For "{COMPLAINT}", the desk called {calls(result)}. The practice model goes by '
+            "likeness of meaning, so be concrete: what words do customers use with billing?",
             result,
         )
-    result = desk.run(WHERE)
-    if billing.name in result.usage.by_agent:
-        raise NotYet(f'The description claims too much: billing also got "{WHERE}"', result)
-    return "The double charge reached billing, and the question about a parcel did not."
+    for message in (WHERE, "Has order #4502 been sent yet?"):
+        result = desk.run(message)
+        if billing.name in result.usage.by_agent:
+            raise NotYet(f'The description claims too much: billing also got "{message}"', result)
+    return "The double charge reached billing, and the questions about a parcel did not."
 
 
 @exercise(
@@ -84,6 +89,11 @@ def mend(description: str, desk: Agent) -> str:
             'my_desk = desk.replace(tools=[Agent("technical", tools=[explain_error])])',
             says="charged twice",
         ),
+        Wrong(
+            'technical = Agent("technical", tools=[explain_error])\n'
+            "my_desk = desk.replace(tools=[billing, shipping, technical])",
+            says="no description",
+        ),
     ],
 )
 def hire(desk: Agent) -> str:
@@ -93,4 +103,7 @@ def hire(desk: Agent) -> str:
         raise NotYet("The desk ran the tool itself. Give it to a specialist instead.", result)
     if len(list(desk.tools)) < 3:
         raise NotYet(f"`{path[-1]}` is doing two jobs. Put a third specialist on the desk.", result)
+    for member in desk.tools:
+        if isinstance(member, Agent) and not member.description.strip():
+            raise NotYet(f"`{member.name}` has no description, so the desk had to guess. Add one.")
     return f"The error went to `{path[-1]}`, and the other two specialists still get their own."

@@ -32,6 +32,11 @@ from exercises._support import COMPLAINT, FACTS, WHERE, answer_all, calls, need_
             'tool(lambda: shop.track("4502"), name="track_parcel")])',
             says="#4519",
         ),
+        Wrong(
+            'my_agent = Agent("support", tools=[lookup_charges, '
+            'tool(lambda x: shop.track(x), name="track_parcel")])',
+            says="name the parameters",
+        ),
     ],
 )
 def second_tool(agent: Agent) -> str:
@@ -117,6 +122,7 @@ my_clerk = clerk.replace(output_type=MyTicket)
     wrong=[
         Wrong("my_clerk = clerk", says="no `email` field"),
         Wrong(_CLERK.format("str"), says="gave no address"),
+        Wrong(_CLERK.format("str | None").replace("(Ticket)", "(BaseModel)"), says="lost"),
     ],
 )
 def richer_ticket(clerk: Agent) -> str:
@@ -124,6 +130,8 @@ def richer_ticket(clerk: Agent) -> str:
     result = clerk.run(f"{COMPLAINT} Write to me at kim@example.com")
     if not hasattr(result.output, "email"):
         raise NotYet(f"The output is `{result.output!r}`, which has no `email` field.", result)
+    if not (hasattr(result.output, "order_id") and hasattr(result.output, "topic")):
+        raise NotYet(f"`{result.output!r}` has lost a field. Keep `order_id` and `topic`.", result)
     if result.output.email != "kim@example.com":
         raise NotYet(f"The address was kim@example.com, but got `{result.output!r}`.", result)
     without = clerk.run(COMPLAINT)

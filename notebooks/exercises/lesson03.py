@@ -22,6 +22,12 @@ from exercises._support import answer_all, finder
             """Ask where a parcel is."""
             return shipping.run(f"Track the parcel for order #{order_id}.").text
         ''',
+        '''
+        @tool
+        def my_ask_shipping(order_number: int) -> str:
+            """Ask where a parcel is."""
+            return shipping.run(f"Track order {order_number}.").text
+        ''',
         "my_ask_shipping = shipping.as_tool()",
     ],
     wrong=[
@@ -41,7 +47,7 @@ def my_ask_shipping(question: str) -> None:
 def brief(wrapper: Callable[..., object]) -> str:
     desk = Agent("desk", tools=[wrapper])
     for number, fact in {"4519": "being packed", "4502": "17 March"}.items():
-        result = desk.run(f"My parcel is late. It is order #{number}.")
+        result = desk.run(f"My parcel is late. It is order {number}.")
         for step in result.trace.find("tool"):
             if isinstance(step.error, NotImplementedError):
                 raise NotAttempted
@@ -49,7 +55,11 @@ def brief(wrapper: Callable[..., object]) -> str:
                 raise NotYet(f"The wrapper failed. {step.output}", result)
         runs = result.trace.find("agent")[1:]
         if not runs:
-            raise NotYet(f'No specialist ran. The customer was told: "{result.text}"', result)
+            raise NotYet(
+                f'No specialist ran. The customer was told: "{result.text}"\n'
+                "The wrapper should call `shipping.run(...)`, and have plainly named parameters.",
+                result,
+            )
         name, task = runs[0].name, runs[0].input
         if number not in task:
             raise NotYet(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from agentkit import Agent, evaluate_routing
-from exercises import Wrong, exercise, scorecard
+from exercises import NotYet, Wrong, exercise, scorecard
 from exercises._support import COMPLAINT, need_agent
 
 OLD_ROUTES = {
@@ -18,9 +18,11 @@ OLD_ROUTES = {
 def _route(desk: Agent, cases: Mapping[str, str]) -> str:
     lines = []
     for case in evaluate_routing(desk, cases).cases:
-        line = f'"{case.message}" went to `{case.chosen or "nobody"}`'
+        chosen = f"`{case.chosen}`" if case.chosen else "no specialist"
+        line = f'"{case.message}" went to {chosen}'
         right = case.chosen == case.expected
-        lines.append((right, line if right else f"{line}, not `{case.expected}`"))
+        scores = ", ".join(f"{name} {score:.2f}" for name, score in case.scores.items())
+        lines.append((right, line if right else f"{line}, not `{case.expected}` ({scores})"))
     return scorecard(lines)
 
 
@@ -82,6 +84,10 @@ def fourth(desk: Agent, sales: Agent) -> str:
             'my_desk = desk.replace(instructions="If a card was charged, use technical.")',
             says="went to `technical`, not `billing`",
         ),
+        Wrong(
+            'my_desk = desk.replace(instructions="Send all cards to technical.")',
+            says="never mention gift cards",
+        ),
     ],
 )
 def house_rule(desk: Agent) -> str:
@@ -89,4 +95,10 @@ def house_rule(desk: Agent) -> str:
     gifts = ["My gift card won't work.", "I can't redeem the gift card that my aunt sent."]
     bank = {"Why was my bank card charged so much?": "billing"}
     old = {message: to for message, to in OLD_ROUTES.items() if "card" not in message}
-    return _route(desk, dict.fromkeys(gifts, "technical") | bank | old)
+    card = _route(desk, dict.fromkeys(gifts, "technical") | bank | old)
+    if not any(word in desk.instructions.lower() for word in ("gift", "voucher")):
+        raise NotYet(
+            "These messages got through, but the desk's instructions never mention gift cards. "
+            "The rule belongs there, and must tell them from bank cards."
+        )
+    return card

@@ -46,10 +46,17 @@ def cap(shipping: Agent) -> str:
     try:
         (result,) = answer_all(shipping, {WHERE: FACTS[WHERE]})
     except LimitExceeded as error:
-        raise NotYet("The cap is too tight for an ordinary question.", error.result) from None
+        raise NotYet(
+            "The cap is too tight for an ordinary question, which takes one request to ask for "
+            "the tool and another to answer.",
+            error.result,
+        ) from None
     stopped = _run_away(shipping)
     if _requests(stopped) > 3:
-        raise NotYet(f"When stuck, it made {_requests(stopped)} requests.", stopped.result)
+        raise NotYet(
+            f"When stuck, it made {_requests(stopped)} requests. Lower its `max_steps`.",
+            stopped.result,
+        )
     return (
         f"An ordinary question took {result.usage.requests} requests. When stuck, it gave up "
         f"after {_requests(stopped)}, which a desk would get as an error from its tool."
@@ -85,7 +92,10 @@ def size(desk: Agent, budget: Budget) -> str:
         ) from None
     stopped = _run_away(desk, budget)
     if _requests(stopped) > 12:
-        raise NotYet(f"The runaway made {_requests(stopped)} requests before it was stopped.")
+        raise NotYet(
+            f"The runaway made {_requests(stopped)} requests before it was stopped. "
+            "Set a tighter limit on `requests` or `tokens`."
+        )
     return (
         f"The double question took {honest.usage.requests} requests, and was answered. "
         f"The runaway was stopped after {_requests(stopped)}."

@@ -1,6 +1,6 @@
 """Lesson 06: handoffs. No check here finishes a booking, so the learner's book is left alone."""
 
-from agentkit import Agent, Result, Session
+from agentkit import Agent, Result, Session, SetupError
 from exercises import NotYet, Wrong, exercise
 
 DESSERTS = "What desserts do you have?"
@@ -9,6 +9,7 @@ TABLE = "Book a table for 4 at 7pm"
 
 GIFTS = 'gifts = Agent("gifts", description="Gift cards.", tools=[sell_gift_card]{})\n'
 WAY_OUT = ', handoffs=["triage"]'
+ADD_GIFTS = "my_triage = triage.replace(handoffs=[*triage.handoffs, gifts])"
 
 
 def _talk(triage: Agent, *messages: str) -> Result:
@@ -50,17 +51,13 @@ def _can(tool: str, result: Result) -> bool:
             ]
         )
     """,
-        GIFTS.format(WAY_OUT) + "my_triage = triage.replace(handoffs=[menu, reservations, gifts])",
+        GIFTS.format(WAY_OUT) + ADD_GIFTS,
     ],
     wrong=[
         Wrong("my_triage = triage", says="at the start of a call"),
+        Wrong(GIFTS.format("") + ADD_GIFTS, says="way out"),
         Wrong(
-            GIFTS.format("") + "my_triage = triage.replace(handoffs=[menu, reservations, gifts])",
-            says="way out",
-        ),
-        Wrong(
-            GIFTS.format(WAY_OUT) + "my_triage = triage.replace(handoffs=[gifts, reservations, "
-            "menu.replace(handoffs=[])])",
+            GIFTS.format(WAY_OUT) + ADD_GIFTS.replace("*triage.handoffs", "menu, reservations"),
             says="After the menu",
         ),
     ],
@@ -100,17 +97,16 @@ def gift_cards(triage: Agent) -> str:
     minutes=6,
     difficulty="medium",
     hints=[
-        "The guest needs an answer from `menu`, but no dialogue. Look at the table again.",
-        "Move `menu` from the `handoffs` of `reservations` to its `tools`, beside those it has.",
-        "An agent used as a tool is a team of its own, in which other names lead nowhere. "
-        "Use `menu.replace(handoffs=[])` there.",
+        "The guest needs an answer from `menu`, but no dialogue. Delegate, or hand off?",
+        "Put `menu` in the `tools` of `reservations`, and not in its `handoffs`.",
+        "Keep the tools that it has: `reservations.replace(tools=[*reservations.tools, menu])`.",
     ],
     solution="""
         patient = reservations.replace(
-            tools=[*reservations.tools, menu.replace(handoffs=[])],
+            tools=[*reservations.tools, menu],
             handoffs=["triage"],
         )
-        my_team = triage.replace(handoffs=[menu, patient])
+        my_team = triage.replace(handoffs=[linked_menu, patient])
     """,
     wrong=[
         Wrong("my_team = triage", says="was passed to `menu`"),
@@ -118,6 +114,11 @@ def gift_cards(triage: Agent) -> str:
         Wrong(
             "my_team = triage.replace(handoffs=[menu, reservations.replace(handoffs=[])])",
             says="never asked",
+        ),
+        Wrong(
+            "patient = reservations.replace(tools=[*reservations.tools, linked_menu])\n"
+            "my_team = triage.replace(handoffs=[menu, patient])",
+            says="a team of its own",
         ),
     ],
 )
@@ -129,9 +130,21 @@ def stay_on_the_line(triage: Agent) -> str:
             f"This one was left with `{booking.last_agent}`.",
             booking,
         )
-    aside = _talk(triage, TABLE, DESSERTS)
+    try:
+        aside = _talk(triage, TABLE, DESSERTS)
+    except SetupError as error:
+        if "can be reached from menu" not in str(error):
+            raise
+        raise NotYet(
+            "An agent that is used as a tool is a team of its own, so the names in its `handoffs` "
+            "lead nowhere. Give `reservations` a `menu` that has no handoffs."
+        ) from None
     if aside.last_agent != booking.last_agent:
-        raise NotYet(f"In mid-booking, the guest was passed to `{aside.last_agent}`.", aside)
+        raise NotYet(
+            f"In mid-booking, the guest was passed to `{aside.last_agent}`. "
+            f"`{booking.last_agent}` needs a way to ask without handing off.",
+            aside,
+        )
     if len(aside.usage.by_agent) < 2 or "Tiramisu" not in aside.text:
         raise NotYet(
             f"`{aside.last_agent}` stayed on the line, but never asked `menu` for the desserts.",

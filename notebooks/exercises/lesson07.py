@@ -27,7 +27,7 @@ OPENS = "def open_session(guest_id, path):\n    return Session({})"
             return Session(guest_id, state=Guest(), store=SQLiteStore(path), max_turns=3)
     """,
     wrong=[
-        Wrong(OPENS.format("guest_id, state=Guest(), max_turns=3"), says="was empty"),
+        Wrong(OPENS.format("guest_id, state=Guest(), max_turns=3"), says="Nothing was saved"),
         Wrong(OPENS.format("'guest', state=Guest(), store=SQLiteStore(path)"), says="Sam"),
         Wrong(OPENS.format("guest_id, state=Guest(), store=SQLiteStore(path)"), says="5 turns"),
         Wrong(OPENS.format("guest_id, store=SQLiteStore(path), max_turns=3"), says="`Guest`"),
@@ -43,7 +43,7 @@ def every_guest(open_session: Callable[[str, str], Session]) -> str:
         if not hasattr(first.state, "diet"):
             raise NotYet("The session's state is not a `Guest`, so tools would find no card.")
         if not path.exists():
-            raise NotYet("The folder was empty afterwards: nothing is stored at `path`.")
+            raise NotYet("Nothing was saved at `path`. The session needs a store on that file.")
         for number in range(1, 6):
             Agent("host").run(f"Message {number}", session=open_session("dana", str(path)))
         if len(open_session("dana", str(path)).history) < 10:
@@ -131,9 +131,11 @@ def last_voucher(spend_voucher: Callable[..., Any]) -> str:
             raise error
         said, left = sorted(span.output for span in spans), session.state.vouchers
         if said != ["false"] * (calls - vouchers) + ["true"] * vouchers or left != 0:
+            race = " Each call looked before any had spent. Look and spend in one `ctx.update`."
             raise NotYet(
                 f"{case} returned {', '.join(said)} and left {left}. "
-                f"Exactly {vouchers} should return true and the rest false, leaving 0.",
+                f"Exactly {vouchers} should return true and the rest false, leaving 0."
+                + (race if calls > 1 and said.count("true") > vouchers else ""),
                 result,
             )
     return "Three calls raced for two vouchers. Two got one, and the third was refused."

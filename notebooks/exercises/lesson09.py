@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from agentkit import Agent, Request, Result, ScriptedModel, Session, ToolCall, use_model
+from agentkit import Agent, Request, Result, ScriptedModel, Session, SetupError, ToolCall, use_model
 from agentkit.scenarios import research
 from exercises import NotAttempted, NotYet, Wrong, exercise
 from exercises._support import calls, need_agent
 
-_MAX_TOKENS = 1_000
+_MAX_TOKENS = 1_500
 _FACTS = {
     "For how many days did the flood close Harbour?": ("26 days", "flood.md#2"),
     "What rusts the chains and brake cables?": ("salt spray", "maintenance.md#2"),
@@ -39,6 +39,8 @@ my_writer = Agent(name="writer", tools=[best_passage])
         my_writer = Agent(name="writer", tools=[librarian])
         """,
         _SEARCH,
+        'my_writer = Agent(name="writer", tools=[researcher])',
+        'my_writer = Agent(name="writer", tools=[search_library])',
     ],
     wrong=[
         Wrong("my_writer = flooded_writer", says="tokens in one request"),
@@ -56,7 +58,8 @@ def clear_desk(writer: Agent) -> str:
         if largest > _MAX_TOKENS:
             raise NotYet(
                 f'By "{question}", `{writer.name}` was sent {largest:,} tokens in one request. '
-                f"The limit is {_MAX_TOKENS:,}. Which tool results is it carrying?",
+                f"The limit is {_MAX_TOKENS:,}. It carries every result of its own tools, so "
+                "they must return less.",
                 result,
             )
         if fact not in result.text:
@@ -75,6 +78,7 @@ def clear_desk(writer: Agent) -> str:
 
 
 _TRUE = "Salt spray rusts the chains [maintenance.md#2]."
+_MAX_TRIES = 50
 _INVENTED = {"Gulls peck the tyres": "maintenance.md#9", "Sand jams the gears": "beach.md#1"}
 
 _CHECKED = '''
@@ -119,6 +123,16 @@ def checked_research(question: str) -> str:
             ),
             says="its claim",
         ),
+        Wrong(
+            """
+            def checked_research(question: str) -> str:
+                while True:
+                    answer = researcher.run(question).text
+                    if all(library.citations(answer).values()):
+                        return answer
+            """,
+            says="Give up",
+        ),
     ],
 )
 def fact_check(wrapper: Callable[..., object]) -> str:
@@ -148,8 +162,17 @@ def _what_the_writer_hears(wrapper: Callable[..., object], finding: str) -> tupl
         called = request.messages[-1].calls  # Only the writer has called anything.
         return called[0].result if called else finding
 
-    with use_model(ScriptedModel([call_it, *[answer] * 50])):
-        result = Agent("writer", tools=[wrapper]).run(question)
+    script = ScriptedModel([call_it, *[answer] * _MAX_TRIES])
+    try:
+        with use_model(script):
+            result = Agent("writer", tools=[wrapper]).run(question)
+    except SetupError:
+        if len(script.requests) <= _MAX_TRIES:
+            raise
+        raise NotYet(
+            f"The researcher was asked {_MAX_TRIES} times, and invented the same source each "
+            "time. Give up after a few tries."
+        ) from None
     step = result.trace.find("tool")[0]
     if isinstance(step.error, NotImplementedError):
         raise NotAttempted

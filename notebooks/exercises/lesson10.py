@@ -37,6 +37,7 @@ def my_station_trips(ctx: RunContext[Tenant], station: str) -> str:
         Wrong("my_station_trips = station_trips", says="belongs to Alderbeck"),
         Wrong(_OWN.replace("ctx.context", "wrenmouth"), says="belongs to Wrenmouth"),
         Wrong(_OWN.replace("[station]", "['Pier']"), says="should be told"),
+        Wrong(_OWN.replace(": RunContext[Tenant]", ""), says="type hint"),
     ],
 )
 def own_figures(function: Callable[..., object]) -> str:
@@ -46,6 +47,12 @@ def own_figures(function: Callable[..., object]) -> str:
         step = result.trace.find("tool")[0]
         if isinstance(step.error, NotImplementedError):
             raise NotAttempted
+        if isinstance(step.error, AttributeError) and "ctx" in step.input:
+            raise NotYet(
+                "The model was asked to fill in `ctx`. agentkit knows that parameter by its type "
+                "hint, so write `ctx: RunContext[Tenant]`.",
+                result,
+            )
         told = [each for each in everyone if str(each.trips["Market"]) in _plain(step.output)]
         for owner in told:
             if owner is not asker:
@@ -136,8 +143,16 @@ def perk(desk: Agent) -> str:
             _refuse_perk(grants, tenant)
             _refuse_perk(memo, tenant)
         elif not path:
+            why = (
+                "`find_grants` was on offer, but its result never came back."
+                if _offers_perk(grants)
+                else "Nobody in that run had `find_grants`. Does the description of the agent that "
+                "has it mention grants? And if the desk has a `prepare`, does that replace the "
+                "`tools=` that you gave it?"
+            )
             raise NotYet(
-                f"{tenant.name} is on pro, but heard of no grant. The run called {calls(grants)}.",
+                f"{tenant.name} is on pro, but heard of no grant. The run called {calls(grants)}. "
+                f"{why}",
                 grants,
             )
         elif path == (desk.name,):
@@ -155,11 +170,13 @@ def perk(desk: Agent) -> str:
     )
 
 
+def _offers_perk(result: Result) -> bool:
+    requests = [step.request for step in result.trace.find("model") if step.request]
+    return any(each.name == "find_grants" for request in requests for each in request.tools)
+
+
 def _refuse_perk(result: Result, tenant: Tenant) -> None:
-    for step in result.trace.find("model"):
-        offered = [each.name for each in step.request.tools] if step.request else []
-        if "find_grants" in offered or finder(result, "Green Spokes Fund"):
-            raise NotYet(
-                f"{tenant.name} is on the free plan, but `find_grants` was on offer in its run.",
-                result,
-            )
+    if _offers_perk(result) or finder(result, "Green Spokes Fund"):
+        raise NotYet(
+            f"{tenant.name} is on the free plan, but `find_grants` was on offer in its run.", result
+        )
