@@ -87,3 +87,19 @@ def test_a_winner_is_chosen_by_content_not_position(place):
     verdict = json.loads(respond(text, output_schema=schema(winner=int, reason=str)).text)
     assert verdict["winner"] == place
     assert "lights and locks" in verdict["reason"]
+
+
+@pytest.mark.parametrize(
+    ("question", "shown"),
+    [
+        ("How much is the canoe?", 1),
+        ("Anything but not the canoe", 4),
+        ("What boats are there?", 4),
+    ],
+)
+def test_a_list_is_narrowed_to_the_item_that_was_asked_about(question, shown):
+    boats = [{"name": name, "price": 9} for name in ("Punt", "Red canoe", "Skiff", "Pedal boat")]
+    desk = Desk(function("list_boats", "List the boats."), results={"list_boats": boats})
+    answer = desk.say(question)
+    assert "Red canoe" in answer
+    assert answer.count("price") == shown

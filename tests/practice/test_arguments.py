@@ -132,3 +132,52 @@ def test_an_address_is_asked_for_rather_than_guessed():
 
 def test_an_error_code_is_not_taken_for_an_id():
     assert "the order ID?" in Desk(ORDER).say("Where is my order? The page says E-402")
+
+
+@pytest.mark.parametrize(
+    ("text", "fields", "expected"),
+    [
+        ("Review change #41.", {"change_number": int}, [41]),
+        ("Review change #41.", {"change_id": int}, [41]),
+        ("Is BA 249 late?", {"flight_number": str}, ["BA 249"]),
+        ("Look at ID 4471", {"parcel_id": str}, ["4471"]),
+        ("I'm 34, with a 2019 van", {"age": int, "van_year": int}, [34, 2019]),
+        ("from April 2 to April 9", {"start": str, "end": str}, ["2030-04-02", "2030-04-09"]),
+        ("Come to 12 Mill Road, it's urgent", {"address": str}, ["12 Mill Road"]),
+        ("the dog is called Biscuit", {"pet_name": str}, ["Biscuit"]),
+        ("My username is kim_92", {"username": str}, ["kim_92"]),
+        ("I'm Ana de la Cruz", {"name": str}, ["Ana de la Cruz"]),
+        ("on Sat", {"date": str}, ["2030-03-09"]),
+    ],
+)
+def test_a_value_is_taken_whole_and_no_further(text, fields, expected):
+    assert list(arguments(text, function("do", "Do it.", **fields)).values()) == expected
+
+
+def test_what_was_counted_is_not_taken_for_a_name():
+    desk = Desk(TOUR)
+    desk.say("Book a tour tomorrow at 7pm")
+    assert "the name?" in desk.say("2 people")
+
+
+def test_a_correction_after_a_failure_tries_again():
+    change = function("change_tour", "Change the time of a tour.", booking_id=str, time=str)
+    desk = Desk(TOUR, change, status="error")
+    desk.say("I'm Dana. Book a tour for 4 tomorrow at 7pm")
+    desk.say("8pm instead")
+    expected = {"name": "Dana", "party_size": 4, "date": "2030-03-07", "time": "20:00"}
+    assert desk.calls == [("book_tour", expected)]
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        {"anyOf": [False, {"type": "string"}]},
+        {"type": "array", "items": True},
+        {"enum": ["left", 1]},
+        {"enum": ["left", ["right"]]},
+    ],
+)
+@pytest.mark.parametrize("text", ["number one", "go right"])
+def test_an_unusual_schema_does_not_spoil_the_other_values(odd, text):
+    assert arguments(text, function("do", "Do it.", query=str, way_=odd))["query"] == text

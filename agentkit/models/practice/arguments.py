@@ -13,6 +13,7 @@ from agentkit.models.practice.parameters import Parameter
 from agentkit.models.practice.rating import direction, rate
 from agentkit.models.practice.values import quotations, scan
 from agentkit.models.practice.words import (
+    ANY_FILLER,
     FILLER,
     listed,
     mention,
@@ -182,9 +183,7 @@ def _read(
             return f"{both.get('date', today)}T{both['time']}"
         return both.get("date") if "format" not in wanted.schema and source.fresh else None
     if wanted.kind == "error":
-        told = re.search(
-            r"(?:error|says|saying|message|shows)(?: is)?(?::| says) +(.+)", text, re.I
-        )
+        told = re.search(r"(?i)(?:error|says|saying|message|shows)(?: is)?(?::| says) +(.+)", text)
         whole = text if wanted.required and source.fresh else None
         return next(iter(quotations(text)), told[1] if told else whole)
     if not source.fresh:
@@ -209,14 +208,13 @@ def _read(
     if wanted.kind == "phrase":
         street_like = "address" in wanted.label
         if street_like and (street := re.search(_STREET, text)):
-            return re.sub(r",? (?:instead|please|for order)\b.*", "", street[0])
+            return re.sub(rf"(?:,? (?:instead|please|for)|, (?:{ANY_FILLER}))\b.*", "", street[0])
         if asked and " and the " not in source.asked and len(text.split()) <= 4 + 8 * street_like:
             return re.sub(r"(?i)^(?:it's |it is )?(?:the |an? )?|,? please|[.!]$", "", text)
         if label and "," not in label[1]:
             return label[1].rstrip(".")
-        if wanted.label == "topic" and (
-            about := re.search(r"\b(?:about|on|into) ([^.?\n]+)", text)
-        ):
+        about = re.search(r"\b(?:about|on|into) ([^.?\n]+)", text)
+        if about and wanted.label == "topic":
             return quoted or about[1]
         heads = re.search("title|subject|headline", wanted.label) and not wanted.looks_up
         if wanted.required and not quoted and heads:
@@ -264,12 +262,10 @@ def _option(wanted: Parameter, source: Source, siblings: Sequence[Parameter]) ->
         return None  # a proper name has no synonyms
     for other in (each for each in siblings if each is not wanted):
         for hit in filter(None, (mention(str(each), text) for each in other.options)):
-            text = text.replace(
-                hit[0], ""
-            )  # a word that names one argument says nothing of another
+            text = text.replace(hit[0], "")  # it names that argument, so says nothing of this one
     option, lead = likeliest(wanted, text)
     if not wanted.required:  # a wrong filter is worse than none, so it takes a near synonym
-        name = plain(option)
+        name = plain(str(option))
         content = [word for word in words(text) if word not in FILLER][:16]
         lead *= lead > 0.15 and max(similarity(_GLOSSES.get(name, name), content), default=0) > 0.55
     return option if option not in named and lead > 0.03 else None
@@ -291,8 +287,7 @@ def _boolean(wanted: Parameter, text: str, *, asked: bool) -> bool | None:
 
 def _items(wanted: Parameter, text: str, today: date) -> list[Any]:
     """A list is read by cutting the text at its commas and "and"s, and reading each piece."""
-    schema = wanted.schema.get("items", {})
-    name = wanted.name.removesuffix("s")
+    name, schema = wanted.name.removesuffix("s"), wanted.items
     item = Parameter(name, schema, required=True, tool=wanted.tool)
     if item.kind == "option":
         hits = [(mention(str(option), text), option) for option in item.options]

@@ -12,6 +12,7 @@ from typing import Any
 
 from agentkit.messages import Message, ToolCall
 from agentkit.models.practice import dates
+from agentkit.models.practice.parameters import PERSONAL
 from agentkit.models.practice.words import listed
 from agentkit.models.protocol import Request
 
@@ -23,10 +24,7 @@ MAX_QUOTED = 200_000  # characters of one text that are searched for something t
 TRANSFER = "transfer_to_"
 EARLIER = "\n\nEarlier in the conversation:\n"
 QUESTION = re.compile(r"What (?:is|are) (the [^?\n]{1,600})\? I need (?:it|them) for ([\w-]+)\.")
-_ABOUT_PEOPLE = re.compile(
-    "customer|guest|user|client|patient|member|employee|profile|account|contact|who|remember"
-    "|name|book|reserv|appointment|order"
-)
+_ABOUT_PEOPLE = re.compile(f"{PERSONAL}|who|remember|name|book|order")
 
 
 def question(tool: str, missing: Sequence[str]) -> str:
@@ -68,7 +66,7 @@ class Source:
     whole: str = ""
     """The text together with any sections that came after it."""
     personal: bool = True
-    """Whether a "name" in it would be a person's. Dishes and products have names too."""
+    """Whether a "name" in it would be a person's. Things have names too."""
 
 
 class Conversation:

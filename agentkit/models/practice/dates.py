@@ -6,17 +6,19 @@ from datetime import date, datetime, time
 from dateutil import parser
 from dateutil.relativedelta import relativedelta
 
-from agentkit.models.practice.words import FILLER
+from agentkit.models.practice.words import ANY_FILLER
 
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
 )
-_WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|fri|thurs|tues|weekend)"
+_WEEKDAY = (
+    r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|fri|thurs?|tues?|weekend|(?-i:Mon|Wed|Sat))"
+)
 _DAY = r"\d\d?(?:st|nd|rd|th)?\b(?!:\d| ?[ap]m\b| people)"
 _YEAR = r"(?:,? (?:19|20)\d\d\b)?"
-_NO_NOUN = rf"(?= ?(?:$|[^\w ]|\n)| (?:\d\d?[:ap]|(?:{'|'.join(sorted(FILLER - {'one'}))})\b))"
-_OFFSETS = {"yesterday": -1, "day after tomorrow": 2, "tomorrow": 1, "next week": 7}
+_NO_NOUN = rf"(?= ?(?:$|[^\w ]|\n)| (?:\d\d?[:ap]|(?:{ANY_FILLER})\b))"
+_OFFSETS = {"yesterday": -1, "day after tomorrow": 2, "tomorrow": 1, "tmrw": 1, "next week": 7}
 
 DATE = (
     rf"\b(?:\d{{4}}-\d\d-\d\d(?!\d)|(?:{_WEEKDAY},? )?(?:{_MONTH}\.? (?:the )?{_DAY}{_YEAR}"

@@ -7,6 +7,7 @@ from typing import Any
 from agentkit.models.practice.words import plain, stems
 
 _PERSON = "guest|customer|client|patient|passenger|person|user|employee|contact|owner|member"
+PERSONAL = f"{_PERSON}|whose|profile|account|booking|reserv|appoint"  # a name here is a person's
 _FORMATS = {"date": "date", "time": "time", "date-time": "moment", "email": "email", "uri": "url"}
 # The first pattern that a string parameter's name matches says what it wants.
 _KINDS = {
@@ -15,12 +16,12 @@ _KINDS = {
     "phone": r"\b(?:phone|telephone|mobile|tel)\b",
     "currency": r"\bcurrency(?: code)?$",
     "file": r"\b(?:file|path|filename)(?: name)?$",
-    "code": r"\b(?:id|number|no|num|code|ref|reference|sku|isbn|order|invoice|ticket|zip)$",
+    "code": r"\b(?:id|number|no|num|code|ref|reference|sku|order|invoice|ticket|zip)$",
     "moment": r"\b(?:date ?time|timestamp|when)$|. at$",
     "date": r"\b(?:date|day|deadline|due|dob|birthday|check ?in|check ?out)\b",
     "time": r"\b(?:time|slot|hour)$",
-    "person": rf"^(?:(?:{_PERSON}|full|first|last|sur|your) ?)?name$|^(?:{_PERSON}|recipient"
-    r"|payee|assignee|author|who|doctor|attendee)(?: name)?$",
+    "person": rf"^(?!username)(?:(?:{_PERSON}|full|first|last|sur|your) ?)?name$|^(?:{_PERSON}"
+    r"|recipient|payee|assignee|author|who|doctor|attendee)(?: name)?$",
     "place": r"\b(?:city|town|country|location|place|origin|destination|airport|station)\b",
     "error": r"\b(?:error|exception|traceback)\b",
     "text": r"\b(?:task|query|q|question|text|message|request|prompt|input|description|summary"
@@ -35,11 +36,11 @@ class Parameter:
 
     def __init__(self, name: str, schema: Any, *, required: bool, tool: str = "") -> None:
         schema = schema if isinstance(schema, dict) else {}
-        choices = [s for s in schema.get("anyOf") or schema.get("oneOf") or [] if s is not True]
+        choices = [s for s in schema.get("anyOf") or schema.get("oneOf") or [] if type(s) is dict]
         real = [choice for choice in choices if choice.get("type") != "null"]
         self.schema: dict[str, Any] = (real[0] if real else {}) | schema
-        if slots := self.schema.get("prefixItems"):  # a tuple is read as a list of its first type
-            self.schema["items"] = slots[0]
+        items = (self.schema.get("prefixItems") or [self.schema.get("items")])[0]
+        self.items = items if isinstance(items, dict) else {}  # a tuple is a list of its first type
         types = self.schema.get("type", "string")
         types = types if isinstance(types, list) else [types]
         self.type: str = next((each for each in types if each != "null"), "null")
@@ -52,7 +53,7 @@ class Parameter:
             option
             for each in real or [self.schema]
             for option in each.get("enum", [each["const"]] if "const" in each else [])
-            if option is not None
+            if isinstance(option, str | int | float)
         ]
         self.looks_up = bool(re.match("(?:get|find|look|search|check|describe|show)", tool))
         self.kind = self._kind()
@@ -61,7 +62,7 @@ class Parameter:
         if self.options:
             return "option"
         if self.type in ("integer", "number"):
-            return "code" if re.search(r"\b(?:id|. number)$", self.label) else "number"
+            return "code" if re.search(r"\bid$", self.label) else "number"
         if self.type != "string":
             return self.type
         if self.schema.get("format") in _FORMATS:
@@ -74,11 +75,9 @@ class Parameter:
             return "email"
         if self.label == "name":  # of a person, unless it says "name of the X" or "the X's name"
             owner = re.search(r"name of (?:the |an? )?(\w+)|(\w+?)(?:'s)? name", described)
-            if owner and not re.match(
-                f"{_PERSON}|the|full|first|last|who|your|their", owner[1] or owner[2]
-            ):
-                return "person" if re.match("book|reserv", owner[1] or owner[2]) else "phrase"
-            if self.looks_up and not re.search(f"{_PERSON}|booking|reserv|appoint", self.tool):
+            if owner and not re.match(f"{PERSONAL}|the|full|first|last|your", owner[1] or owner[2]):
+                return "phrase"
+            if self.looks_up and not re.search(PERSONAL, self.tool):
                 return "phrase"
         if kind in ("phrase", "moment"):  # a name that says little: the description may say more
             hints = {

@@ -26,6 +26,7 @@ ELLIPSIS = re.compile(r"^(?:ok\W+)?(?:and |now )?(?:(?:what|how) about|and|same 
 _CORRECTS = re.compile(
     r"\b(?:instead|actually|make (?:it|that)|(?:move|push) (?:it|that|my))\b", re.I
 )
+_COMES = re.compile(r"(?i)\b(?:i|we)\b(?:'d like to| want to)? (?:come|visit|(?:stop|drop) by)\b")
 _EDITS = re.compile("change|update|modify|reschedule|edit|amend")
 _JOINS = r"(?:[.,;]? (?:and also|and then|and|also|plus|then),? |; |(?<=\?) +)"
 
@@ -110,11 +111,13 @@ class Planner:
     def _scores(self) -> dict[str, float]:
         """Scores for the message, nudged by what the conversation makes likely."""
         talk, last = self.talk, self.talk.last_call
-        corrects = bool((last or talk.background) and _CORRECTS.search(talk.text))
+        made = last.status != "error" if last else talk.background  # something that can change
+        corrects = bool(made and _CORRECTS.search(talk.text))
         scores = self._score(f"Change it: {talk.text}" if corrects else talk.text)
         top = max(scores.values(), default=0)
         kinds = {value.kind for value in scan(talk.text, talk.today)}
-        plans = kinds & {"date", "time"} and kinds & {"number", "people"}  # when, and how many
+        who = kinds & {"number", "people"} or _COMES.search(talk.text)
+        plans = who and kinds & {"date", "time"}  # who is coming, and when
         if plans or (top < CLEAR - 0.05 and self._has_values(talk.text)):
             takes = {p.kind for name in self.own for p in parameters(self.tools[name].parameters)}
             for name, tool in self.tools.items():
@@ -147,18 +150,17 @@ class Planner:
             return False
         kinds = {value.kind for value in scan(talk.text, talk.today)}
         more = re.search(r"(?i)\b(?:another|also|too|second|again|and)\b", talk.text)
-        new = subject(talk.text, talk.today) - {"people", "guests", "us", "please"}
+        new = subject(talk.text, talk.today) - {"people"}
         return bool(kinds & {"date", "time", "number", "people"}) and not more and not new
 
     def _continued(self, scores: dict[str, float], chat: float) -> ToolSchema | None:
         """The tool whose question this message answers, unless it clearly changes the subject."""
         talk, last = self.talk, self.talk.last_call
         name = talk.waiting[2] if talk.waiting else ""
-        relayed = last and talk.before[-1].text.endswith(last.result.strip())
-        if last and relayed and "task" in last.arguments and (name or last.result.endswith("?")):
-            name = last.name  # a specialist's question, which this agent passed on
-        elif last and talk.waiting and "task" in last.arguments and talk.waiting[0] in last.result:
-            name = last.name
+        if last and "task" in last.arguments:  # was it a specialist's question, passed on?
+            relayed = talk.before[-1].text.endswith(last.result.strip())
+            quoted = talk.waiting and talk.waiting[0] in last.result
+            name = last.name if quoted or (relayed and (name or last.result[-1:] == "?")) else name
         about = subject(talk.text, talk.today)
         if talk.waiting and talk.asides:
             # After an aside, only a message that is nothing but values goes back to the question.

@@ -10,7 +10,7 @@ from agentkit.models.practice.conversation import MAX_QUOTED, Conversation, from
 from agentkit.models.practice.embedding import similarity
 from agentkit.models.practice.scoring import ASKS
 from agentkit.models.practice.values import introduced, scan
-from agentkit.models.practice.words import plain, sentences, stems
+from agentkit.models.practice.words import NEGATION, plain, sentences, stems
 
 SHORT = 900  # characters: a result up to this long is quoted whole
 MAX_COMPARED = 30  # sentences whose meaning is compared with the question
@@ -41,9 +41,11 @@ def report(call: ToolCall, wanted: str) -> str:
     if text in ("", "null", "None"):
         return f"{call.name} {'returned' if data is None else 'found'} nothing."
     if re.fullmatch(r"true|false|-?[\d.]+", text):
-        return (
-            f"{plain(call.name).capitalize()}: {({'true': 'yes', 'false': 'no'}).get(text, text)}."
-        )
+        text = {"true": "yes", "false": "no"}.get(text, text)
+        return f"{plain(call.name).capitalize()}: {text}."
+    lines = text.splitlines()
+    if len(text) <= SHORT and 0 < len(named := _named(lines, call, wanted)) < len(lines) / 3:
+        return "\n".join([*named, f"({len(lines) - len(named)} more lines not shown.)"])
     if "task" in call.arguments or len(text) <= SHORT:
         return text
     passages = _passages(text)
@@ -126,10 +128,8 @@ def recall(talk: Conversation, *, tool_fits: bool) -> str | None:
     )
     if not told and (not mine or tool_fits):
         return None
-    about = stems(text) - stems(
-        "remember recall mention told gave earlier first last question talk"
-    )
-    about = {"nam"} if "who am i" in text else about
+    framing = stems("remember recall mention told gave earlier first last question talk")
+    about = {"nam"} if "who am i" in text else stems(text) - framing
     said = [line for each in [*talk.said, talk.background] for line in sentences(each[:4000])]
     said += sentences(talk.text)[:-1]
     lines = [(f'You said: "{line}"', line) for line in said[::-1] if line.lower() != text]
@@ -156,6 +156,14 @@ def recall(talk: Conversation, *, tool_fits: bool) -> str | None:
     return "I can't find that in the part of the conversation that I can see." if told else None
 
 
+def _named(lines: list[str], call: ToolCall, wanted: str) -> list[str]:
+    """The items of an unfiltered list that a question names, unless it may rule them out."""
+    if call.arguments or NEGATION.search(wanted) or re.search("(?i)else|other|besides", wanted):
+        return []
+    about = stems(wanted) - stems(plain(call.name))
+    return [line for line in lines if line[:2] == "- " and about & stems(re.split("[:(]", line)[0])]
+
+
 def _facts(talk: Conversation) -> list[str]:
     lines = _passages(talk.instructions)
     return [s for s in lines if not _ORDERS.match(s) and not dates.STATED_TODAY.match(s)]
@@ -167,9 +175,7 @@ def _passages(text: str) -> list[str]:
     for line in text.splitlines():
         line = line.strip()
         opening = _LABEL.match(line.removeprefix("- "))
-        closing = next(
-            (each for each in _LABEL.findall(line) if line.rstrip(".").endswith(each)), ""
-        )
+        closing = next(filter(line.rstrip(".").endswith, _LABEL.findall(line)), "")
         if opening:
             label, line = opening[0], line.removeprefix("- ")[opening.end() :].lstrip(": ")
         elif closing:
@@ -201,10 +207,6 @@ def _inline(data: Any, depth: int) -> str:
     heading = next((key for key in ("text", "name", "title") if key in fields), None)
     head = _inline(fields.pop(heading), depth + 1) if heading else ""
     rest = ", ".join(f"{_key(key)}: {_inline(value, depth + 1)}" for key, value in fields.items())
-    return source + (
-        head
-        if source and heading == "text"
-        else f"{head} ({rest})"
-        if head and rest
-        else head or rest
-    )
+    if source and heading == "text":
+        return source + head
+    return source + (f"{head} ({rest})" if head and rest else head or rest)

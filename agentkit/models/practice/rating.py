@@ -10,7 +10,7 @@ from agentkit.models.practice.parameters import Parameter
 from agentkit.models.practice.values import Value, introduced, sort_of
 from agentkit.models.practice.words import FILLER, negated, stem, stems, words
 
-_PEOPLE = r"\b(?:party|people|guests?|persons?|seats?|passengers?|adults?|diners|covers|of us|pax"
+_PEOPLE = r"\b(?:party|people|guests?|persons?|seats?|passengers?|adults?|of us|pax|ppl"
 _PEOPLE += r"|attendees|travell?ers|headcount|group|players|participants)\b"
 _MONEY = r"amount|price|cost|budget|total|fee|salary|income|dollar|usd|eur|principal|value|bill"
 _ORIGIN = r"\b(?:from|origin|source|start|depart\w*|pick ?up|old|current|in$|checkin|min\w*)\b"
@@ -29,9 +29,11 @@ class Clues(NamedTuple):
     """Whether a word shortly before it is one of the parameter's own."""
     asked: bool
     """Whether the parameter was just asked for."""
+    counted: bool
+    """Whether it follows a number, and so is most likely a unit."""
 
 
-def rate(wanted: Parameter, value: Value, source: Source) -> tuple[float, Any] | None:
+def rate(wanted: Parameter, value: Value, source: Source) -> Rating:
     """The evidence that a value is meant for this parameter, and the argument it would be.
 
     Above 0 will do for a required parameter in the request in hand. An optional parameter,
@@ -42,13 +44,9 @@ def rate(wanted: Parameter, value: Value, source: Source) -> tuple[float, Any] |
         last="".join(before[-1:]),
         named=bool(wanted.stems & stems(" ".join(before))),
         asked=wanted.label in source.asked,
+        counted=bool(re.search(r"\d $", value.before)),
     )
-    rules = {
-        "number": _as_number,
-        "person": _as_person,
-        "place": _as_place,
-        "phrase": _as_phrase,
-    }
+    rules = {"number": _as_number, "person": _as_person, "place": _as_place, "phrase": _as_phrase}
     rating = rules.get(wanted.kind, _as_its_kind)(wanted, value, source, clues)
     if rating is None:
         return None
@@ -59,6 +57,8 @@ def rate(wanted: Parameter, value: Value, source: Source) -> tuple[float, Any] |
 
 
 def _as_number(wanted: Parameter, value: Value, source: Source, clues: Clues) -> Rating:
+    if value.kind == "code" and re.search(r"\b(?:number|num|no)$", wanted.label):
+        return 3, value.value
     if value.kind not in ("number", "money", "people"):
         return None
     after = words(re.split(r"\d", value.after)[0])[:2]
@@ -68,6 +68,8 @@ def _as_number(wanted: Parameter, value: Value, source: Source, clues: Clues) ->
     if value.kind != "number":
         fits = counts_people if value.kind == "people" else re.search(_MONEY, wanted.about)
         score += 3 if fits else -2.5 * bool(counts_people or wanted.type == "integer")
+    elif wanted.label.endswith("year"):
+        score += 4 * (1900 <= value.value < 2100)
     elif stem(unit) in wanted.stems:
         score += 4 + (stem(unit) in stems(wanted.label))
     elif stem(unit) in _MINUTES and (own := stems(wanted.label) & _MINUTES.keys()):
@@ -94,12 +96,12 @@ def _as_person(wanted: Parameter, value: Value, source: Source, clues: Clues) ->
         score = 4
     elif not source.by_user:
         score = 0 if source.personal and _labels(wanted, value) and proper else -9
-    elif _echoes(wanted, value) or (clues.last in ("at", "in") and not clues.asked):
+    elif _own_word(wanted, value.said) or (clues.last in ("at", "in") and not clues.asked):
         return None
     else:
         person, for_whom = sort_of(value.said) == "person", clues.last in ("for", "with", "to")
         if clues.asked:
-            bare = proper or len(source.text.split()) <= 3
+            bare = proper or (len(source.text.split()) <= 3 and not clues.counted)
             score = person - 2 * (len(value.said.split()) > 3 or not (bare or person))
         elif proper:
             score = 2 if person else for_whom
@@ -112,7 +114,7 @@ def _as_person(wanted: Parameter, value: Value, source: Source, clues: Clues) ->
 
 
 def _as_place(wanted: Parameter, value: Value, source: Source, clues: Clues) -> Rating:
-    if value.kind not in ("proper", "phrase") or introduced(value) or _echoes(wanted, value):
+    if value.kind not in ("proper", "phrase") or introduced(value) or _own_word(wanted, value.said):
         return None
     if not source.by_user:
         return (0, value.said) if _labels(wanted, value) else None
@@ -123,6 +125,8 @@ def _as_place(wanted: Parameter, value: Value, source: Source, clues: Clues) -> 
 
 
 def _as_phrase(wanted: Parameter, value: Value, source: Source, clues: Clues) -> Rating:
+    if value.kind in ("date", "time") and wanted.label in ("start", "end", "since", "until"):
+        return (1, value.value) if source.fresh else None
     if value.kind not in ("proper", "phrase", "code", "file", "currency"):
         return None
     if not source.by_user:
@@ -131,17 +135,20 @@ def _as_phrase(wanted: Parameter, value: Value, source: Source, clues: Clues) ->
         return None
     # The tool's own words say what to do, so the rest says what to do it to.
     kept = value.said.split()
-    example = value.said.lower() in wanted.description.lower() and not _echoes(wanted, value)
+    example = value.said.lower() in wanted.description.lower() and not _own_word(wanted, value.said)
     for end in (0, -1):
         while kept and not example and _own_word(wanted, kept[end]):
             kept.pop(end)
+    names = wanted.label.endswith("name") and value.kind == "proper" and source.fresh
+    if names and max(similarity(clues.last, [wanted.label, "called", "named"])) > 0.5:
+        return 5, value.said  # "my cat Luna", "it is called Luna"
     if not kept or introduced(value) or not (source.fresh or _labels(wanted, value)):
         return None
     near = similarity(" ".join(kept), [wanted.about])[0]
     score = 0.5 + 2 * near + 0.5 * (value.kind != "phrase") - 2 * clues.named
     score += 2 * (example or _labels(wanted, value) or near > 0.5)
     score += 0.5 * (clues.last in ("the", "a", "an", "my", "of", "for", "about", "any", "some"))
-    if re.search(r"\d $", value.before):  # a unit, most likely
+    if clues.counted:
         score += 1 if "unit" in wanted.label else -0.8
     elif clues.last in ("", "to", "i", "you", "please") and value.kind == "phrase":
         score -= 0.6  # a verb, most likely
@@ -152,14 +159,15 @@ def _as_its_kind(wanted: Parameter, value: Value, source: Source, clues: Clues) 
     """Ids, dates, emails and the like, which are known by their shape."""
     kinds = (wanted.kind, value.kind)
     if kinds == ("code", "number") and value.said.isdecimal():
+        letters = re.search(rf"\b(?!ID|NO)([A-Z]{{2}}) {value.said}\b", source.text)  # "BA 249"
+        if letters and wanted.type == "string" and letters[1].lower() not in wanted.stems:
+            return 2, letters[0]
         if len(value.said) > 2:
             return 1, value.said
         return (0 if clues.asked or stem(clues.last) in wanted.stems else -2), value.said
     if kinds == ("code", "code"):
-        if (
-            re.search(r"\b(?:error|says)\W+(?:code )?$", value.before)
-            and "error" not in wanted.about
-        ):
+        reported = re.search(r"\b(?:error|says)\W+(?:code )?$", value.before)
+        if reported and "error" not in wanted.about:
             return None
         shape = re.sub(r"\d+", r"\\d+", re.escape(value.value))
         if not source.by_user and len(set(re.findall(rf"\b{shape}\b", source.text))) > 1:
@@ -181,14 +189,9 @@ def _as_its_kind(wanted: Parameter, value: Value, source: Source, clues: Clues) 
 
 
 def _own_word(wanted: Parameter, word: str) -> bool:
-    """Whether the tool's name or summary has this word, or one like it: allergy, allergic."""
-    return {each[:6] for each in stems(word)} <= {
-        each[:6] for each in stems(f"{wanted.tool} {wanted.label}")
-    }
-
-
-def _echoes(wanted: Parameter, value: Value) -> bool:
-    return _own_word(wanted, value.said)
+    """Whether the tool's name or summary has this word, or one like it: electric, electrical."""
+    own = {each[:6] for each in stems(f"{wanted.tool} {wanted.label}")}
+    return all(each[:6] in own for each in stems(word))
 
 
 def _labels(wanted: Parameter, value: Value) -> bool:

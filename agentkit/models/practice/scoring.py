@@ -21,7 +21,7 @@ VERBS = (
     (
         "cancel|delet|remov",
         r"call \w* ?off|scrap|drop\b|undo|get rid|no longer|anymore|erase"
-        "|(?:can't|cannot) (?:make|come)",
+        "|(?:can't|cannot|won't be(?: able to)?) (?:make|come|coming)",
         r"off|not|no|never|stop|clear|forget|void|end|out of|\w+n'?t",
     ),
     (
@@ -42,7 +42,7 @@ VERBS = (
     ),
 )
 ACTS = re.compile(
-    r"(?:book|reserve|make|create|send|issue|place|add|cancel|delete|change|update|refund|pay"
+    r"(?:book|reserve|make|create|send|issue|place|add(?!$|.num)|cancel|delete|change|update|refund|pay"
     r"|schedule)(?![a-z])"
 )
 ASKS = re.compile(
@@ -74,7 +74,7 @@ def small_talk(text: str) -> tuple[float, str]:
     )
     # Two remarks are always more alike than a remark and a description are.
     near -= 0.2 if len(text.split()) <= 4 else 0.25
-    inquires = re.match(r"(?i)(?:what|which|where|when|any|is|do you have)\b", text)
+    inquires = re.match(r"(?i)(?:whats?|which|where|when|any|is|do you have)\b", text)
     return near - 0.2 * bool(inquires and near < 0.4), reply
 
 
@@ -132,7 +132,7 @@ def score(text: str, tools: Sequence[ToolSchema], lines: dict[str, list[str]]) -
 def _read(tool: ToolSchema) -> tuple[str, list[str]]:
     """What a tool's description says that it does, and what it says that it does not."""
     first, *others = sentences(tool.description[:2000]) or [plain(title(tool)) or "tool"]
-    # To the vectors, "book a table" is about reading and furniture.
+    # To the vectors, "book" alone is something to read.
     first = re.sub(r"(?i)^(book|reserve)(s?)\b", r"Make\2 a reservation: \1\2", first)
     excluded = [match[1] for each in others if (match := EXCLUDES.match(each))]
     return " ".join([first, *(each for each in others if not ASIDE.match(each))]), excluded
@@ -141,6 +141,7 @@ def _read(tool: ToolSchema) -> tuple[str, list[str]]:
 def _adjusted(near: float, text: str, tool: ToolSchema, tools: Sequence[ToolSchema]) -> float:
     """Correct for what vectors blur: "make", "cancel" and "is there" a booking look alike."""
     name, described = plain(title(tool)), _read(tool)[0]
+    text = re.sub(r"(?i)plans (?:have )?changed|change of plan|changed \w+ mind", "", text)
     for verbs, sure, possible in VERBS:
         named = re.search(rf"\b(?:{verbs})", name)
         offered = named or (takes_task(tool) and re.search(rf"\b(?:{verbs})", described, re.I))
@@ -150,6 +151,8 @@ def _adjusted(near: float, text: str, tool: ToolSchema, tools: Sequence[ToolSche
             others = [_read(other)[0] for other in tools if other is not tool]
             if max(similarity(described, others), default=0) > 0.35:
                 return 0.55 * near
+    if re.search(r"(?i)\b(?:tell (?:me|us)|know)(?: more)? about\b", text):
+        near += 0.12 * ("query" in tool.parameters.get("required", ()))  # look it up, do not list
     deed = ACTS.match(name)  # a question is seldom an order, unless it uses the very verb
     return 0.65 * near if deed and ASKS.match(text) and deed[0] not in text.lower() else near
 

@@ -79,7 +79,7 @@ def _object(
 
 
 def _lists_results(wanted: Parameter, talk: Conversation) -> bool:
-    plain_items = "enum" not in wanted.schema.get("items", {})
+    plain_items = "enum" not in wanted.items
     return wanted.type == "array" and plain_items and (bool(talk.results) or "\n" in talk.text)
 
 
@@ -91,7 +91,7 @@ def _guess(wanted: Parameter, sources: Sequence[Source], talk: Conversation, ans
     if wanted.type == "object":
         return _object(wanted.schema, sources, talk, answer)
     if wanted.type == "array":
-        item = Parameter(wanted.name, get("items", {}), required=True)
+        item = Parameter(wanted.name, wanted.items, required=True)
         lines = [line.removeprefix("- ") for line in sentences(answer)][:5]
         results = [from_json(call.result) for call in talk.results]
         rows = [row for data in results if isinstance(data, list) for row in data[:20]]

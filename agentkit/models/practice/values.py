@@ -20,6 +20,7 @@ MAX_VALUES = 200
 QUOTED = re.compile(r"""(?<!\w)(?:"([^"\n]+)"|“([^”\n]+)”|`([^`\n]+)`|'(\S[^\n]{0,200}?)'(?!\w))""")
 _NUMBER = r"\d{1,15}(?:,\d{3}){0,5}(?:\.\d{1,15})?"
 _COMPANION = r"(?:me|myself|i|(?:my|a|our) (?:\d )?[a-z]+|\d [a-z]+)"
+_PARTICLES = re.compile(r"(?: (?:von|der|de[ln]?|d[ai]|l[ae]|van der))+ [A-Z]")  # Rio de Janeiro
 _CODES = {"dollar": "USD", "buck": "USD", "euro": "EUR", "pound": "GBP", "yen": "JPY"}
 _CURRENCY = "s?|".join(_CODES) + "|usd|eur|gbp|jpy|cad|aud|chf|cny|inr"
 PATTERNS = {
@@ -43,8 +44,8 @@ PATTERNS = {
 SORTS = {
     "person": "john|maria|ahmed|wei|priya|sarah|tom|smith|garcia|nguyen|kowalski|okoro|emily|kim",
     "place": "london|tokyo|chicago|madrid|cairo|sydney|berlin|brazil|india|texas|city|toronto",
-    "thing": "hungry|late|ready|happy|sick|new|interested|vegan|calling|unable|book|change|check"
-    "|water|account|food|broken|work|cheap|tonight|two|send|outside|window|party|meeting",
+    "thing": "tired|late|ready|happy|sick|new|interested|retired|calling|unable|list|change|check"
+    "|water|account|fruit|broken|work|cheap|tonight|two|send|outside|door|group|meeting",
 }
 
 
@@ -104,7 +105,7 @@ def scan(text: str, today: date) -> tuple[Value, ...]:
 
     runs: list[tuple[str, int, int]] = []
     for match in list(WORD.finditer(rest))[: MAX_VALUES * 3]:
-        if match[0].lower() in FILLER:
+        if match[0].lower() in FILLER or _PARTICLES.match(rest, max(match.start() - 1, 0)):
             continue
         kind = "proper" if match[0][0].isupper() else "phrase"
         opens = re.search(r"(?:^|[.!?\n])\s*$", rest[max(0, match.start() - 3) : match.start()])
@@ -112,6 +113,7 @@ def scan(text: str, today: date) -> tuple[Value, ...]:
             kind = "opening"  # capitalised only because it starts the sentence
         gap = rest[runs[-1][2] : match.start()] if runs else ""
         titled = gap == ". " and rest[: match.start()].endswith(("Dr. ", "Mr. ", "Ms. ", "Mrs. "))
+        titled = titled or bool(gap and _PARTICLES.match(rest, runs[-1][2], match.start() + 1))
         if titled or (gap == " " and runs[-1][0] == kind):
             runs[-1] = ("proper" if titled else kind, runs[-1][1], match.end())
         else:

@@ -29,6 +29,7 @@ FILLER = vocabulary("""
     what's whats when when's where where's whether which while who who's whom whose why will with
     within without won't wonder wondering would yeah yes yet you you're your yours
 """)
+ANY_FILLER = "|".join(sorted(FILLER - {"one"}))
 NEGATION = re.compile(r"\b(?:no|not|non|never|without|except|skip|instead of)\b|n't\b", re.I)
 
 
