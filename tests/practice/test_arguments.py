@@ -146,7 +146,7 @@ def test_an_error_code_is_not_taken_for_an_id():
         ("Come to 12 Mill Road, it's urgent", {"address": str}, ["12 Mill Road"]),
         ("the dog is called Biscuit", {"pet_name": str}, ["Biscuit"]),
         ("My username is kim_92", {"username": str}, ["kim_92"]),
-        ("I'm Ana de la Cruz", {"name": str}, ["Ana de la Cruz"]),
+        ("Do it for Ana de la Cruz", {"name": str}, ["Ana de la Cruz"]),
         ("on Sat", {"date": str}, ["2030-03-09"]),
     ],
 )

@@ -124,8 +124,8 @@ class Planner:
                 if plans and not takes_task(tool) and not takes & {"date", "time", "moment"}:
                     scores[name] *= 0.6
                 scores[name] += 0.3 * scoring.suits_values(kinds, tool)
+        bare = not subject(talk.text, talk.today) and self._has_values(talk.text)
         if last and last.name in scores and top < CLEAR + 0.1:
-            bare = not subject(talk.text, talk.today) and self._has_values(talk.text)
             echo = ELLIPSIS.search(talk.text) and len(subject(talk.text, talk.today)) < 2
             if (bare or echo) and not corrects:
                 scores[last.name] += 0.25  # "What about Friday?" means the same again
@@ -141,6 +141,8 @@ class Planner:
         editors = [name for name in self.own if _EDITS.match(name)]
         if editors and self._revises():
             scores[max(editors, key=lambda name: scores[name])] = max(scores.values()) + 0.05
+        elif last and last.name in self.own and last.status == "error" and bare:
+            scores[last.name] = max(scores.values()) + 0.05  # new values for what failed
         return scores
 
     def _revises(self) -> bool:
