@@ -9,6 +9,8 @@ from agentkit.scope import Scope, describe
 from agentkit.settings import Settings
 from agentkit.team import Active
 
+DEFAULTS = Settings()
+
 
 def make_request(active: Active, chat: Conversation) -> Request:
     """Everything that the model will see. Note what is not here: context and state."""
@@ -17,7 +19,7 @@ def make_request(active: Active, chat: Conversation) -> Request:
         instructions=agent.instructions,
         messages=chat.window(),
         tools=active.schemas,
-        settings=agent.settings or Settings(),
+        settings=agent.settings or DEFAULTS,
         output_schema=agent._output.schema if agent._output else None,
     )
 
