@@ -52,7 +52,7 @@ def flow_after(span: Span) -> Drawing | None:
         return _travelled(boxes, span.details["path"])
     if "edges" not in span.details and len(boxes) > 1 and not _fanned_out(span):
         return None
-    return _layered(boxes, span.details.get("edges", ()), ran=True)
+    return _layered(boxes, span.details.get("edges", ()), span)
 
 
 def _fanned_out(span: Span) -> bool:
@@ -68,7 +68,7 @@ def _outcome(name: str, spans: list[Span]) -> Box:
     return Box(name, kind, tally[0][0], "  ".join(notes))
 
 
-def _layered(boxes: dict[str, Box], links: Links, *, ran: bool = False) -> Drawing:
+def _layered(boxes: dict[str, Box], links: Links, ran: Span | None = None) -> Drawing:
     if len(boxes) > MAX_BOXES or len(links) > MAX_ARROWS:
         return _too_big(boxes)
     arrows = [
@@ -91,7 +91,8 @@ def _layered(boxes: dict[str, Box], links: Links, *, ran: bool = False) -> Drawi
         onward = [arrow for arrow in arrows if arrow.source is box and arrow not in back]
         stuck = box.status == "ok" and all(a.status == "skipped" for a in arrows if a.source is box)
         if stuck or not onward:
-            status = {"ok": "taken", "failed": "failed"}.get(box.status, "skipped")
+            answered = "taken" if ran and ran.status == "ok" else "skipped"
+            status = {"ok": answered, "failed": "failed"}.get(box.status, "skipped")
             ends.append(Arrow(box, answer, status=status if ran else ""))
     return in_layers([task, *boxes.values(), answer], [*starts, *arrows, *ends])
 

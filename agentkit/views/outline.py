@@ -162,8 +162,10 @@ def _describe_request(row: Row, span: Span) -> None:
     row.notes = [words.brief(note, 200) for note in reply.notes[:3]]
     if reply.stop != "done":
         row.status = "cut off" if reply.stop == "length" else "declined"
+    # If the best tool was not called, say for want of a value, no score is the reason.
+    won = chosen or {*list(reply.scores)[:1]} & {words.NO_TOOL}
     row.scores = [
-        (words.brief(name, 40), score, name in chosen or (not chosen and name == words.NO_TOOL))
+        (words.brief(name, 40), score, name in won)
         for rank, (name, score) in enumerate(reply.scores.items())
         if rank < SHOWN_SCORES or name in chosen
     ][: SHOWN_SCORES * 2]

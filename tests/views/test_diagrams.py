@@ -8,6 +8,7 @@ from agentkit import (
     Agent,
     Debate,
     Graph,
+    LimitExceeded,
     Map,
     Parallel,
     Pattern,
@@ -72,6 +73,14 @@ def test_a_graph_shows_its_edges_before_a_run_and_their_fate_after():
 def test_a_failed_branch_is_marked():
     view = read(Parallel([scripted("good", "Fine"), scripted("bad", OSError("Down"))]).run("Go"))
     assert "good → answer: taken" in view and "bad → answer: failed" in view and "Down" in view
+
+
+def test_a_graph_that_was_stopped_draws_no_way_to_an_answer():
+    writer, critic = scripted("writer", "One"), scripted("critic", "Again")
+    graph = Graph([(writer, critic), (critic, writer, needs_work)], max_visits=1)
+    with pytest.raises(LimitExceeded) as stopped:
+        graph.run("Write")
+    assert "critic → answer: skipped" in read(stopped.value.result)
 
 
 def test_a_swarm_shows_its_path_with_the_notes():

@@ -83,6 +83,15 @@ def test_a_known_cost_is_shown_however_small(cost, shown):
         assert f"1 request · 1,205 tokens · {shown}" in view
 
 
+@pytest.mark.parametrize(
+    ("scores", "marked"),
+    [({"(no tool)": 0.5, "lookup": 0.1}, 1), ({"lookup": 0.5, "(no tool)": 0.1}, 0)],
+)
+def test_no_tool_is_marked_as_the_choice_only_if_it_scored_best(scores, marked):
+    result = scripted("desk", Reply("Which order?", scores=scores)).run("Hello")
+    assert result._repr_html_().count('<b class="score"') == marked
+
+
 def test_scores_and_notes_explain_a_choice():
     scores = {"lookup": 0.61, "b": 0.2, "c": 0.1, "d": 0.05}
     choice = Reply(calls=[ToolCall("lookup", {"order": "1"})], scores=scores, notes=["No effort."])
