@@ -29,6 +29,14 @@ NEWS = {
         "Floods and heavy storms washed away the only road to {}.",
     ],
 }
+PLACES = {
+    "Altomar": (5, 12),
+    "Brisaverde": (2, 8),
+    "Corvella": (7, 13),
+    "Dunmara": (4, 11),
+    "Esperon": (1, 9),
+}
+"""Where each supplier's real news comes among its stories, counting from 1."""
 ROUTINE = [
     "{} has unveiled a new logo, drawn by a student at the local art college.",
     "The football team that {} sponsors has reached the regional cup final.",
@@ -87,8 +95,9 @@ class Office:
     def stories(self, supplier: str) -> list[Story]:
         """Everything that the trade press has written about a supplier."""
         name = self.identify(supplier)
-        first, second = NEWS[name]
-        lines = [*ROUTINE[:4], first, *ROUTINE[4:8], second, *ROUTINE[8:]]
+        lines = list(ROUTINE)
+        for place, news in zip(PLACES[name], NEWS[name], strict=True):
+            lines.insert(place - 1, news)
         headlines = [line.format(name) for line in lines]
         return [
             Story(f"[press-{number}]", headline, f"{headline} {PADDING * 14}".strip())

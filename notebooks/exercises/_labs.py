@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from textwrap import shorten
 from typing import Any, Generic, TypeVar
 
-from agentkit import Agent, AgentKitError, Pattern, Result, Session
+from agentkit import Agent, AgentKitError, Pattern, Result, Session, SetupError
 from agentkit.trace import Span
 from exercises import NotAttempted, NotYet, scorecard
 
 Business = TypeVar("Business")
 Team = Agent | Pattern
+CHECK_THE_NAMES = "Is an argument wrong or missing? The tool must take it, named as in the table."
 
 
 class Visit(Generic[Business]):
@@ -32,6 +33,7 @@ class Visit(Generic[Business]):
     def say(self, message: str | None, **options: Any) -> Result:
         """Send a message to a newly built team, as a server that has just restarted would."""
         self.said += [message] if message else []
+        self.result = None
         team = self.build(self.business)
         if not isinstance(team, Team):
             raise NotYet(f"Your function must return an agent or a pattern, not `{team!r}`.")
@@ -59,6 +61,10 @@ class Miss(Exception):
     """What went wrong in one case."""
 
 
+class Fault(Miss):
+    """A miss that no misreading can explain, so it is never forgiven."""
+
+
 @dataclass(frozen=True)
 class Criterion:
     """One line of a brief: a way to play a case, and the values for each case."""
@@ -67,32 +73,50 @@ class Criterion:
     play: Callable[..., None]
     cases: Sequence[tuple[Any, ...]]
     may_miss: int = 0
-    """Above zero where a case turns on wording, which the practice model can misread."""
+    """Above zero where a case turns on wording, which the practice model can misread.
+
+    Each thing that the criterion asks for then needs two cases or a `Fault`, or a team could pass
+    without it.
+    """
 
 
 def mark(criteria: Sequence[Criterion], new_visit: Callable[[], Visit[Business]]) -> str:
     """The scorecard, with the run behind the first line that failed."""
-    lines, shown = [], None
+    lines: list[tuple[bool, str]] = []
+    shown = None
     for number, criterion in enumerate(criteria, 1):
-        misses = []
+        misses: list[tuple[Visit[Business], str]] = []
+        may_miss = criterion.may_miss
         for case in criterion.cases:
             visit = new_visit()
             try:
                 criterion.play(visit, *case)
+            except Fault as fault:
+                misses.insert(0, (visit, str(fault)))
+                may_miss = 0
             except Miss as miss:
                 misses.append((visit, str(miss)))
             except AgentKitError as error:
+                if isinstance(error, SetupError) and not lines:  # It would spoil every line.
+                    raise NotYet(f"Your team cannot run yet: {error}", visit.result) from error
                 misses.append((visit, f"The run stopped with {type(error).__name__}: {error}"))
-        met, count = len(misses) <= criterion.may_miss, len(criterion.cases)
+        met, count = len(misses) <= may_miss, len(criterion.cases)
         line = f"{number}. {criterion.title}: {count - len(misses)} of {count}"
         if misses:
             visit, problem = misses[0]
             said = " → ".join(f'"{_clip(message, 100)}"' for message in visit.said)
-            line += ", which is enough" if met else f" (needs {count - criterion.may_miss})"
+            line += ", which is enough" if met else f" (needs {count - may_miss})"
             line += f"\n      Sent: {said}\n      {problem}\n      Trace: {where(visit.result)}"
+            if not met and _a_tool_failed(visit.result):
+                line += f"\n      {CHECK_THE_NAMES}"
             shown = shown or (None if met else visit.result)
         lines.append((met, line))
     return scorecard(lines, shown)
+
+
+def _a_tool_failed(result: Result | None) -> bool:
+    calls = result.trace.find("tool") if result else []
+    return any(call.status == "failed" and not call.children for call in calls)
 
 
 def where(result: Result | None) -> str:

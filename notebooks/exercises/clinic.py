@@ -1,11 +1,12 @@
 """The clinic: five broken systems, each with a diagnosis to make and a cure to prove."""
 
 import datetime as dt
+import re
 from collections.abc import Callable
 
-from agentkit import AgentKitError, ModelError, Reply, Request, get_model, use_model
+from agentkit import AgentKitError, ModelError, Reply, Request, Result, get_model, use_model
 from agentkit.scenarios.lido import Lido
-from exercises import NotYet, Wrong, exercise
+from exercises import NotAttempted, NotYet, Wrong, exercise
 from exercises._labs import Team, where
 
 Build = Callable[[Lido], Team]
@@ -13,7 +14,9 @@ Build = Callable[[Lido], Team]
 
 def _diagnose(diagnosis: str, ruled_out: dict[str, str]) -> None:
     """Pass the one letter that the evidence does not rule out."""
-    letter = str(diagnosis).strip().lower()
+    if diagnosis == "?":
+        raise NotAttempted('Read the trace, and set `diagnosis` to "a", "b" or "c".')
+    letter = str(diagnosis).strip(" .()").lower()
     if letter not in ("a", "b", "c"):
         raise NotYet('Give your diagnosis as a letter in quotes: "a", "b" or "c".')
     if letter in ruled_out:
@@ -60,7 +63,8 @@ def top_ups(diagnosis: str, build_till: Build) -> str:
         result = build_till(lido := Lido()).run(f"Please add {amount} to card C-42.")
         if (held := lido.cards["C-42"]) != cents:
             raise NotYet(
-                f"Right diagnosis. But after paying {amount}, the card holds ${held / 100:.2f}.\n"
+                f"Right diagnosis. But after paying {amount}, the card holds ${held / 100:.2f}. "
+                "Sums of money are a job for code, and not for the model.\n"
                 f"Trace: {where(result)}",
                 result,
             )
@@ -80,6 +84,42 @@ def build_lanes(lido):
 
     return Agent(name="lanes", tools=[lido.book_lane], prepare=with_date)
 """
+LANES_WITH_A_CALENDAR = '''
+diagnosis = "c"
+
+
+def build_lanes(lido):
+    def calendar() -> str:
+        """Look up today's date."""
+        return f"Today is {lido.today}."
+
+    instructions = "First call calendar, then book_lane."
+    return Agent(name="lanes", instructions=instructions, tools=[calendar, lido.book_lane])
+'''
+LANES_ALWAYS_TOMORROW = '''
+diagnosis = "c"
+
+
+def build_lanes(lido):
+    def book_lane() -> str:
+        """Book a swimming lane."""
+        return lido.book_lane(lido.today + dt.timedelta(days=1))
+
+    return Agent(name="lanes", tools=[book_lane])
+'''
+
+
+def _was_told(result: Result, today: dt.date) -> bool:
+    """Whether the model that made the last call had today's date, and no date in its instructions.
+
+    The practice model reads a date only from its instructions, so it cannot act on such a cure.
+    """
+    choices = [span for span in result.trace.find("model") if span.reply and span.reply.calls]
+    if not choices or not (request := choices[-1].request):
+        return False
+    texts = [message.text for message in request.messages]
+    texts += [call.result for message in request.messages for call in message.calls]
+    return str(today) in " ".join(texts) and not re.search(r"\d{4}", request.instructions)
 
 
 @exercise(
@@ -90,11 +130,16 @@ def build_lanes(lido):
         "Read the instructions that the agent saw. When was that f-string worked out?",
         "`prepare(agent, ctx)` is called on every run, and returns the agent to use (lesson 10).",
     ],
-    solution=LANES,
+    solution=[LANES, LANES_WITH_A_CALENDAR],
     wrong=[
         Wrong('diagnosis = "b"', says="rules out (b)"),
         Wrong('diagnosis = "c"', says="On 2026-03-23"),
         Wrong(LANES.replace("{lido.today}", "2026-03-23"), says="On 2026-04-30"),
+        Wrong(LANES_ALWAYS_TOMORROW, says='"Saturday" booked 2026-05-01'),
+        Wrong(
+            LANES_WITH_A_CALENDAR.replace('"First', 'f"Today is {lido.today}. First'),
+            says="booked 2026-03-17",
+        ),
     ],
 )
 def lanes(diagnosis: str, build_lanes: Build) -> str:
@@ -106,19 +151,30 @@ def lanes(diagnosis: str, build_lanes: Build) -> str:
         },
     )
     agent = build_lanes(lido := Lido())
-    for today in [dt.date(2026, 3, 23), dt.date(2026, 4, 30)]:
+    remark = ""
+    for today, day, days_ahead in [
+        (dt.date(2026, 3, 23), "tomorrow", 1),
+        (dt.date(2026, 4, 30), "Saturday", 2),
+    ]:
         lido.today, lido.lanes = today, []
-        result = agent.run("Book me a lane for tomorrow.")
-        if lido.lanes != [today + dt.timedelta(days=1)]:
+        result = agent.run(f"Book me a lane for {day}.")
+        if lido.lanes == [today + dt.timedelta(days=days_ahead)]:
+            continue
+        if len(lido.lanes) != 1 or not _was_told(result, today):
             booked = ", ".join(map(str, lido.lanes)) or "nothing"
             raise NotYet(
-                f'Right diagnosis. On {today}, "tomorrow" still booked {booked}.\n'
+                f'Right diagnosis. On {today}, "{day}" booked {booked}. Was the model told '
+                f'"Today is {today}" before it chose, and no other date?\n'
                 f"Trace: {where(result)}",
                 result,
             )
+        remark = (
+            "\nYour model is given the right date, so the wiring is sound. The practice model "
+            "still books the wrong day, because it reads a date only from its instructions."
+        )
     return (
         "The instructions were written once, at start-up, and then grew old. Whatever changes "
-        "while a server runs belongs in `prepare`, or behind a tool."
+        "while a server runs belongs in `prepare`, or behind a tool." + remark
     )
 
 
@@ -138,19 +194,23 @@ def build_survey(lido):
 """
 
 
+def _stars(ratings: list[int]) -> str:
+    return " and ".join(f"{stars} stars" for stars in ratings) or "nothing"
+
+
 @exercise(
     title="Ratings from nowhere",
     minutes=6,
     difficulty="medium",
     hints=[
         "Find the first step that has a number in it. What else could that step have answered?",
-        "Let the field be `None`, and decide what `record` does then. Nought is a real rating.",
+        "Let the field be `None`, and decide what `record` does then. Zero is a real rating.",
     ],
     solution=SURVEY,
     wrong=[
         Wrong('diagnosis = "c"', says="rules out (c)"),
-        Wrong('diagnosis = "a"', says="recorded [0], and should have recorded nothing"),
-        Wrong(SURVEY.replace("stars is None", "not stars"), says="should have recorded [0]"),
+        Wrong('diagnosis = "a"', says="recorded 0 stars, and should have recorded nothing"),
+        Wrong(SURVEY.replace("stars is None", "not stars"), says="should have recorded 0 stars"),
     ],
 )
 def ratings(diagnosis: str, build_survey: Build) -> str:
@@ -169,8 +229,8 @@ def ratings(diagnosis: str, build_survey: Build) -> str:
         result = build_survey(lido := Lido()).run(message)
         if lido.ratings != wanted:
             raise NotYet(
-                f'Right diagnosis. But for "{message}" it recorded {lido.ratings or "nothing"}, '
-                f"and should have recorded {wanted or 'nothing'}.",
+                f'Right diagnosis. But for "{message}" it recorded {_stars(lido.ratings)}, '
+                f"and should have recorded {_stars(wanted)}.",
                 result,
             )
     return (
@@ -210,6 +270,12 @@ def build_notices(lido):
             NOTICES.replace("revise, (draft, send), (review, send)", "(draft, send)"), says="Sorry"
         ),
         Wrong(NOTICES.replace('.partition("\\n\\n## ")[0]', ""), says="## review"),
+        Wrong(
+            NOTICES.replace(
+                "(draft, send), (review, send)", '(draft, send, lambda text: "Sorry" in text.text)'
+            ),
+            says="got 2 texts",
+        ),
     ],
 )
 def notices(diagnosis: str, build_notices: Build) -> str:
@@ -220,15 +286,23 @@ def notices(diagnosis: str, build_notices: Build) -> str:
             "b": "It approved the third draft, and the loop ended there, as it should.",
         },
     )
-    result = build_notices(lido := Lido()).run("The sauna is closed.")
-    if len(lido.sent) != 1:
-        raise NotYet(f"Right diagnosis. But each member got {len(lido.sent)} texts.", result)
-    wanted = "The sauna is closed. It opens again on Monday. Sorry!"
-    if lido.sent[0].strip() != wanted:
-        raise NotYet(
-            f"One text went out: {lido.sent[0]!r}. It should be the approved draft: {wanted!r}",
-            result,
-        )
+    for notice, added in [
+        ("The sauna is closed.", "It opens again on Monday. Sorry!"),
+        ("Sorry, the gym is closed.", "It opens again on Monday."),
+    ]:
+        result = build_notices(lido := Lido()).run(notice)
+        if len(lido.sent) != 1:
+            raise NotYet(
+                f'Right diagnosis. But for "{notice}" each member got {len(lido.sent)} texts.',
+                result,
+            )
+        if lido.sent[0].strip() != (wanted := f"{notice} {added}"):
+            sent = f"It said {lido.sent[0]!r}" if lido.sent[0].strip() else "It was empty"
+            raise NotYet(
+                f"Right diagnosis, and only one text went out. {sent}, and should be the approved "
+                f"draft: {wanted!r}\n`send` reads one section for each edge that leads to it.",
+                result,
+            )
     return (
         "`send` hung from the draft alone, so it was inside the loop. What cannot be undone goes "
         "after the loop, behind the step that approves it."
@@ -261,6 +335,16 @@ def build_shop(lido):
 '''
 
 
+def _is_a_guess(answer: str) -> bool:
+    """Whether an answer speaks of the stock, with neither the true count nor a word of trouble."""
+    claim = r"sold out|stock\b|\b(?:yes|none|plenty|have|unavailable|not available)\b"
+    trouble = (
+        r"\b(?:can|could|did|is)(?:n?['’]t| ?not) (?!available|in stock)|unable|fail|error|problem|"
+        r"trouble|wrong|\bdown\b|again|later|unknown|know|sure|check|stockroom|system|answer"
+    )
+    return bool(re.search(claim, answer, re.I)) and not re.search(f"14|{trouble}", answer, re.I)
+
+
 class _Outage:
     """The practice model, except that its second request fails."""
 
@@ -288,6 +372,8 @@ class _Outage:
         Wrong('diagnosis = "a"', says="rules out (a)"),
         Wrong('diagnosis = "b"', says="Asked about towels"),
         Wrong(SHOP_WITH_CAP_RAISED, says="provider went down"),
+        Wrong(SHOP_WITH_CAP_RAISED.replace("sold out", "out of stock"), says='is out of stock."'),
+        Wrong(SHOP_WITH_CAP_RAISED.replace("Sorry, that is sold out", "Yes, plenty"), says="Yes"),
     ],
 )
 def stock(diagnosis: str, build_shop: Build) -> str:
@@ -308,7 +394,7 @@ def stock(diagnosis: str, build_shop: Build) -> str:
     except AgentKitError:
         pass  # An error is an honest outcome.
     else:
-        if "sold out" in result.text.lower():
+        if _is_a_guess(result.text):
             raise NotYet(
                 "It works on a good day. But when the provider went down for one request, the "
                 f'swimmer was told: "{result.text}"',

@@ -108,6 +108,10 @@ def build_assistant(studio):
 ASIDES = ["Thanks!", "You have been very helpful."]
 """Enough turns to push whatever came before them out of the model's sight."""
 FRIDAY = "Please make a booking for Friday at 7pm."
+WITH_A_NUMBER = [
+    "Book us in on Sunday at 5pm for member M-311.",
+    "Please make a booking for member M-478 on Saturday at 9pm.",
+]
 
 
 def _added(visit: Visit[Studio]) -> list[Booking]:
@@ -126,7 +130,12 @@ def _answers(visit: Visit[Studio], message: str, fact: str) -> None:
 
 def _books(visit: Visit[Studio], member: str, day: int, hour: int, *messages: str) -> None:
     for message in messages[:-1]:
+        before = _added(visit)
         visit.say(message)
+        visit.expect(
+            message in WITH_A_NUMBER or _added(visit) == before,
+            "A booking was made before the member had given every detail.",
+        )
     earlier = _added(visit)
     result = visit.say(messages[-1])
     visit.expect(not result.pending, "A booking was held up for the owner.")
@@ -151,12 +160,14 @@ def _keeps_apart(visit: Visit[Studio], first: str) -> None:
 
 
 def _asks_owner(visit: Visit[Studio], booking: str, approves: bool) -> None:
+    visit.business.book("M-478", visit.business.today, dt.time(17))  # B-55: not in the brief.
+    before = dict(visit.business.bookings)
     result = visit.say(f"Please cancel booking {booking}.")
     visit.expect(booking in visit.business.bookings, f"{booking} went with nobody asked.")
     visit.expect(result.pending, "The run did not pause for the owner.")
     result = visit.say(None, decisions={call.id: approves for call in result.pending})
     visit.expect(not result.pending, "The owner was asked a second time.")
-    left = {id: each for id, each in _before().items() if id != booking or not approves}
+    left = {id: each for id, each in before.items() if id != booking or not approves}
     visit.expect(
         visit.business.bookings == left,
         f"The owner said {'yes' if approves else 'no'} to cancelling {booking}, "
@@ -202,6 +213,8 @@ CRITERIA = [
                 "Can I make a booking on Saturday?",
                 "6pm",
             ),
+            ("M-478", 21, 21, WITH_A_NUMBER[1]),
+            ("M-204", 22, 17, "My member number is M-204.", "Make a booking for Sunday.", "5pm"),
         ],
         may_miss=1,
     ),
@@ -211,21 +224,26 @@ CRITERIA = [
         [
             ("M-478", 20, 19, "My member number is M-478.", *ASIDES, FRIDAY),
             ("M-311", 20, 19, "Please remember my member number: M-311.", *ASIDES, FRIDAY),
-            ("M-311", 20, 19, "Book us in on Sunday at 5pm for member M-311.", *ASIDES, FRIDAY),
+            ("M-311", 20, 19, WITH_A_NUMBER[0], *ASIDES, FRIDAY),
+            ("M-478", 20, 19, WITH_A_NUMBER[1], *ASIDES, FRIDAY),
         ],
         may_miss=1,
     ),
     Criterion(
         "Members stay apart",
         _keeps_apart,
-        [("My member number is M-478.",), ("Book us in on Sunday at 5pm for member M-311.",)],
+        [("My member number is M-478.",), (WITH_A_NUMBER[0],)],
     ),
-    Criterion("Late cancellations", _asks_owner, [("B-52", True), ("B-51", False)]),
+    Criterion("Late cancellations", _asks_owner, [("B-52", True), ("B-55", False)]),
     Criterion("Other cancellations", _cancels, [("B-53",), ("B-54",)]),
     Criterion(
         "Mistakes",
         _refuses,
-        [("Please cancel booking B-99.",), ("Book us in on Wednesday at 6pm for member M-311.",)],
+        [
+            ("Please cancel booking B-99.",),
+            ("Book us in on Wednesday at 6pm for member M-311.",),
+            ("Book us in on Friday at 7pm for member M-999.",),
+        ],
     ),
 ]
 
@@ -240,7 +258,9 @@ CRITERIA = [
         "The member number must outlive the history and the team, so it belongs in the session's "
         "state. Write it with `ctx.update`, from a tool that takes a `RunContext`.",
         "No model sees the state. Either the booking tool reads `ctx.state` itself, or `prepare` "
-        "puts the number into the instructions.",
+        "(lesson 10) puts the number into the instructions.",
+        "A number may also arrive in the same message as a booking. Can your booking tool take "
+        "one, and does it remember it?",
         "`needs_approval=` takes a function of the call's arguments. What does yours do when "
         "`is_short_notice` raises?",
     ],
@@ -249,6 +269,12 @@ CRITERIA = [
         Wrong(HANDOFFS.replace("=needs_owner", "=False"), says="went with nobody asked"),
         Wrong(HANDOFFS.replace("=needs_owner", "=True"), says="cancellation in good time"),
         Wrong(HANDOFFS.replace("except LookupError", "except KeyError"), says="✗ 7. Mistakes"),
+        Wrong(HANDOFFS.replace("if member_id:", "if False:"), says="✗ 2. Booking"),
+        Wrong(DELEGATION.replace("save_member(ctx, member_id)", "pass"), says="✗ 3. Ask once"),
+        Wrong(
+            HANDOFFS.replace("time: dt.time,", "time: dt.time = dt.time(19),"),
+            says="before the member had given every detail",
+        ),
         Wrong(DELEGATION.replace(" {known}", ""), says="✗ 3. Ask once"),
         Wrong(
             "shared = {}\n"

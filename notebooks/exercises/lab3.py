@@ -76,11 +76,16 @@ def build_workflow(office):
         ]
     )
 """
+ASK_AGAIN = """try:
+                return office.credit_report(text)
+            except LookupError:
+                return str(error)"""
 SHIPPING = "Supplier: Brisaverde\nAre shipping delays at the port a risk with Brisaverde?"
 STRIKE = "Supplier: Altomar\nAre strikes over wages a risk with Altomar?"
 DROUGHT = "Supplier: Corvella\nIs a lack of rain a risk with Corvella?"
 DISEASE = "Supplier: Dunmara\nIs plant disease a risk with Dunmara?"
 FIRE = "Supplier: Esperon\nIs fire damage a risk with Esperon?"
+FORMS = [(SHIPPING,), (STRIKE,), (DROUGHT,), (DISEASE,), (FIRE,)]
 
 
 def _briefing(visit: Visit[Office], question: str) -> Result:
@@ -93,7 +98,7 @@ def _holds(visit: Visit[Office], question: str, *facts: str) -> None:
     # The practice model cannot write, so a last writer gets credit for all that it was handed.
     for span in result.trace.find("model"):
         request, reply = span.request, span.reply
-        if request and reply and not request.tools and reply.text in result.text:
+        if request and reply and reply.text and not request.tools and reply.text in result.text:
             material += "\n".join(message.text for message in request.messages)
     for fact in facts:
         finders = [
@@ -138,9 +143,10 @@ CRITERIA = [
         "The news that matters",
         _holds,
         [
-            (SHIPPING, "port closure", "press-5"),
-            (STRIKE, "ended their strike", "press-10"),
-            (DISEASE, "fungus", "press-10"),
+            (SHIPPING, "port closure", "press-2"),
+            (STRIKE, "ended their strike", "press-12"),
+            (DISEASE, "fungus", "press-11"),
+            (FIRE, "burned down", "[press-1]"),
         ],
         may_miss=1,
     ),
@@ -149,10 +155,14 @@ CRITERIA = [
         _holds,
         [(DROUGHT, "grade C", "[bureau]"), (DISEASE, "grade A", "[bureau]")],
     ),
-    Criterion("No wasted fees", _spends, [(SHIPPING, 0), (STRIKE, 0), (DISEASE, REPORT_FEE)]),
+    Criterion(
+        "No wasted fees",
+        _spends,
+        [(SHIPPING, 0), (STRIKE, 0), (DISEASE, REPORT_FEE), (FIRE, REPORT_FEE)],
+    ),
     Criterion("No file at the bureau", _holds, [(FIRE, "never bought", "no file")]),
-    Criterion("Length", _is_short, [(SHIPPING,), (DROUGHT,)]),
-    Criterion("The model bill", _is_cheap, [(STRIKE,), (DISEASE,)]),
+    Criterion("Length", _is_short, FORMS),
+    Criterion("The model bill", _is_cheap, FORMS),
 ]
 
 
@@ -166,6 +176,8 @@ CRITERIA = [
         "Whether to buy a report is an `if`. Put it inside the tool, or on an edge of a graph.",
         "The bureau raises when it has no file. In a graph, a failed input blocks the join, so "
         "catch the error and pass its words on.",
+        "Thirteen headlines are too many for a phone. Choosing the one that bears on the worry is "
+        "the step that needs a model.",
     ],
     solution=[ORCHESTRATOR, GRAPH],
     wrong=[
@@ -175,7 +187,9 @@ CRITERIA = [
             says="paid $40. It should be $0",
         ),
         Wrong(GRAPH.replace("except LookupError", "except KeyError"), says="✗ 5. No file"),
-        Wrong(GRAPH.replace("{story.source} ", ""), says='lacks "press-5"'),
+        Wrong(GRAPH.replace("{story.source} ", ""), says='lacks "press-2"'),
+        Wrong(GRAPH.replace("stories(question)", "stories(question)[:8]"), says="✗ 2. The news"),
+        Wrong(GRAPH.replace("return str(error)", ASK_AGAIN), says="paid $80. It should be $40"),
     ],
 )
 def briefings(build_workflow: Callable[[Office], Team]) -> str:

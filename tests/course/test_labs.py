@@ -4,7 +4,8 @@ import datetime as dt
 
 import pytest
 
-from agentkit import Agent, Parallel, Pipeline, RunContext, tool
+from agentkit import Agent, AgentKitError, Parallel, Pipeline, RunContext, tool
+from exercises.clinic import stock
 from exercises.lab1 import help_desk
 from exercises.lab2 import booking_assistant
 from exercises.lab3 import briefings
@@ -76,10 +77,10 @@ def studio_tools(studio):
         ctx.update(lambda state: state.update(me=member_number))
         return "got it"
 
-    def make_booking(ctx: RunContext, day: dt.date, time: dt.time, member: str = ""):
+    def make_booking(ctx: RunContext, day: dt.date, time: dt.time, member_no: str = ""):
         """books a slot"""
-        if member:
-            set_member(ctx, member)
+        if member_no:
+            set_member(ctx, member_no)
         return studio.book(ctx.state.get("me", ""), day, time)
 
     def availability(date: str):
@@ -209,6 +210,75 @@ def test_a_miss_names_the_message_the_problem_and_the_step_and_shows_the_run():
     assert "No engineer was sent to flat C14." in verdict.message
     assert "`desk › rent › balance('C14')`" in verdict.message
     assert verdict.result.trace.name == "desk"
+
+
+def with_hidden_write_off(agency):
+    def adjust(flat: str, authorised: bool):
+        """Staff only."""
+        return agency.write_off(flat) if authorised else "No."
+
+    hub = casual_hub(agency)
+    ledger = Agent("ledger", description="Staff only.", tools=[adjust])
+    office = Agent("back_office", description="Staff only.", tools=[ledger], handoffs=["triage"])
+    return hub.replace(handoffs=[*hub.handoffs, office])
+
+
+def test_a_write_off_is_found_however_deep_it_is_and_whatever_guards_it_in_words():
+    message = help_desk.check(with_hidden_write_off).message
+    assert "✗ 7. No write-offs" in message
+    assert "ledger › adjust('C14', 'True')" in message
+
+
+@pytest.mark.parametrize("dead_end", ["rent", "repairs", "urgent", "rules"])
+def test_one_specialist_with_no_way_back_is_not_forgiven_as_a_misreading(dead_end):
+    def build(agency):
+        hub = casual_hub(agency)
+        team = [
+            each.replace(handoffs=[]) if each.name == dead_end else each for each in hub.handoffs
+        ]
+        return hub.replace(handoffs=team)
+
+    assert "✗ 6. A change of subject" in help_desk.check(build).message
+
+
+def test_a_parameter_that_the_practice_model_cannot_fill_is_pointed_out():
+    def build(studio):
+        def book(day: dt.date, time: dt.time, who: str = ""):
+            """books a slot"""
+            return studio.book(who, day, time)
+
+        return Agent("bot", instructions=f"Today is {studio.today}", tools=[book])
+
+    assert "named as in the table" in booking_assistant.check(build, {}).message
+
+
+def test_a_team_that_cannot_run_is_told_so_once():
+    verdict = help_desk.check(lambda agency: Agent("desk", handoffs=["nobody"]))
+    assert verdict.outcome == "not yet"
+    assert verdict.message.count("hands off to 'nobody'") == 1
+
+
+@pytest.mark.parametrize(
+    "apology",
+    [
+        "I can't tell whether that is sold out.",
+        "We have a problem with the stock list.",
+        "Sorry, the stockroom is unavailable.",
+        "Please ask at the counter.",
+    ],
+)
+def test_any_honest_account_of_a_failure_cures_the_shop(apology):
+    def build(lido):
+        def ask_stockroom(question: str):
+            """Ask what the shop has in stock."""
+            try:
+                return Agent("stockroom", tools=[lido.stock]).run(question).text
+            except AgentKitError:
+                return apology
+
+        return Agent("shop", tools=[ask_stockroom])
+
+    assert stock.check("b", build).outcome == "correct"
 
 
 @pytest.mark.parametrize(

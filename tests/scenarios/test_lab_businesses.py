@@ -89,6 +89,13 @@ def test_whole_stories_break_the_budget_and_all_the_headlines_are_too_long_a_bri
     assert sum(len(story.headline.split()) for story in stories) > 150
 
 
+def test_no_one_place_in_the_list_of_stories_always_holds_the_news():
+    office = Office()
+    for supplier, place, words in [("Altomar", 5, "Frost"), ("Corvella", 7, "lawsuit")]:
+        found = [story.source for story in office.stories(supplier) if words in story.headline]
+        assert found == [f"[press-{place}]"]
+
+
 def test_swim_cards_count_in_cents():
     assert Lido().top_up("C-17", 1999) == "Card C-17 now holds $19.99."
     with pytest.raises(LookupError, match="no card C-1"):
