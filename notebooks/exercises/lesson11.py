@@ -54,6 +54,7 @@ def fail_safe(may_merge: Callable[[Result], bool]) -> str:
         ("Security found a blocker", _panel_says(security="Blocker: a leaked key."), False),
         ("Performance found a blocker", _panel_says(performance="Blocker: no end."), False),
         ("Security failed", _panel_says(security=None), False),
+        ("Performance failed, and the rest found nothing", _panel_says(performance=None), True),
         ("Style failed, and the rest found nothing", _panel_says(style=None), True),
     ]
     lines = []
@@ -78,19 +79,39 @@ def fail_safe(may_merge: Callable[[Result], bool]) -> str:
         Wrong("my_review = Map(Pipeline([panel, redact]))", says="`redact` ran too late"),
         Wrong("my_review = Map(Pipeline([redact, security]))", says="performance reviewed 0"),
         Wrong("my_review = Pipeline([redact, panel])", says="takes one text"),
+        Wrong("my_review = Map(Pipeline([redact, panel])).run(queue)", says="Leave off"),
+        Wrong("my_review = Map(Pipeline([redact, *reviewers]))", says="only the review"),
+        Wrong(
+            "my_review = Map(Pipeline([lambda text: text.splitlines()[0], panel]))",
+            says="never shown",
+        ),
     ],
 )
 def whole_queue(review: Pattern, queue: list[str]) -> str:
+    if isinstance(review, Result):
+        raise NotYet("That is the result of a run. Leave off `.run(...)`: the check does that.")
     if not getattr(review, "takes_list", False):
         raise NotYet("Your answer takes one text, and the queue is a list. What goes outermost?")
     result = review.run(queue)
     for span in result.trace.find("model"):
         if span.request and any("hunter2" in each.text for each in span.request.messages):
-            late = " `redact` ran too late." if result.trace.find("function", "redact") else ""
+            ran = result.trace.find("function", "redact")
+            late = " `redact` ran too late: it must be a stage before the reviewers." if ran else ""
             raise NotYet(f"{span.agent} was sent the password.{late}", result)
-    for name in REVIEWERS:
-        tasks = {span.input for span in result.trace.find("agent", agent=name)}
+    reviews = {name: result.trace.find("agent", agent=name) for name in REVIEWERS}
+    answers = {span.output: name for name, spans in reviews.items() for span in spans}
+    code = [line for change in queue for line in change.splitlines()[1:] if "hunter2" not in line]
+    for name, spans in reviews.items():
+        tasks = [span.input or "" for span in spans]
+        for task in tasks:
+            if task and task in answers:
+                message = f"{name} got only the review by {answers[task]}, and not the change."
+                raise NotYet(f"{message} The reviewers should work at once.", result)
+            if other := next((each for each in REVIEWERS if f"## {each}\n" in task), None):
+                raise NotYet(f"{name} waited for {other}. They should work at once.", result)
         seen = sum(any(change.split("\n")[0] in task for task in tasks) for change in queue)
         if seen < len(queue):
             raise NotYet(f"{name} reviewed {seen} of the {len(queue)} changes.", result)
+        if lost := [line for line in code if not any(line in task for task in tasks)]:
+            raise NotYet(f"{name} was never shown `{lost[0]}`. Hide only the password.", result)
     return "All three reviewed every change, and the password reached no model."

@@ -12,6 +12,7 @@ IDEAS = {
     "parent": "Make a play corner.",
     "poet": "Hold readings.",
 }
+COST = "It would cost very little."
 
 
 class _Speakers:
@@ -23,9 +24,11 @@ class _Speakers:
         self.pick = pick
 
     async def respond(self, request: Request) -> Reply:
-        if not request.output_schema:
+        proposals = dict(re.findall(r"Proposal (\w)\s+(.*)", request.messages[0].text))
+        if not proposals:
             return Reply(request.instructions)
-        proposals = dict(re.findall(r"Proposal (\w)\n(.*)", request.messages[0].text))
+        if not request.output_schema:  # A judge inside a pattern is asked in words.
+            return Reply(f"{self.pick(proposals)}: it is the best.")
         return Reply(f'{{"reason": "It is the best.", "winner": "{self.pick(proposals)}"}}')
 
 
@@ -81,7 +84,8 @@ def both_ways(stable_winner: Callable[[list[Agent], Agent, str], str | None]) ->
         "An instruction not to sign is a request. A function that cuts the line is a guarantee.",
         "Put each proposer in a `Pipeline` with that function, and give the pipeline its `name=`.",
     ],
-    solution="""
+    solution=[
+        """
         from agentkit import Pipeline
 
 
@@ -91,21 +95,41 @@ def both_ways(stable_winner: Callable[[list[Agent], Agent, str], str | None]) ->
 
         def blind_debate(proposers, judge) -> Debate:
             return Debate([Pipeline([each, unsign], name=each.name) for each in proposers], judge)
-    """,
+        """,
+        """
+        from agentkit import Pipeline
+
+
+        def unsign(case: str) -> str:
+            return re.sub(r"Signed,.*", "", case)
+
+
+        def blind_debate(proposers, judge) -> Debate:
+            return Debate(proposers, Pipeline([unsign, judge.replace(output_type=Ruling)]))
+        """,
+    ],
     wrong=[
         Wrong("def blind_debate(p, j): return Debate(p, j)", says="The judge read the name"),
         Wrong(
             "from agentkit import Pipeline\n"
             "def blind_debate(p, j):\n"
-            "    cut = lambda text: text.splitlines()[0]\n"
+            "    cut = lambda text: text.partition('Signed')[0]\n"
             "    return Debate([Pipeline([x, cut], name=f'p{n}') for n, x in enumerate(p)], j)",
             says="reported as 'p2'",
+        ),
+        Wrong(
+            "from agentkit import Pipeline\n"
+            "def blind_debate(p, j):\n"
+            "    cut = lambda text: text.splitlines()[0]\n"
+            "    return Debate([Pipeline([x, cut], name=x.name) for x in p], j)",
+            says="Cut only the signature",
         ),
     ],
 )
 def unsigned(blind_debate: Callable[[list[Agent], Agent], Debate]) -> str:
     proposers = [
-        Agent(name, instructions=f"{idea}\nSigned, the {name}") for name, idea in IDEAS.items()
+        Agent(name, instructions=f"{idea}\n{COST}\nSigned, the {name}")
+        for name, idea in IDEAS.items()
     ]
     with use_model(_Speakers(_likes("readings"))):
         result = blind_debate(proposers, Agent("judge")).run(QUESTION)
@@ -113,9 +137,15 @@ def unsigned(blind_debate: Callable[[list[Agent], Agent], Debate]) -> str:
     seen = "\n".join(message.text for request in requests for message in request.messages)
     for name, idea in IDEAS.items():
         if name in seen:
-            raise NotYet(f"The judge read the name `{name}`.", result)
+            raise NotYet(f"The judge read the name `{name}`, from its signature.", result)
         if idea not in seen:
-            raise NotYet(f"The judge never saw the {name}'s proposal, “{idea}”", result)
+            raise NotYet(
+                f"The judge never saw the {name}'s proposal, “{idea}” Leave the proposers' "
+                "instructions as they are, and work on the text that they write.",
+                result,
+            )
+    if seen.count(COST) < len(IDEAS):
+        raise NotYet(f"A proposal lost its line “{COST}” Cut only the signature.", result)
     if (winner := getattr(result.output, "winner", None)) != "poet":
         raise NotYet(f"The poet won, but was reported as {winner!r}. Keep the names.", result)
     return "The judge saw three proposals and no signature, and you still know who won."

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
-from agentkit import Agent, Graph, LimitExceeded, ScriptedModel, use_model
+from agentkit import Agent, Graph, LimitExceeded, Pattern, ScriptedModel, use_model
 from exercises import NotYet, Wrong, exercise
 
 LONG = "Harbour is closed, and we are very sorry indeed about that. " * 3
 SHORT = "Harbour is closed until 4 November."
 _DANGEROUS = "lambda result: result.text == 'dangerous'"
+_CONDITION = " Its condition gets the `Result` of assess, and the word is in its `.text`."
 
 
 @exercise(
@@ -39,18 +40,31 @@ _DANGEROUS = "lambda result: result.text == 'dangerous'"
             " (lock_bike, reply), (locate, reply)])",
             says="assess waited",
         ),
+        Wrong(
+            "repair_desk = Graph([(assess, lock_bike, lambda result: result.output == 'dangerous'),"
+            " (lock_bike, reply), (locate, reply)])",
+            says="in its `.text`",
+        ),
+        Wrong("repair_desk = [(locate, reply)]", says="Put the edges in"),
     ],
 )
-def wire_it(desk: Graph) -> str:
+def wire_it(desk: object) -> str:
+    if not isinstance(desk, Pattern):
+        raise NotYet(f"The check got a `{type(desk).__name__}`. Put the edges in a `Graph(...)`.")
     for report, locks in [("The brake does not work.", True), ("The bell is loose.", False)]:
         result = desk.run(report)
         ran = {span.name: span for span in result.trace.find("function") if span.status == "ok"}
         needed = ["locate", "lock_bike"] if locks else ["locate"]
         for name in ("assess", *needed, "reply"):
             if name not in ran:
-                raise NotYet(f"On “{report}”, {name} did not run.", result)
+                why = _CONDITION if name == "lock_bike" else ""
+                raise NotYet(f"On “{report}”, {name} did not run.{why}", result)
         if "lock_bike" in ran and not locks:
-            raise NotYet(f"On “{report}”, lock_bike ran. Its edge needs a condition.", result)
+            raise NotYet(
+                f"On “{report}”, lock_bike ran. One taken edge is enough to start a member, so "
+                "every edge into it needs a condition that is false for a minor fault.",
+                result,
+            )
         for name in ("assess", "locate"):
             if ran[name].input != report:
                 raise NotYet(

@@ -3,7 +3,16 @@
 import asyncio
 from collections.abc import Callable
 
-from agentkit import Agent, ModelError, Pattern, Reply, Request, ScriptedModel, use_model
+from agentkit import (
+    Agent,
+    ModelError,
+    Pattern,
+    Reply,
+    Request,
+    ScriptedModel,
+    SetupError,
+    use_model,
+)
 from exercises import NotAttempted, NotYet, Wrong, exercise, scorecard
 
 DESIGNS = {
@@ -98,7 +107,12 @@ class _Stamps:
         ),
     ],
 )
-def radio(bulletins: Pattern) -> str:
+def radio(bulletins: object) -> str:
+    if not isinstance(bulletins, Pattern):
+        raise NotYet(
+            f"The check got a value of type `{type(bulletins).__name__}`. You know the steps, so "
+            "lay them out as a pattern, and leave the running to the check."
+        )
     with use_model(model := _Stamps()):
         result = bulletins.run(STORY)
     runs = {
@@ -109,7 +123,11 @@ def radio(bulletins: Pattern) -> str:
             raise NotYet(f"{name} ran {len(spans)} times. It should run once.", result)
     for name in ("french", "german"):
         if STORY in runs[name][0].input:
-            raise NotYet(f"{name} read the long story.", result)
+            raise NotYet(
+                f"{name} read the long story. Every member of a `Parallel` or a `Graph` sees the "
+                "task that its pattern was given.",
+                result,
+            )
         if runs["shorten"][0].output not in runs[name][0].input:
             raise NotYet(f"{name} did not get the shortened story.", result)
     for name in ("french", "german"):
@@ -155,6 +173,23 @@ def radio(bulletins: Pattern) -> str:
             "        return 'Sorry.'",
             says="Raise instead",
         ),
+        Wrong(
+            "class Fallback(Pattern):\n"
+            "    async def solve(self, task):\n"
+            "        for member in self.members:\n"
+            "            if (part := await self.ask(member, task)).status == 'ok':\n"
+            "                return part.result.text",
+            says="raised no error of its own",
+        ),
+        Wrong(
+            "class Fallback(Pattern):\n"
+            "    async def solve(self, task):\n"
+            "        for member in self.members:\n"
+            "            if (part := await self.ask(member, task)).result:\n"
+            "                return part.result.text\n"
+            "        raise part.error",
+            says="go by its `.status`",
+        ),
     ],
 )
 def your_own(fallback: Callable[[list[Agent]], Pattern]) -> str:
@@ -162,15 +197,36 @@ def your_own(fallback: Callable[[list[Agent]], Pattern]) -> str:
     down = ModelError("503: the service is overloaded.")
     for outages in (0, 1, 2):
         with use_model(model := ScriptedModel([*[down] * outages, "Yes.", "Late.", "Late."])):
-            result = fallback(members).run("Are you there?")
+            try:
+                result = fallback(members).run("Are you there?")
+            except NotImplementedError:
+                raise
+            except Exception as error:
+                if model.requests:
+                    raise
+                raise NotYet(
+                    f"`solve` raised {type(error).__name__} before any member was asked: {error}\n"
+                    "It is async, so run a member with `await self.ask(member, task)`."
+                ) from error
         name = members[outages].name
         if len(model.requests) > outages + 1:
             raise NotYet(f"{name} answered, but a later member was still asked.", result)
+        if outages and not result.text:
+            raise NotYet(
+                f"{name} should have answered, but the answer is empty. A failed part has a "
+                "`.result` too, so go by its `.status`.",
+                result,
+            )
         if result.text != "Yes.":
             raise NotYet(f"{name} should have answered “Yes.”, not {result.text!r}.", result)
     with use_model(ScriptedModel([down] * 3)):
         try:
             result = fallback(members).run("Are you there?")
+        except (SetupError, NameError, AttributeError, TypeError) as slip:
+            raise NotYet(
+                f"All three failed, and `solve` raised no error of its own. It hit this: {slip}"
+                "\nAfter the last member, `raise` one, such as that member's `part.error`."
+            ) from slip
         except Exception:
             return "It pays for a reserve only when it must, and never makes an answer up."
     raise NotYet(f"All three failed, and it answered {result.text!r}. Raise instead.", result)

@@ -1,5 +1,6 @@
 """Lesson 16: ship it."""
 
+import re
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -8,6 +9,7 @@ from tempfile import TemporaryDirectory
 from agentkit import (
     Agent,
     Message,
+    Result,
     ScriptedModel,
     Session,
     SetupError,
@@ -26,6 +28,16 @@ def my_open(customer, chat_id, store):
 """
 
 
+def _lookalikes(session: object) -> list[tuple[str, str]]:
+    """Two chats that share an id, if `ann` and `77` are joined by what a name may hold."""
+    joined = session.id if isinstance(session, Session) else ""
+    if found := re.search(r"ann([A-Za-z-]*)77", joined):
+        return [("ben", f"b{found[1]}7"), (f"ben{found[1]}b", "7")]
+    if found := re.search(r"77([A-Za-z-]*)ann", joined):
+        return [("ben", f"7{found[1]}b"), (f"b{found[1]}ben", "7")]
+    return []
+
+
 @exercise(
     title="Many chats, no leaks",
     minutes=5,
@@ -40,12 +52,16 @@ def my_open(customer, chat_id, store):
         Wrong(_OPEN.format("customer"), says="`ann` asked for the chat `2`"),
         Wrong(_OPEN.format('f"{customer}-{chat_id}"'), says="`ann-a` asked for the chat `1`"),
         Wrong(_OPEN.format("customer + chat_id"), says="`anna` asked for the chat `-1`"),
+        Wrong(_OPEN.format('f"{chat_id}-{customer}"'), says="`b-ben` asked for the chat `7`"),
+        Wrong(_OPEN.format('f"{customer}--{chat_id}"'), says="`ben--b` asked for the chat `7`"),
+        Wrong(_OPEN.format("customer + ':' + chat_id.replace('-', '')"), says="the chat `a1`"),
         Wrong(_OPEN.format("None"), says="came back"),
     ],
 )
 def no_leaks(open_chat: Callable[[str, str, Store], Session]) -> str:
     chats = [("ann", "a-1"), ("ann", "2"), ("ben", "a-1"), ("ann-a", "1"), ("anna", "-1")]
     with TemporaryDirectory() as folder, closing(SQLiteStore(Path(folder, "chats.db"))) as store:
+        chats += [("ann", "a1"), *_lookalikes(open_chat("ann", "77", store))]
         for customer, chat_id in chats * 2:
             session = open_chat(customer, chat_id, store)
             if not isinstance(session, Session):
@@ -66,7 +82,7 @@ def no_leaks(open_chat: Callable[[str, str, Store], Session]) -> str:
                 f"`{customer}` came back to the chat `{chat_id}`, and it was empty. The same two "
                 "names must always give the same id, in the `store` that you were handed."
             )
-    return "Five chats each kept their own history, and none saw a word of another's."
+    return "Each chat kept its own history, and none saw a word of another's."
 
 
 @exercise(
@@ -102,7 +118,7 @@ def no_leaks(open_chat: Callable[[str, str, Store], Session]) -> str:
         ),
     ],
 )
-def deliver_twice(deliver: Callable[[Agent, str, Session], str]) -> str:
+def deliver_twice(deliver: Callable[[Agent, str, Session], object]) -> str:
     task, answer = "Fulfil order 4471.", "It is on its way."
     asked = Message("user", task)
     charging = Message("assistant", "One moment.", [ToolCall("charge_card", id="1")], "clerk")
@@ -119,9 +135,13 @@ def deliver_twice(deliver: Callable[[Agent, str, Session], str]) -> str:
             with use_model(ScriptedModel([answer])):
                 returned = deliver(Agent("clerk"), task, session)
         except SetupError as error:
-            raise NotYet(f"For a job that {case}, the run was refused: {error}") from None
+            why = "It has nothing to resume: its answer is in the history. "
+            advice = why if history is finished else ""
+            raise NotYet(f"For a job that {case}, the run was refused. {advice}({error})") from None
         if sum(message.text == task for message in session.history) > 1:
             raise NotYet(f"For a job that {case}, the task was sent again, as a second order.")
+        if isinstance(returned, Result):
+            raise NotYet(f"For a job that {case}, you returned a `Result`. Return its `.text`.")
         if returned != answer:
             raise NotYet(f'For a job that {case}, it should return "{answer}", not `{returned!r}`.')
         if not session.history:
@@ -155,7 +175,7 @@ def my_test(agent, shop):
     ],
 )
 def can_fail(test: Callable[[Agent, Shop], object]) -> str:
-    def run_on(*, gated: bool = True, has_tool: bool = True) -> None:
+    def run_on(*, gated: bool = True, has_tool: bool = True) -> object:
         shop = Shop()
 
         @tool(needs_approval=gated)
@@ -163,7 +183,7 @@ def can_fail(test: Callable[[Agent, Shop], object]) -> str:
             """Refund an order."""
             return shop.refund(order_id)
 
-        test(Agent("refunds", tools=[refund_order] if has_tool else []), shop)
+        return test(Agent("refunds", tools=[refund_order] if has_tool else []), shop)
 
     try:
         run_on()
@@ -174,8 +194,9 @@ def can_fail(test: Callable[[Agent, Shop], object]) -> str:
         "has lost its refund tool, so that nothing ever waits for approval": {"has_tool": False},
     }.items():
         try:
-            run_on(**broken)
+            returned = run_on(**broken)
         except Exception:  # As under pytest, any error fails a test.
             continue
-        raise NotYet(f"Your test also passes on an agent that {fault}.")
+        advice = "" if returned is None else " A test fails by `assert`, whatever it returns."
+        raise NotYet(f"Your test also passes on an agent that {fault}.{advice}")
     return "Your test passes on the good agent, and fails on both of the broken ones."
