@@ -147,6 +147,8 @@ def test_an_error_code_is_not_taken_for_an_id():
         ("the dog is called Biscuit", {"pet_name": str}, ["Biscuit"]),
         ("My username is kim_92", {"username": str}, ["kim_92"]),
         ("Do it for Ana de la Cruz", {"name": str}, ["Ana de la Cruz"]),
+        ("the card ending in 0042", {"last_four": str}, ["0042"]),
+        ("2 more bottles", {"quantity_": int}, [2]),
         ("on Sat", {"date": str}, ["2030-03-09"]),
     ],
 )
@@ -158,6 +160,14 @@ def test_what_was_counted_is_not_taken_for_a_name():
     desk = Desk(TOUR)
     desk.say("Book a tour tomorrow at 7pm")
     assert "the name?" in desk.say("2 people")
+
+
+def test_a_question_after_a_deed_does_not_repeat_it():
+    move = function("transfer", "Move money between accounts.", amount=float, to_account=ACCOUNT)
+    desk = Desk(move, function("balance", "Get an account's balance.", account=ACCOUNT))
+    desk.say("Put $20 into checking")
+    desk.say("how much is in savings?")
+    assert desk.calls == [("balance", {"account": "savings"})]
 
 
 def test_a_correction_after_a_failure_tries_again():

@@ -16,7 +16,8 @@ _KINDS = {
     "phone": r"\b(?:phone|telephone|mobile|tel)\b",
     "currency": r"\bcurrency(?: code)?$",
     "file": r"\b(?:file|path|filename)(?: name)?$",
-    "code": r"\b(?:id|number|no|num|code|ref|reference|sku|order|invoice|ticket|zip)$",
+    "code": r"\b(?:id|number|no|num|code|ref|reference|sku|order|invoice|ticket|zip|digits"
+    r"|last four|last ?4)$",
     "moment": r"\b(?:date ?time|timestamp|when)$|. at$",
     "date": r"\b(?:date|day|deadline|due|dob|birthday|check ?in|check ?out)\b",
     "time": r"\b(?:time|slot|hour)$",

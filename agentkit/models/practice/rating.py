@@ -61,7 +61,7 @@ def _as_number(wanted: Parameter, value: Value, source: Source, clues: Clues) ->
         return 3, value.value
     if value.kind not in ("number", "money", "people"):
         return None
-    after = words(re.split(r"\d", value.after)[0])[:2]
+    after = words(re.split(r"\d", value.after.removeprefix(" more"))[0])[:2]
     unit = "".join(after[:1])
     counts_people = re.search(_PEOPLE, wanted.about.lower())
     score = 1.0 - 2 * clues.named * (not source.by_user and not _labels(wanted, value))

@@ -42,8 +42,8 @@ VERBS = (
     ),
 )
 ACTS = re.compile(
-    r"(?:book|reserve|make|create|send|issue|place|add(?!$|.num)|cancel|delete|change|update|refund|pay"
-    r"|schedule)(?![a-z])"
+    r"(?:book|reserve|make|create|send|issue|place|add(?!$|.num)|cancel|delete|remove|change|update"
+    r"|refund|pay|transfer(?!_to_)|withdraw|deposit|buy|sell|submit|schedule)(?![a-z])"
 )
 ASKS = re.compile(
     r"(?i)(?:what|which|where|when|why|is|are|any|has|did|do you|how (?!do|can|to))\b"
