@@ -53,7 +53,7 @@ async def run_loop(
         reply = _last_word(active, chat, scope)
         if reply is None:
             if steps == team.max_steps:
-                raise _out_of_steps(steps, scope)
+                raise _out_of_steps(steps, chat.messages[-1], scope)
             steps += 1
             reply = await ask(active, chat, scope)  # 1. Ask the model.
 
@@ -139,11 +139,11 @@ def _check_same_agent(active: Active, chat: Conversation) -> None:
         )
 
 
-def _out_of_steps(steps: int, scope: Scope) -> LimitExceeded:
+def _out_of_steps(steps: int, last: Message, scope: Scope) -> LimitExceeded:
     run = scope.span
     path = [run.name, *(span.name for span in run.children if span.kind == "handoff")]
-    return LimitExceeded(
-        f"{' → '.join(path)} reached max_steps={steps} with no answer. Look at error.result to "
-        "see if it went in circles; if not, raise max_steps.",
-        limit="max_steps",
-    )
+    fix = "Look at error.result to see if it went in circles; if not, raise max_steps."
+    if last.role == "user":  # The note from _answer.
+        fix = "Its reply did not fit output_type. Simplify the type, or use a more capable model."
+    message = f"{' → '.join(path)} reached max_steps={steps} with no answer. {fix}"
+    return LimitExceeded(message, limit="max_steps")

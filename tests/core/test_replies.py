@@ -94,6 +94,11 @@ def test_output_that_does_not_fit_goes_back_to_the_model():
     assert agent.model.requests[0].output_schema["required"] == ["urgent"]
 
 
+def test_output_that_never_fits_is_named_as_the_cause():
+    with pytest.raises(LimitExceeded, match="did not fit output_type"):
+        scripted("a", "Urgent!", "Very!", output_type=Ticket, max_steps=2).run("go")
+
+
 def test_an_output_type_need_not_be_an_object():
     assert scripted("a", '{"value": []}', output_type=list[int]).run("go").output == []
 
