@@ -148,6 +148,8 @@ def test_an_error_code_is_not_taken_for_an_id():
         ("My username is kim_92", {"username": str}, ["kim_92"]),
         ("Do it for Ana de la Cruz", {"name": str}, ["Ana de la Cruz"]),
         ("the card ending in 0042", {"last_four": str}, ["0042"]),
+        ("Upgrade seat C14", {"seat_": str}, ["C14"]),
+        ("Admit patient P-7", {"patient": str}, ["P-7"]),
         ("2 more bottles", {"quantity_": int}, [2]),
         ("on Sat", {"date": str}, ["2030-03-09"]),
     ],

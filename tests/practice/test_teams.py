@@ -105,6 +105,11 @@ def test_a_peer_does_its_part_and_passes_on_what_it_found():
     assert "closed the bridge. [1953.md#1]" in result.text
 
 
+@pytest.mark.parametrize("told", ["Give the final answer.", "Search the archive and answer."])
+def test_a_peer_that_is_told_to_finish_does(told):
+    assert Swarm(peers(told, "")).run("Write a report on the flood").last_agent == "archivist"
+
+
 def test_peers_that_are_never_told_to_finish_never_do():
     swarm = Swarm(peers("Hand to the editor.", "Hand back to the archivist."))
     with pytest.raises(LimitExceeded, match="ping-pong"):

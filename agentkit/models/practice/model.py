@@ -71,8 +71,10 @@ def _step(request: Request) -> Reply:
 
     count = sum(len(message.calls) for message in request.messages)
     ranked = sorted(scores.items(), key=lambda pair: -pair[1])
+    unsure = calls and ranked and ranked[0][0] == "(no tool)"
     return Reply(
         text=answer,
+        notes=["No tool is close, but this is not small talk, so it tries one."] if unsure else (),
         calls=[replace(call, id=f"call_{count + i}") for i, call in enumerate(calls, 1)],
         scores={name: round(score, 2) + 0.0 for name, score in ranked},  # -0.0 + 0.0 is 0.0
     )

@@ -12,7 +12,8 @@ from agentkit.models.protocol import ToolSchema
 
 _PASSES = re.compile(r"(?:hand|pass|transfer)\w*?_to_(.+)")
 _FINISHES = re.compile(
-    r"(?i)\b(?:final|finish\w*|(?:give|write) the answer|answer (?:it )?yourself|stop|last word)\b"
+    r"(?i)\b(?:final|finish\w*|(?:give|write) the answer|answer (?:it )?yourself|stop|last word"
+    r"|(?:and|then) (?:answer|reply))\b"
 )
 _DENIES = re.compile(r"(?i)\b(?:never|not|don't)\b")
 _HEDGES = re.compile(r"(?i)\b(?:if|when|once|or|unless|otherwise)\b")

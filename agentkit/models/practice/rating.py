@@ -48,6 +48,9 @@ def rate(wanted: Parameter, value: Value, source: Source) -> Rating:
     )
     rules = {"number": _as_number, "person": _as_person, "place": _as_place, "phrase": _as_phrase}
     rating = rules.get(wanted.kind, _as_its_kind)(wanted, value, source, clues)
+    by_code = value.kind == "code" and wanted.kind in rules and clues.last == wanted.label
+    if by_code and source.by_user:
+        rating = 4, value.value  # "seat C14", "patient P-7"
     if rating is None:
         return None
     score = rating[0] + 2 * clues.named + 2 * clues.asked
