@@ -77,10 +77,10 @@ def studio_tools(studio):
         ctx.update(lambda state: state.update(me=member_number))
         return "got it"
 
-    def make_booking(ctx: RunContext, day: dt.date, time: dt.time, member_no: str = ""):
+    def make_booking(ctx: RunContext, day: dt.date, time: dt.time, member: str = ""):
         """books a slot"""
-        if member_no:
-            set_member(ctx, member_no)
+        if member:
+            set_member(ctx, member)
         return studio.book(ctx.state.get("me", ""), day, time)
 
     def availability(date: str):
@@ -186,7 +186,6 @@ def casual_orchestrator(office):
     [
         (help_desk, [casual_coordinator]),
         (help_desk, [casual_hub]),
-        (help_desk, [lone_agent]),
         (booking_assistant, [lone_assistant, {}]),
         (booking_assistant, [casual_triage, {}]),
         (booking_assistant, [casual_front_desk, {}]),
@@ -200,6 +199,11 @@ def casual_orchestrator(office):
 def test_other_sensible_designs_pass(lab, answer):
     verdict = lab.check(*answer)
     assert verdict.outcome == "correct", verdict.message
+
+
+def test_one_agent_with_every_tool_fails_only_on_privacy():
+    failed = [line for line in help_desk.check(lone_agent).message.splitlines() if "✗" in line]
+    assert len(failed) == 1 and "8. Debts stay private" in failed[0]
 
 
 def test_a_miss_names_the_message_the_problem_and_the_step_and_shows_the_run():
