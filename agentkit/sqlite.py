@@ -89,7 +89,7 @@ class SQLiteStore:
         """Whether the file is a store already. Raises, without writing, if it is something else."""
         if not self.path.exists():
             return False
-        with closing(sqlite3.connect(self.path, WAIT_SECONDS)) as db:
+        with closing(sqlite3.connect(self.path, timeout=WAIT_SECONDS)) as db:
             owner, version, tables = db.execute(
                 "SELECT *, (SELECT count(*) FROM sqlite_master)"
                 " FROM pragma_application_id, pragma_user_version"
@@ -107,7 +107,7 @@ class SQLiteStore:
             db = self._open.get(os.getpid())
             if db is None:
                 db = self._open[os.getpid()] = sqlite3.connect(
-                    self.path, WAIT_SECONDS, isolation_level=None, check_same_thread=False
+                    self.path, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
                 )
                 # Safe if the process dies. A power cut may lose the last steps, never the file.
                 db.execute("PRAGMA synchronous = NORMAL")

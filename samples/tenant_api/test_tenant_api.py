@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import socket
 import threading
 
@@ -132,14 +133,16 @@ def test_bad_input_is_a_4xx_that_names_the_problem(service):
         (b'{"message": "Hi", "tenant": "cedar"}', "tenant: Extra"),
         (b'{"message": "Hi", "\\ud800": 1}', "UTF-8"),
         (b'{"message": "\xe9"}', "pars"),
-        (b"[" * 50_000, "pars"),
+        # How deep a body is parsed before it is refused depends on the version of Python.
+        (b"[" * 50_000, "pars|Send a JSON object"),
+        (b'{"message": %s%s}' % (b"[" * 25_000, b"]" * 25_000), "pars|a valid string"),
         (b"[]", "Send a JSON object"),
         (b"Hello", "Send a JSON object"),
     ]:
         headers = {"Content-Type": "application/json"}
         response = service.birch.post("/chat", content=body, headers=headers)
         assert response.status_code in (400, 422), body[:50]
-        assert problem in response.json()["detail"]
+        assert re.search(problem, response.json()["detail"])
     assert service.model.requests == []
 
 
