@@ -30,6 +30,14 @@ def test_wording_is_not_compared_and_the_cap_is_printed_first(validate, lessons,
     assert "Used 2 requests." in report
 
 
+def test_a_cell_that_crashes_on_the_answer_fails(validate, tmp_path, hello_service):
+    crash = cell('from agentkit import Agent; Agent("a").run("Hi").trace.children[9]')
+    lesson = write(tmp_path / "crash.ipynb", crash)
+    code, report = validate(lesson, "--live", env=on("compatible:tiny", hello_service))
+    assert code == 1
+    assert "IndexError" in report
+
+
 @pytest.mark.parametrize(
     ("model", "cap"), [("compatible:tiny", "--max-requests=3"), ("openai", "--max-dollars=0.025")]
 )
