@@ -159,8 +159,8 @@ def _is_gated(tool: Tool, arguments: dict[str, Any], chat: Conversation) -> bool
         gated = gate(arguments) if callable(gate) else gate
     except Exception as error:
         raise SetupError(
-            f"needs_approval of {tool.name} raised {error!r}. It must return True or False for any "
-            "dict of arguments that a model may send."
+            f"needs_approval of {tool.name} raised an error ({describe(error)}). It must return "
+            "True or False for any dict of arguments that a model may send."
         ) from error
     if gated and not chat.can_pause:
         raise SetupError(

@@ -8,6 +8,9 @@ from agentkit.messages import Message, ToolCall
 from agentkit.settings import Settings
 from agentkit.usage import Usage
 
+NO_TOOL = "(no tool)"
+"""What a model that chooses by score calls the option of answering."""
+
 
 @dataclass(frozen=True)
 class ToolSchema:

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from agentkit.models.protocol import NO_TOOL
 from agentkit.result import Result
 from agentkit.trace import Span
 from agentkit.views import words
@@ -163,7 +164,8 @@ def _describe_request(row: Row, span: Span) -> None:
     if reply.stop != "done":
         row.status = "cut off" if reply.stop == "length" else "declined"
     # If the best tool was not called, say for want of a value, no score is the reason.
-    won = chosen or {*list(reply.scores)[:1]} & {words.NO_TOOL}
+    by_score = not chosen and next(iter(reply.scores), None) == NO_TOOL
+    won = {NO_TOOL} if by_score else set(chosen)
     row.scores = [
         (words.brief(name, 40), score, name in won)
         for rank, (name, score) in enumerate(reply.scores.items())

@@ -1,6 +1,7 @@
 """A routing report: the score, the confusion matrix and the misses."""
 
 from agentkit.evaluate import Case, RoutingReport
+from agentkit.models.protocol import NO_TOOL
 from agentkit.views import words
 from agentkit.views.page import render
 
@@ -77,5 +78,5 @@ def _label(route: Route) -> str:
 
 
 def _score(case: Case, route: Route) -> str:
-    score = case.scores.get(route or words.NO_TOOL)
+    score = case.scores.get(route or NO_TOOL)
     return "" if score is None else f"{score:.2f}"

@@ -13,8 +13,6 @@ from agentkit.usage import Usage
 MAX_ANSWER = 20_000
 MAX_ITEMS = 60
 """The most messages, tools or calls that one list shows."""
-NO_TOOL = "(no tool)"
-"""What a model that chooses by score calls the option of answering."""
 STAND_INS = {"practice": "practice model", "script": "script"}
 # Control codes, which could drive a terminal; marks that reverse text; halves of characters.
 UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -16,7 +16,7 @@ from agentkit.models.practice.scoring import ACTS
 from agentkit.models.practice.structured import structured
 from agentkit.models.practice.values import introduced, scan
 from agentkit.models.practice.words import sentences
-from agentkit.models.protocol import Reply, Request
+from agentkit.models.protocol import NO_TOOL, Reply, Request
 from agentkit.usage import Usage
 
 CHARACTERS_PER_TOKEN = 4
@@ -71,7 +71,7 @@ def _step(request: Request) -> Reply:
 
     count = sum(len(message.calls) for message in request.messages)
     ranked = sorted(scores.items(), key=lambda pair: -pair[1])
-    unsure = calls and ranked and ranked[0][0] == "(no tool)"
+    unsure = calls and ranked and ranked[0][0] == NO_TOOL
     return Reply(
         text=answer,
         notes=["No tool is close, but this is not small talk, so it tries one."] if unsure else (),

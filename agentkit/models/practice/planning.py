@@ -17,7 +17,7 @@ from agentkit.models.practice.procedures import prerequisite, steps_in
 from agentkit.models.practice.scoring import takes_task, title
 from agentkit.models.practice.values import introduced, scan, subject
 from agentkit.models.practice.words import plain, sentences, stems
-from agentkit.models.protocol import ToolSchema
+from agentkit.models.protocol import NO_TOOL, ToolSchema
 
 FAINT, FAIR, CLEAR = 0.03, 0.15, 0.3  # scores
 
@@ -66,7 +66,7 @@ class Planner:
         chat, pleasantry = scoring.small_talk(text)
         best = max(scores, key=lambda name: scores[name], default="")
         top = scores.get(best, 0.0)
-        plan = Plan(scores=scores | {"(no tool)": max(chat, 0)} if scores else {})
+        plan = Plan(scores=scores | {NO_TOOL: max(chat, 0)} if scores else {})
 
         if waiting := self._continued(scores, chat):
             return Plan([(waiting, text)], answering=True)
