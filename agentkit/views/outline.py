@@ -107,7 +107,19 @@ def _grow(span: Span, room: Iterator[int], depth: int) -> Row:
     row.children += _gap(gap)
     if inner.kind == "pattern":
         _shorten_tasks(inner, row.children)
+    if inner.kind == "agent":
+        _mark_rejected_answers(inner, row.children)
     return row
+
+
+def _mark_rejected_answers(run: Span, steps: list[Row]) -> None:
+    """An answer ends a run. If the model was asked again, the answer did not fit `output_type`."""
+    asked_again = [child for child in run.children if child.kind == "model"][:-1]
+    answers = {span for span in asked_again if span.reply and not span.reply.calls}
+    for step in steps:
+        if step.span in answers:
+            step.status = "rejected"
+            step.notes = [*step.notes, "It did not fit output_type, so the model was asked again."]
 
 
 def _shorten_tasks(pattern: Span, members: list[Row]) -> None:

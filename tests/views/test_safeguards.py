@@ -1,5 +1,7 @@
 """Guardrails, summaries and fallbacks, in both views."""
 
+import re
+
 import pytest
 
 from agentkit import (
@@ -66,6 +68,20 @@ def test_a_summary_is_quoted_in_the_run_and_in_the_session():
         assert "→ The guest avoids nuts." in view
     assert repr(result).count("The guest avoids nuts.") == 1
     assert "Summary of the earlier turns The guest avoids nuts." in read(session)
+
+
+def test_a_summarizer_has_its_own_colour_in_the_tree_as_in_the_table():
+    page = third_turn(scripted("desk", "A", "B", "C"), "No nuts.")[0]._repr_html_()
+    (in_tree,) = re.findall(r'class="step function (c\d)"', page)
+    assert in_tree != re.search(r'class="step agent (c\d)"', page)[1]
+    assert re.search(rf'class="[^"]*{in_tree}[^"]*"[^>]*>(<[^>]*>)*scribe', page.split("<table")[1])
+
+
+def test_an_answer_that_did_not_fit_the_output_type_is_marked_and_the_good_one_is_not():
+    result = scripted("counter", "Quite a few", '{"value": [3]}', output_type=list[int]).run("Count")
+    for view in both(result):
+        assert view.count("rejected") == 1
+        assert view.index("did not fit output_type") < view.index("→ Quite a few")
 
 
 @pytest.mark.parametrize(
