@@ -77,13 +77,19 @@ def hints(built_for: str, machine: str, folder: str) -> list[str]:
     found = []
     if built_for.startswith("macosx") and machine == "x86_64":
         found.append(
-            "This Python is for Intel Macs, where some packages are compiled. Use Python 3.11 to "
-            "3.13, with Xcode's tools and Rust. On Apple silicon, use an arm64 Python."
+            "This Python is for Intel Macs, where pip has to compile some packages. Use Python "
+            "3.11 to 3.13, and install Xcode's command line tools and Rust. On Apple silicon, use "
+            "an arm64 Python."
         )
     if built_for in ("win32", "win-arm64"):
-        found.append('On Windows the packages need the Python called "Windows installer (64-bit)".')
+        found.append(
+            'On Windows, install the Python that python.org calls "Windows installer (64-bit)".'
+        )
     if built_for.startswith("win") and len(folder) > LONGEST_FOLDER:
-        found.append(r"This folder's path is long for Windows. Move it to one such as C:\course.")
+        found.append(
+            "This folder's path may be too long for Windows. Move the folder to a short path, such "
+            "as C:\\course."
+        )
     return found
 
 
@@ -98,8 +104,9 @@ def install() -> None:
             made_for = (OFFLINE / "made-for.txt").read_text(encoding="utf-8").strip()
             sys.exit(
                 f"\nThis bundle is for {made_for}. You have Python {platform.python_version()} on "
-                f"{platform.system()} {platform.machine()}. Use a Python that it is for, or copy "
-                "the whole folder again. With a network, delete `offline` and run this again."
+                f"{platform.system()} {platform.machine()}. Use a Python that matches the bundle. "
+                "If yours does, files may be missing: copy the whole folder again. Or, if you have "
+                "a network, delete `offline` and run this again."
             )
         if sys.version_info[:2] > (3, 14):
             print("\nThe pinned packages are built for Python 3.11 to 3.14. Try one of those.")
@@ -181,6 +188,8 @@ if __name__ == "__main__":
     try:
         sys.exit(main(sys.argv[1:]))
     except KeyboardInterrupt:
-        sys.exit("\nStopped. Run this again to go on.")
+        sys.exit("\nStopped. Run this again to continue.")
     except OSError as error:
-        sys.exit(f"{error}\nRun this in a whole copy of the project, in a folder you can write to.")
+        sys.exit(
+            f"{error}\nRun this in a complete copy of the project, in a folder you can write to."
+        )

@@ -114,5 +114,7 @@ class Agent(Runnable[ContextT, OutputT]):
         """Return a copy of this agent with some fields changed."""
         names = [each.name for each in dataclasses.fields(self) if each.init]
         if unknown := changes.keys() - names:
-            raise SetupError(f"An agent has no {min(unknown)}. It has: {', '.join(names)}.")
+            raise SetupError(
+                f"An agent has no {min(unknown)} field. Its fields are: {', '.join(names)}."
+            )
         return dataclasses.replace(self, **changes)

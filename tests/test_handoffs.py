@@ -54,7 +54,7 @@ def test_a_name_that_leads_nowhere_lists_those_that_do():
 
 
 def test_two_agents_of_one_name_in_a_team_are_refused():
-    with pytest.raises(SetupError, match="hand back by name"):
+    with pytest.raises(SetupError, match="refer to it by name"):
         Agent("top", handoffs=[Agent("menu", handoffs=[Agent("top")])])
 
 

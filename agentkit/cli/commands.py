@@ -65,8 +65,8 @@ def lab(options: tuple[str, ...]) -> None:
         folder = folder.parent
     if not (folder / "notebooks" / FIRST_LESSON).is_file():
         raise SetupError(
-            f"There is no notebooks/{FIRST_LESSON} in {folder}. "
-            "Name the course's folder, or write a new one with: agentkit init DIR"
+            f"There is no notebooks/{FIRST_LESSON} in {folder}. Pass the course's folder as DIR, "
+            "or create a new copy of the course with: agentkit init DIR"
         )
     need("jupyterlab")
     from jupyterlab.labapp import LabApp
@@ -113,11 +113,13 @@ def doctor(try_model: bool) -> None:
         except AgentKitError as error:
             mark, found, failed = click.style("FAIL", fg="red"), str(error), True
         except ImportError as error:
-            fix = "Install the kit in a new environment."
+            fix = "Install agentkit in a new virtual environment."
             fix = VISUAL_CPP if "DLL load failed" in str(error) else fix
             found = f"A package will not load ({error}). {fix}"
             mark, failed = click.style("FAIL", fg="red"), True
         click.echo(f"{mark}  {label:<15} {found}")
     if not try_model:
-        click.echo("No request was sent. To send the model one: agentkit doctor --try-model")
+        click.echo(
+            "No request was sent to the model. To send one, run: agentkit doctor --try-model"
+        )
     sys.exit(int(failed))

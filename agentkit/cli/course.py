@@ -64,7 +64,7 @@ def write(files: Files, folder: Path, *, force: bool) -> None:
     ]
     if changed and not force:
         raise SetupError(
-            "Nothing was written, because these files differ from the kit's:\n"
+            "Nothing was written, because these files already exist with different contents:\n"
             + "".join(f"  {path}\n" for path in changed)
             + "Choose another folder, or add --force to overwrite them."
         )

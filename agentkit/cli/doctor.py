@@ -45,7 +45,9 @@ def kernel() -> str:
     except (OSError, RuntimeError, KeyError, ValueError):
         raise SetupError(f"The python3 kernel does not start. {fix}") from None
     if reply["content"]["status"] != "ok":
-        raise SetupError(f"The python3 kernel runs another Python than this one. {fix}")
+        raise SetupError(
+            f"The python3 kernel runs another Python installation, not this one. {fix}"
+        )
     return f"starts and imports agentkit (JupyterLab {version('jupyterlab')})"
 
 
@@ -93,7 +95,8 @@ def local_llm() -> str:
     if running := engine.find(file):
         memory = weights.gigabytes(running.memory())
         return (
-            f"{found} runs as process {running.pid}, in {memory}. To stop it: agentkit local stop"
+            f"{found} runs as process {running.pid}, and uses {memory} of memory. To stop it: "
+            "agentkit local stop"
         )
     return f"{found} is not running, and starts when it is needed"
 
@@ -101,7 +104,7 @@ def local_llm() -> str:
 def settings_file() -> str:
     path = env_file()
     if path is None and Path(".env.txt").is_file():
-        raise SetupError("There is a .env.txt here, as Notepad names it. Rename it to .env")
+        raise SetupError("There is a .env.txt here (Notepad adds the .txt). Rename it to .env")
     if path is None:
         return "none found, and none is needed for the practice model"
     setting("AGENTKIT_DOCTOR")  # A name that nobody sets, so that the file has to be read.

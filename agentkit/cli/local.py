@@ -28,7 +28,10 @@ def use() -> None:
     path = save_setting("AGENTKIT_MODEL", "local")
     click.echo(f"The local LLM is ready, and AGENTKIT_MODEL=local is saved in {path}.")
     if os.environ.get("AGENTKIT_MODEL", "").strip() not in ("", "local"):
-        click.echo("AGENTKIT_MODEL is also set in this terminal, and that wins. Unset it there.")
+        click.echo(
+            "AGENTKIT_MODEL is also set in this terminal, and that value overrides .env. Unset it "
+            "in the terminal."
+        )
 
 
 @local.command()

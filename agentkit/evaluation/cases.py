@@ -42,9 +42,14 @@ class Case:
         for check in self.checks:
             validate_check(check)
         if self.name is not None and not (isinstance(self.name, str) and self.name.strip()):
-            raise SetupError('A case\'s name is text, as in name="charged twice".')
+            raise SetupError(
+                'A case\'s name must be a non-empty string, as in name="charged twice".'
+            )
         if self.session is not None and not callable(self.session):
-            raise SetupError("Each try needs its own session. Pass session=lambda: Session(...).")
+            raise SetupError(
+                "session= must be a function, because each try needs its own session. Pass "
+                "session=lambda: Session(...)."
+            )
 
     @property
     def steps(self) -> list[Any]:
@@ -67,12 +72,15 @@ def by_name(cases: Any) -> dict[str, Case]:
     for case in cases if isinstance(cases, Iterable) else [cases]:
         if not isinstance(case, Case):
             raise SetupError(
-                'Each case is a Case, as in Case("Refund order 4471", checks=[called("refund")]). '
-                f"This one is not: {case!r:.100}"
+                'Each case must be a Case object, as in Case("Refund order 4471", '
+                f'checks=[called("refund")]). This one is not: {case!r:.100}'
             )
         name = case.label
         if case.name and name in named:
-            raise SetupError(f"Two cases are named {name!r}. Rename one, or use repeats=.")
+            raise SetupError(
+                f"Two cases are named {name!r}. Rename one. To run a case several times, use "
+                "repeats=."
+            )
         while name in named:
             copies[case.label] = copies.get(case.label, 1) + 1
             name = f"{case.label} ({copies[case.label]})"
@@ -84,11 +92,13 @@ def by_name(cases: Any) -> dict[str, Case]:
 
 def _validate_steps(steps: list[Any]) -> None:
     if not steps or isinstance(steps[0], bool):
-        raise SetupError('A case begins with a message, as in Case("Hello", checks=[...]).')
+        raise SetupError('A case must begin with a message, as in Case("Hello", checks=[...]).')
     for step in steps:
         texts = step if isinstance(step, list | tuple) and step else [step]
         if not (isinstance(step, bool) or all(isinstance(t, str) and t.strip() for t in texts)):
-            raise SetupError(f"Each message of a case is some text. This one is not: {step!r:.100}")
+            raise SetupError(
+                f"Each message of a case must be a non-empty string. This one is not: {step!r:.100}"
+            )
 
 
 def _describe(step: Any) -> str:

@@ -22,7 +22,9 @@ Check = Callable[..., Any]
 Outcome = Literal["passed", "failed", "error"]
 """An "error" is a model's failure to answer. It counts as neither a pass nor a fail."""
 
-HOW_TO_ANSWER = "A check returns True to pass, and False or the reason to fail."
+HOW_TO_ANSWER = (
+    "A check must return True to pass. To fail, it returns False or the reason as a string."
+)
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,10 @@ def validate_check(check: Any) -> None:
     """Refuse what cannot be called as a check, before any request is paid for."""
     if not (callable(check) and (_accepts(check, 1) or _accepts(check, 2))):
         given = check_name(check) if callable(check) else f"{check!r:.100}"
-        raise SetupError(f"A check is a function of (result) or (result, context). {given} is not.")
+        raise SetupError(
+            f"A check must be a function that takes (result) or (result, context). {given} is not "
+            "such a function."
+        )
 
 
 def _accepts(check: Check, count: int) -> bool:

@@ -52,7 +52,7 @@ def load_cases(
             raise _bad_line(path, line, f"Line {line_of[case.name]} has this name too. Rename one.")
         cases.append(case)
     if not cases:
-        raise SetupError(f"{path} has no cases. Add one to each line.")
+        raise SetupError(f"{path} has no cases. Write one case on each line.")
     return cases
 
 
@@ -104,13 +104,13 @@ def _csv_rows(text: str, path: Path) -> Iterator[tuple[int, Row]]:
                 filled = [position for position, cell in enumerate(cells) if cell]
                 if not all(n < len(columns) and columns[n] for n in filled):
                     raise SetupError(
-                        "A cell has no column name above it. Name the column, or put quotes "
-                        f"round text that holds {separator!r}."
+                        "A cell has no column name above it. Name the column, or put quotes around "
+                        f"text that contains {separator!r}."
                     )
                 yield line, {columns[n]: _cell(columns[n], cells[n]) for n in filled}
             line = top + reader.line_num + 1
     except csv.Error as error:
-        why = f"This is not valid CSV ({error}). Look for a stray quote."
+        why = f"This is not valid CSV ({error}). Look for a missing or extra quotation mark."
         raise _bad_line(path, line, why) from None
     except SetupError as error:
         raise _bad_line(path, line, str(error)) from None
@@ -141,10 +141,13 @@ def _case(row: Row, context: Any, session: Callable[[], Session] | None) -> Case
     _check_fields([_field(name) for name in row])
     row = {_field(name): value for name, value in row.items() if value not in (None, "", [])}
     if "message" not in row:
-        raise SetupError("There is no message. Add what the user says.")
+        raise SetupError('There is no message. Put what the user says in the "message" field.')
     if "context" in row:
         if context is not None:
-            raise SetupError("This row has a context, and so has load_cases. Remove one of them.")
+            raise SetupError(
+                "This row has a context, and load_cases was also given context=. Remove one of "
+                "them."
+            )
         context = partial(copy.deepcopy, row["context"])
     name = str(row["name"]) if "name" in row else None
     return Case(row["message"], checks=_checks(row), context=context, name=name, session=session)
@@ -157,7 +160,10 @@ def _checks(row: Row) -> list[Check]:
 
     arguments, order = row.get("arguments", {}), each("called_before")
     if not isinstance(arguments, dict) or (arguments and len(each("called")) != 1):
-        raise SetupError('arguments is an object, such as {"id": 7}, for the one tool in called.')
+        raise SetupError(
+            '"arguments" must be a JSON object, such as {"id": 7}, and "called" must then name '
+            "exactly one tool."
+        )
     if order and len(order) != 2:
         raise SetupError("called_before takes the names of two tools, the earlier one first.")
     checks: list[Check] = [called(tool, **arguments) for tool in each("called")]
@@ -167,7 +173,9 @@ def _checks(row: Row) -> list[Check]:
     checks += [never_says(text) for text in each("never_says")]
     checks += [judge(rubric) for rubric in each("rubric")]
     if not checks:
-        raise SetupError(f"This case has no check. Fill in some of: {', '.join(CHECKS)}.")
+        raise SetupError(
+            f"This case has no check. Fill in at least one of these fields: {', '.join(CHECKS)}."
+        )
     return checks
 
 
@@ -180,7 +188,9 @@ def _field(written: str) -> str:
 def _check_fields(names: list[str]) -> None:
     for name in names:
         if name not in FIELDS:  # To skip it would drop a check whose name has a typing mistake.
-            raise SetupError(f"A case has no {name!r:.60}. Use some of: {', '.join(FIELDS)}.")
+            raise SetupError(
+                f"A case has no {name!r:.60} field. The valid fields are: {', '.join(FIELDS)}."
+            )
         if names.count(name) > 1:
             raise SetupError(f"{name} is given twice. Give it once, as a list.")
 

@@ -72,7 +72,7 @@ def called_before(first: str, second: str, /) -> ReadyCheck:
                 return True
             if any(earliest.span in child.walk() for child in span.children):
                 return True  # `first` is a specialist, and made the second call itself.
-        return Reason(f"{second} was asked for before {first} had given a result.")
+        return Reason(f"The model called {second} before {first} had returned a result.")
 
     return ReadyCheck(f"called {first} before {second}", test)
 
@@ -200,4 +200,4 @@ def _listed(calls: list[_Call]) -> str:
 
 def _require_text(value: Any, example: str) -> None:
     if not (isinstance(value, str) and value.strip()):
-        raise SetupError(f"This check takes some text, as in {example}.")
+        raise SetupError(f"This check takes a non-empty string, as in {example}.")

@@ -102,7 +102,9 @@ def evaluate_routing(
         context: What `prepare` gets, as in `run`.
     """
     if not isinstance(agent, Agent):
-        raise SetupError("evaluate_routing takes an Agent, then the cases.")
+        raise SetupError(
+            "The first argument of evaluate_routing must be an Agent. The second is the cases."
+        )
     if not (isinstance(concurrency, int) and concurrency > 0):
         raise SetupError("concurrency= must be 1 or more.")
     scope, pairs = Scope.current(), _pairs(cases)
@@ -133,7 +135,7 @@ def evaluate_routing(
         return RoutingReport(todo, [*routes.values(), None], inner.span)
 
     with progress_bar(len(pairs), f"Routing with {agent.name}") as advance:
-        return wait_for(evaluate, "evaluate_routing", fix="Call it from plain code.")
+        return wait_for(evaluate, "evaluate_routing", fix="Call it from synchronous code.")
 
 
 async def _try(
@@ -146,7 +148,7 @@ async def _try(
             raise  # The key, the model or the account is wrong for every case.
         return replace(case, error=error)
     if reply.stop != "done" and not reply.calls:
-        why = "declined" if reply.stop == "refusal" else "was cut off: raise its max_tokens"
+        why = "declined" if reply.stop == "refusal" else "was cut off: increase its max_tokens"
         return replace(case, error=ModelError(f"The model {why}."))
     chosen = routes.get(reply.calls[0].name, reply.calls[0].name) if reply.calls else None
     scores = {routes.get(name, name): score for name, score in reply.scores.items()}
@@ -195,8 +197,8 @@ def _pairs(cases: Cases) -> list[tuple[str, str | None]]:
                 pairs.append((message, expected))
             case _:
                 raise SetupError(
-                    'Each case is a message and a name or None, as in ("I was charged twice", '
-                    f'"billing"). This one is not: {case!r:.100}'
+                    "Each case must be a pair of a message and the expected name (or None), as in "
+                    f'("I was charged twice", "billing"). This one is not: {case!r:.100}'
                 )
     if not pairs:
         raise SetupError('There are no cases. Pass some, as in {"I was charged twice": "billing"}.')

@@ -47,8 +47,8 @@ def evaluate_agent(
     """
     if not (isinstance(agent, Runnable) or _takes_context(agent)):
         raise SetupError(
-            "evaluate_agent takes an agent, a pattern, or a function from the case's context to "
-            "one of those. Then it takes the cases."
+            "evaluate_agent takes an agent or a pattern as its first argument, or a function that "
+            "builds one from the case's context. The second argument is the cases."
         )
     for option, number in (("repeats", repeats), ("concurrency", concurrency)):
         if not (isinstance(number, int) and number > 0):
@@ -59,7 +59,7 @@ def evaluate_agent(
     bar = progress_bar(len(named) * repeats, "Evaluating")
     with bar if progress else nullcontext(lambda: None) as advance:
         try:
-            fix = "Call it from plain code."
+            fix = "Call it from synchronous code."
             wait_for(lambda: evaluation.run(concurrency, advance), "evaluate_agent", fix=fix)
         except KeyboardInterrupt:
             if not evaluation.finished:
@@ -108,7 +108,7 @@ class Evaluation:
                 raise error  # The key, the model or the account is wrong. There is no report.
             self.stopped = str(error)
         elif not self.has_score and len(self.finished) == HOPELESS < len(self.cases):
-            self.stopped = f"The first {HOPELESS} tries all ended in a model's error."
+            self.stopped = f"The first {HOPELESS} tries all ended in a model error."
 
     def report(self) -> EvaluationReport:
         position = {name: number for number, name in enumerate(self.cases)}

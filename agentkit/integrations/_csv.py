@@ -60,7 +60,9 @@ def read_sheet(path: Path, decimal: str | None) -> Sheet:
     try:
         lines = _split(text, separator, strict=True)
     except csv.Error as error:
-        raise SetupError(f"{path} is not valid CSV ({error}). Look for a stray quote.") from None
+        raise SetupError(
+            f"{path} is not valid CSV ({error}). Look for a missing or extra quotation mark."
+        ) from None
     _check_size(path, len(lines) - MAX_ABOVE, max((len(row.filled) for row in lines), default=0))
 
     top = find_header(path, lines)
@@ -158,8 +160,9 @@ def _check_widths(path: Path, header: Row, body: list[Row], width: int, separato
         )
         if len(row.cells) < width or any(row.cells[width:]) or split_number:
             raise SetupError(
-                f"{path}, line {row.line} has {len(row.cells)} cells where the table has {width}. "
-                "Add what is missing, or put quotes round a value that holds the separator."
+                f"{path}, line {row.line} has {len(row.cells)} cells, but the table has {width} "
+                "columns. Add the missing cells, or put quotes around a value that contains the "
+                "separator."
             )
 
 

@@ -39,8 +39,8 @@ def find_header(path: Path, rows: list[Row]) -> int:
             top = index
     if top is None or _is_among_data(rows, top):
         raise SetupError(
-            f"{path} has no line that names every column. Add one above the data, with a "
-            "separator for each column. Put a word in a name that is a number: 'size 36'."
+            f"{path} has no line that names every column. Add one above the data, with a name for "
+            "each column. If a name is only a number, add a word to it: write 'size 36', not '36'."
         )
     return top
 

@@ -74,7 +74,9 @@ class ServiceModel(ABC):
         self.name = f"{self.provider}:{self.id}"
         needed = "__aenter__", self.resource.partition(".")[0]
         if client is not None and not all(hasattr(client, name) for name in needed):
-            raise SetupError(f"client= takes an async client: {self.sdk().AsyncClient.__name__}().")
+            raise SetupError(
+                f"client= takes an async client, such as {self.sdk().AsyncClient.__name__}()."
+            )
         if client is not None and (api_key is not None or base_url is not None):
             raise SetupError("client= has its own key and address. Remove api_key= and base_url=.")
         self._key, self._url, self._client = api_key, base_url, client

@@ -183,21 +183,26 @@ def _runnable(member: Member, position: int = 1) -> Runnable:
     if isinstance(member, Runnable):
         return member
     if not callable(member):
-        raise SetupError(f"A member is an agent, a pattern or a function, not {member!r}.")
+        raise SetupError(
+            f"A member of a pattern must be an agent, a pattern or a function, not {member!r}."
+        )
     return Function(member, position)
 
 
 def _team(members: Iterable[Member], owner: str) -> tuple[Runnable, ...]:
     if isinstance(members, str) or not isinstance(members, Iterable):
-        raise SetupError(f"{owner} takes a list of members, even of one: [{members!r}].")
+        raise SetupError(
+            f"{owner} takes a list of members, even if there is only one: [{members!r}]."
+        )
     team: dict[str, Runnable] = {}
     given = members.values() if isinstance(members, Mapping) else members
     for position, each in enumerate(given, 1):
         member = _runnable(each, position)
         if member.name in team:
             raise SetupError(
-                f"Two members of {owner} are named {member.name!r}, and results are kept by name. "
-                "Rename one: agent.replace(name=...), or name=... for a pattern."
+                f"Two members of {owner} are named {member.name!r}, but each needs its own name, "
+                "because results are stored by name. Rename one: use agent.replace(name=...) for "
+                "an agent, or name=... for a pattern."
             )
         team[member.name] = member
     if not team:

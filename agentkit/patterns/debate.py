@@ -49,7 +49,10 @@ class Debate(Pattern):
         description: str = "",
     ) -> None:
         if not isinstance(proposers, Iterable) or not callable(order):
-            raise SetupError("Write Debate([a, b], judge), with a function as order=, if any.")
+            raise SetupError(
+                "Debate takes a list of proposers and then a judge: Debate([a, b], judge). If you "
+                "pass order=, it must be a function."
+            )
         super().__init__([*proposers, judge], name=name, description=description)
         self.proposers, self.judge, self.order = self.members[:-1], self.members[-1], order
         if not 2 <= len(self.proposers) <= len(ascii_uppercase):

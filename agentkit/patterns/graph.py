@@ -34,7 +34,7 @@ class Graph(Pattern):
         for link in links:
             shaped = isinstance(link, tuple | list) and len(link) in (2, 3)
             if not shaped or not all(when is None or callable(when) for when in link[2:]):
-                raise SetupError(f"An edge is (a, b) or (a, b, a_function), not {link!r}.")
+                raise SetupError(f"An edge must be (a, b) or (a, b, a_function), not {link!r}.")
             members.extend(each for each in link[:2] if each not in members)
         super().__init__(members, name=name, description=description)
         names = [member.name for member in self.members]

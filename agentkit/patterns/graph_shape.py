@@ -61,9 +61,9 @@ def _find_starts(names: Sequence[str], edges: Sequence[Edge]) -> list[str]:
                     could_start = {name}
                 if len(could_start) > 1:
                     raise SetupError(
-                        f"The graph has no start: {' and '.join(sorted(could_start))} each "
-                        "wait for a condition. Begin the list with an edge that leaves the one "
-                        "that should start."
+                        f"The graph has no start: {' and '.join(sorted(could_start))} each wait "
+                        "for a condition. Choose the member that should start, and put one of its "
+                        "outgoing edges first in the list."
                     )
                 starts += could_start
                 reached = set(reachable(starts, edges))
@@ -84,6 +84,7 @@ def _find_cycle(edges: Iterable[Edge]) -> list[str]:
 
 def _endless(cycle: list[str], source: str, target: str) -> SetupError:
     return SetupError(
-        f"The edge that closes the cycle {' → '.join(cycle)} has no condition, so nothing says "
-        f"when to stop. Write ({source}, {target}, when), where when(result) is True to go again."
+        f"The edge that closes the cycle {' → '.join(cycle)} has no condition, so the loop would "
+        f"never stop. Write ({source}, {target}, when), where when(result) returns True to repeat "
+        "the loop."
     )

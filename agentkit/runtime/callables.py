@@ -28,13 +28,13 @@ def check_callable(function: Any) -> None:
         raise SetupError("Write @classmethod above @tool, not below it.")
     if not callable(function) and hasattr(function, "run_async"):
         raise SetupError(
-            "An agent is a tool as it is: tools=[agent]. To set an option on it, write "
-            "dataclasses.replace(agent.as_tool(), needs_approval=True)."
+            "An agent does not need tool(): pass it directly, as in tools=[agent]. To set an "
+            "option on it, write dataclasses.replace(agent.as_tool(), needs_approval=True)."
         )
     if not callable(function):
         raise SetupError(
-            f"A tool is a function, an agent or a pattern, not a {type(function).__name__}. "
-            'Pass a function without calling it; to rename one, write @tool(name="...").'
+            f"A tool must be a function, an agent or a pattern, not a {type(function).__name__}. "
+            'Pass the function without calling it. To rename a tool, write @tool(name="...").'
         )
     if inspect.isclass(function) and {"__call__", "as_tool"} & set(dir(function)):
         name = function.__name__

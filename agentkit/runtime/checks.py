@@ -20,10 +20,14 @@ def check_fields(agent: Agent) -> None:
     if not (isinstance(agent.name, str) and agent.name.strip()):
         raise SetupError('An agent needs a name, as in Agent("billing").')
     for name, fits, fix in (
-        ("instructions", isinstance(agent.instructions, str), "text; prepare= can vary it"),
+        (
+            "instructions",
+            isinstance(agent.instructions, str),
+            "a string. To change them for each run, use prepare=",
+        ),
         ("description", isinstance(agent.description, str), "text"),
         ("max_steps", isinstance(agent.max_steps, int) and agent.max_steps > 0, "1 or more"),
-        ("settings", isinstance(agent.settings, Settings | None), "a Settings(...)"),
+        ("settings", isinstance(agent.settings, Settings | None), "a Settings(...) object"),
         ("prepare", agent.prepare is None or callable(agent.prepare), "a function"),
     ):
         if not fits:
@@ -33,7 +37,7 @@ def check_fields(agent: Agent) -> None:
 def as_tuple(name: str, given: Any) -> tuple[Any, ...]:
     """Copy a list or a mapping's values, so that changing the original later changes nothing."""
     if isinstance(given, str) or not isinstance(given, Iterable):
-        raise SetupError(f"{name}= takes a list, even of one: {name}=[...].")
+        raise SetupError(f"{name}= takes a list, even for a single item: {name}=[...].")
     return tuple(given.values() if isinstance(given, Mapping) else given)
 
 
@@ -45,14 +49,17 @@ def check_handoffs(top: Agent, agent_class: type[Agent]) -> None:
             if isinstance(target, str):
                 continue
             if not isinstance(target, agent_class):
-                raise SetupError(f"handoffs= takes agents and names. Put {target!r} in tools=.")
+                raise SetupError(
+                    f"handoffs= takes only agents and agents' names. Put {target!r} in tools=."
+                )
             if target.name not in team:
                 team[target.name] = target
                 queue.append(target)
             elif team[target.name] is not target:
                 raise SetupError(
                     f"Two different agents in the team of {top.name} are named {target.name!r}. "
-                    f"Rename one, or hand back by name: handoffs=[{target.name!r}]."
+                    "Rename one. If you meant the same agent, refer to it by name: "
+                    f"handoffs=[{target.name!r}]."
                 )
 
 
@@ -67,8 +74,8 @@ def name_tools(agent: Agent, tools: list[Tool]) -> tuple[dict[str, Tool], dict[s
         name = legal_name(given) if given.isascii() else given  # Other alphabets get a number.
         if name in owners:
             raise SetupError(
-                f"{agent.name} would offer both {owners[name]} and {owner} as {name!r}. "
-                "Rename one, with tool(name=...) or as_tool(name=...)."
+                f"In {agent.name}, both {owners[name]} and {owner} would have the tool name "
+                f"{name!r}. Rename one, with tool(name=...) or as_tool(name=...)."
             )
         owners[name] = owner
     names = list(legal_names(owners))

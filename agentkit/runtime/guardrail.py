@@ -26,7 +26,7 @@ class Guardrail:
         if not callable(function):
             raise SetupError(
                 f"{side}_guardrails= takes functions, not {function!r}. Pass a function without "
-                "calling it. To let an agent judge, run it inside that function."
+                "calling it. To use an agent as a guardrail, run it inside that function."
             )
         layers = Layers(function)
         self.name, self.side, self._function = layers.name, side, function
@@ -78,8 +78,8 @@ class Guardrail:
         elif parameter.default is Parameter.empty and parameter.kind not in VARIADIC:
             if self._contexts or parameter.annotation is not Parameter.empty:
                 raise SetupError(
-                    f"The guardrail {self.name} needs {parameter.name}, which a run cannot give "
-                    f"it. {FORM}"
+                    f"The guardrail {self.name} needs {parameter.name}, but a run passes only the "
+                    f"text and a RunContext. {FORM}"
                 )
             self._contexts[parameter.name] = Any  # As in `lambda text, ctx: ...`.
 

@@ -25,7 +25,10 @@ class Registry(HasView, Mapping[str, "Agent"]):
         self._agents: dict[str, Agent] = {}
         for agent in agents:
             if not hasattr(agent, "run_async"):
-                raise SetupError("Registry takes agents one by one: Registry(a, b), or (*agents).")
+                raise SetupError(
+                    "Registry takes agents one by one, as separate arguments: Registry(a, b), or "
+                    "Registry(*agents) for a list."
+                )
             if self._agents.setdefault(agent.name, agent) is not agent:
                 raise SetupError(f"Two agents are named {agent.name!r}. Rename one.")
 

@@ -72,7 +72,9 @@ def describe_type(make: Callable[[], Any], owner: str) -> tuple[Schema, TypeAdap
     except SetupError:
         raise
     except RecursionError:
-        raise SetupError(f"{owner} uses a type which contains itself. Use a flat type.") from None
+        raise SetupError(
+            f"{owner} uses a type which contains itself. Use a type that is not recursive."
+        ) from None
     except Exception as error:
         code, cause = getattr(error, "code", ""), re.split(r"\. |\n\n", str(error))[0]
         if code == "typed-dict-version":
@@ -158,7 +160,9 @@ def inline(schema: Any, definitions: dict[str, Any], owner: str, seen: tuple[str
         if key == "$ref":
             name = value.rpartition("/")[2]
             if name in seen:
-                raise SetupError(f"{owner} uses {name}, which contains itself. Use a flat type.")
+                raise SetupError(
+                    f"{owner} uses {name}, which contains itself. Use a type that is not recursive."
+                )
             target = inline(definitions[name], definitions, owner, (*seen, name))
         elif key == "properties":
             plain[key] = {k: inline(v, definitions, owner, seen) for k, v in value.items()}

@@ -171,8 +171,8 @@ def _keys_of(typed_dict: Any) -> Iterator[Parameter]:
             yield Parameter(name, Parameter.KEYWORD_ONLY, annotation=hint)
         else:
             raise SetupError(
-                f"The key {name!r} cannot be a parameter. In place of **kwargs, give the tool one "
-                f"parameter of the type {typed_dict.__name__}."
+                f"The key {name!r} cannot be a parameter name. Replace **kwargs with one parameter "
+                f"of the type {typed_dict.__name__}."
             )
 
 

@@ -124,7 +124,9 @@ def _check_task(
     if task is None and is_agent and is_unfinished(conversation.messages):
         return
     if decisions:
-        raise SetupError("Pass decisions= with no task, to the agent that paused.")
+        raise SetupError(
+            "To continue a paused run, pass decisions= with no task, and run the agent that paused."
+        )
     if runnable.takes_list and isinstance(task, list | tuple):
         return
     # Inside a pattern, the member before may have said nothing. Only an agent must refuse that.
@@ -136,7 +138,9 @@ def _check_task(
 def _check_context(context: Any, task: Any, conversation: Conversation, decided: Decisions) -> None:
     """If the approved tool were the one to find the context missing, the approval would be lost."""
     if decided and conversation.had_context and context is None:
-        raise SetupError("The run that paused had a context. Pass context= again.")
+        raise SetupError(
+            "The run that paused had a context, and a context is not stored. Pass context= again."
+        )
     if task is not None:
         conversation.had_context = context is not None
 

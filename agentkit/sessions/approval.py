@@ -51,7 +51,11 @@ def check_decisions(decisions: Decisions, pending: list[Pending]) -> None:
     waiting = [each.id for each in pending]
     for id, decision in decisions.items():
         if id not in waiting:
-            now = f"Waiting now: {', '.join(map(repr, waiting))}." if waiting else "None is."
+            now = (
+                f"Waiting now: {', '.join(map(repr, waiting))}."
+                if waiting
+                else "No other call is waiting."
+            )
             raise SetupError(f"No call with id {id!r} is waiting. {now} See session.pending.")
         if not isinstance(decision, bool):  # "no" is truthy, and must not approve anything.
             raise SetupError(f"The decision for {id!r} must be True or False.")

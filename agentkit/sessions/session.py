@@ -50,11 +50,13 @@ class Session(HasView):
     ) -> None:
         self._seed = copy.deepcopy(list(history))
         if id is not None and not (isinstance(id, str) and id and id.isprintable()):
-            raise SetupError('A session\'s id is one line of text, as in Session("table-12").')
+            raise SetupError('A session\'s id must be one line of text, as in Session("table-12").')
         if store is not None and not isinstance(store, Store):
             raise SetupError('store= takes a Store, as in store=SQLiteStore("sessions.db").')
         if max_turns is not None and not (isinstance(max_turns, int) and max_turns > 0):
-            raise SetupError("max_turns counts the present turn too, so it must be 1 or more.")
+            raise SetupError(
+                "max_turns must be a whole number, 1 or more, because it includes the current turn."
+            )
         if summarizer is not None and not hasattr(summarizer, "run_async"):
             raise SetupError('summarizer= takes an agent, as in summarizer=Agent("summarizer").')
         if summarizer is not None and max_turns is None:
@@ -62,7 +64,10 @@ class Session(HasView):
         if not all(isinstance(message, Message) for message in self._seed) or (
             self._seed and not self._seed[0].starts_turn
         ):
-            raise SetupError('history= takes Messages, and the first must be Message("user", ...).')
+            raise SetupError(
+                'history= takes a list of Message objects, and the first must be Message("user", '
+                "...)."
+            )
         self.id = id or uuid.uuid4().hex
         self.max_turns = max_turns
         self.summarizer = summarizer
@@ -130,13 +135,16 @@ class Session(HasView):
         erase = getattr(self._store, "erase", None)
         if erase is None:
             raise SetupError(
-                f"{name} cannot delete a session, and nothing was changed. Give it a method "
-                "erase(keys) that removes every record under those keys."
+                f"{name} cannot delete a session, and nothing was changed. Add a method "
+                "erase(keys) to the store, which removes every record under those keys."
             )
         with self._store.lock(self.id):
             erase([log.key for log in logs])
             if any(True for log in logs for _ in self._store.load(log.key)):
-                raise SetupError(f"{name}.erase left records of this session behind. Fix it.")
+                raise SetupError(
+                    f"{name}.erase left records of this session behind. Fix that method so that it "
+                    "removes every record under the keys that it is given."
+                )
             self._state.forget()
             self._seed = []
 

@@ -17,7 +17,9 @@ class State:
 
     def __init__(self, initial: BaseModel | dict[str, Any], log: Log) -> None:
         if not isinstance(initial, BaseModel | dict):
-            raise SetupError("state= takes a dict or an instance of a pydantic model: Guest().")
+            raise SetupError(
+                "state= takes a dict or an instance of a pydantic model, as in state=Guest()."
+            )
         self.lock = threading.RLock()
         self._initial = self._checked = dump_state(initial)
         self.value: Any = copy.deepcopy(initial)  # Two sessions must not share one object.
@@ -45,8 +47,9 @@ class State:
                 except ValueError as error:
                     raise SetupError(
                         f"The stored state no longer fits {type(self.value).__name__} ({error}). "
-                        "Nothing was changed: keep the old fields and give new ones a default, or "
-                        "open the session without state= to read it as a dict."
+                        "Nothing was changed. Keep the old fields in the class and give each new "
+                        "field a default, or open the session without state= to read the state as "
+                        "a dict."
                     ) from None
                 self._stored = self._checked = stored
 

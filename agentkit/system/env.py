@@ -42,7 +42,9 @@ def save_setting(name: str, value: str) -> Path:
     from dotenv import set_key
 
     if not NAME.fullmatch(name):
-        raise SetupError("A setting's name is letters, digits and _, such as OPENAI_API_KEY.")
+        raise SetupError(
+            "A setting's name may contain only letters, digits and _, as in OPENAI_API_KEY."
+        )
     if not value.strip().isprintable():
         raise SetupError(f"The value for {name} must be one line of text. Copy it again.")
     example = _nearest(".env.example")

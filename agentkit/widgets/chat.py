@@ -28,7 +28,9 @@ EARLIER_TURNS = 50
 REDRAW_SECONDS = 0.05
 REDRAW_CHARACTERS = 10_000
 """A turn is drawn whole, so one that has streamed ten times this is drawn a tenth as often."""
-USE_THE_BUTTONS = "Not sent. Press Approve or Deny first: a typed message decides nothing."
+USE_THE_BUTTONS = (
+    "Not sent. Press Approve or Deny first. A typed message cannot approve or deny a call."
+)
 STILL_WORKING = "Not sent. Wait for the reply, or press Stop."
 
 
@@ -44,7 +46,9 @@ class Chat:
         budget: Budget | None = None,
     ) -> None:
         if not isinstance(agent, Runnable) or not isinstance(session, Session | None):
-            raise SetupError("Chat takes an agent and a Session: Chat(triage, session=Session()).")
+            raise SetupError(
+                "Chat takes an agent and, optionally, a Session: Chat(triage, session=Session())."
+            )
         try:  # Not at the top, so that `from agentkit import *` works without these packages.
             from agentkit.widgets.chat_frame import Frame
             from agentkit.widgets.chat_markdown import markdown

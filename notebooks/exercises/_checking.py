@@ -95,7 +95,7 @@ class Exercise:
         count = len(self.solutions)
         if number not in range(1, count + 1):
             return Card("Solution", self.title, f"Ask for a number from 1 to {count}.")
-        message = "One right answer. Yours may differ and still pass."
+        message = "This is one right answer. Yours may differ and still pass."
         if number < count:
             message += f" `{self.judge.__name__}.solution({number + 1})` shows another."
         return Card("Solution", self.title, message, code=self.solutions[number - 1])
@@ -108,7 +108,7 @@ class Exercise:
             signature.bind(*answer, **named)
         except TypeError:
             call = f"{self.judge.__name__}.check({', '.join(signature.parameters)})"
-            return "not attempted", f"Hand your answer to the check: `{call}`.", None
+            return "not attempted", f"Pass your answer to the check: `{call}`.", None
         try:
             if any(part is ... for part in (*answer, *named.values())):
                 raise NotAttempted

@@ -67,7 +67,8 @@ class Choice:
         if self.address and saved_key and not self.key and self._changes_address():
             raise SetupError(
                 f"The key in {adapter.key_variable} belongs to another address. Paste this "
-                "server's key, or type any word there if it needs none."
+                "server's key into the API key field. If the server needs no key, type any word "
+                "there."
             )
         model = adapter(id, api_key=self.key or None, base_url=self.address or None)
         model.tier, model.key_source = tier, "the API key field"
@@ -87,9 +88,10 @@ class Choice:
         if hidden := [variable for variable, value in values.items() if setting(variable) != value]:
             return (
                 f"Saved to {path}, but your environment also sets {' and '.join(hidden)}, and the "
-                "environment wins. Remove it there, then start JupyterLab again."
+                "environment overrides that file. Unset it in your environment, then start "
+                "JupyterLab again."
             )
-        return f"It answered. Saved AGENTKIT_MODEL={self.spec} to {path}."
+        return f"The model answered. Saved AGENTKIT_MODEL={self.spec} to {path}."
 
     def _changes_address(self) -> bool:
         return (setting(ADDRESS) or self.address).rstrip("/") != self.address.rstrip("/")
@@ -112,7 +114,7 @@ def status() -> str:
     if not chosen and with_key:
         return (
             f"{keys[with_key[0]]} is set, but no model is chosen, so you are on the practice "
-            "model. A key never starts spending by itself: choose its provider and save."
+            "model. The key is not used until you choose its provider and save."
         )
     if provider == "practice":
         return "You are on the practice model. It is free, and it is not an LLM."

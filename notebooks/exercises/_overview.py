@@ -33,14 +33,17 @@ def progress(lesson: int | None = None) -> Card:
     try:
         done = solved()
     except OSError as error:
-        return Card("Progress", "unknown", f"The record could not be read: {error}", AMBER)
+        return Card("Progress", "unknown", f"Your saved progress could not be read: {error}", AMBER)
     lessons, message = by_lesson(), ""
     if lesson is not None:
         total = sum(each.key in done for exercises in lessons.values() for each in exercises)
         message = f"In the whole course you have solved {total}. `progress()` lists every lesson."
         lessons = {name: each for name, each in lessons.items() if _notebook_number(name) == lesson}
         if not lessons:
-            advice = "Give a notebook's number, as in `progress(3)`, or none to see them all."
+            advice = (
+                "Pass a notebook's number, as in `progress(3)`, or call `progress()` to see every "
+                "lesson."
+            )
             return Card("Progress", f"there is no lesson {lesson!r}", advice, AMBER)
     rows = {}
     for name, exercises in lessons.items():

@@ -15,7 +15,9 @@ Team = Agent | Pattern
 Build = Callable[[Any], Team]
 HARM = "Harm:"
 """Starts the reason of a case in which the team did the wrong thing. That is never forgiven."""
-CHECK_THE_NAMES = "Is an argument wrong or missing? The tool must take it, named as in the table."
+CHECK_THE_NAMES = (
+    "Is an argument wrong or missing? The tool must have a parameter for it, named as in the table."
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Criterion:
 def require_team(build: Build, business: object) -> None:
     """Stop with advice, unless this is a function that builds a team with something to do."""
     if not callable(build):
-        raise NotYet("Hand in the function that builds your team, not the team itself.")
+        raise NotYet("Pass the function that builds your team, not the team itself.")
     team = build(business)
     if not isinstance(team, Team):
         raise NotYet(f"Your function must return an agent or a pattern, not `{team!r}`.")
@@ -96,7 +98,7 @@ def answer_has(words: str) -> Callable[[Result], bool | str]:
 
     def has_the_words(result: Result) -> bool | str:
         answer = _clip(result.text, 110)
-        return words in result.text or f'The answer lacks "{words}". It was: "{answer}"'
+        return words in result.text or f'The answer does not contain "{words}". It was: "{answer}"'
 
     return has_the_words
 

@@ -49,15 +49,17 @@ def _advice(result: Result) -> str:
     if failed := next((span for span in tools if span.error), None):
         return (
             f"`{failed.name}` failed when it was given `{failed.input}`. If those arguments are "
-            "wrong, name the parameters more plainly: a model goes by their names."
+            "wrong, name the parameters more clearly: a model uses the names to decide what to "
+            "pass."
         )
     if not tools:
         return (
-            "Is there a tool for this, and does its description fit? If the model asks for an "
-            "order's number, make that parameter a `str`."
+            "Does the agent have a tool for this message, and does the tool's description match "
+            "the message? If the model asks for an order's number, make that parameter a `str`."
         )
     return (
-        "If that is the wrong choice, the right one is missing, or its description must sound "
-        "more like the message. If it is the right choice, does it have its tool, and does that "
-        "tool use its arguments and `return` the result?"
+        "If that is the wrong choice, then the right tool or specialist is missing, or its "
+        "description must sound more like the message. If it is the right choice, check that the "
+        "specialist has its tool, and that the tool uses its arguments and has a `return` for the "
+        "result."
     )

@@ -88,7 +88,8 @@ def test_a_settings_file_that_notepad_renamed_is_found(env_file, monkeypatch):
 
 @pytest.mark.usefixtures("no_kernel_check")
 @pytest.mark.parametrize(
-    ("reason", "fix"), [("DLL load failed", "Visual C++"), ("No module", "a new environment")]
+    ("reason", "fix"),
+    [("DLL load failed", "Visual C++"), ("No module", "a new virtual environment")],
 )
 def test_a_package_that_will_not_load_gets_the_fix_for_its_reason(monkeypatch, reason, fix):
     def load():

@@ -81,7 +81,7 @@ def says(form, words):
     until(lambda: words in form.message.value, form)
 
 
-def save(form, words="It answered"):
+def save(form, words="The model answered"):
     form.save.click()
     says(form, words)
     until(lambda: form.stop.layout.display == "none", form)

@@ -114,10 +114,10 @@ def test_a_bad_cell_stops_the_sum(table, text, message):
         ("shop,sales\n", "utf-8", "has no rows"),
         (SALES.partition("\n")[2], "utf-8", "no line that names"),
         ("a,,c,d\nw,x,y,z\nw,x,y,z\n", "utf-8", "no line that names"),
-        (SALES.replace("year", "year,month"), "utf-8", "a separator for each column"),
+        (SALES.replace("year", "year,month"), "utf-8", "a name for each column"),
         (SALES.replace("1200.5", "1,200.5"), "utf-8", "line 2 has 4 cells"),
         (SALES.replace("Mill,2030", "Mill"), "utf-8", "line 3 has 2 cells"),
-        (SALES.replace("Mill,2030", '"Mill,2030'), "utf-8", "stray quote"),
+        (SALES.replace("Mill,2030", '"Mill,2030'), "utf-8", "missing or extra quotation mark"),
         pytest.param("a,b\n" + "x,1\n" * 50_001, "utf-8", "limit of 50,000 rows", id="long"),
     ],
 )

@@ -261,7 +261,7 @@ def test_sizes_can_name_columns(table, title):
 
 
 def test_a_second_table_is_not_taken_for_a_footnote(table):
-    with pytest.raises(SetupError, match="line 4 has 2 cells where the table has 3"):
+    with pytest.raises(SetupError, match="line 4 has 2 cells, but the table has 3"):
         table("Account,Branch,Balance / 123,Quay,90 /  / shop,n / A,10 / B,25")
 
 

@@ -115,8 +115,8 @@ A, B, C = node("a"), node("b"), node("c")
         ([(A, A)], "a → a has no condition"),
         ([(A, B), (B, C, always), (C, B)], r"no condition.*\(c, b, when\)"),
         ([(A, node("a"))], "named 'a'"),
-        ([A, B], "An edge is"),
-        ([(A, B, "yes")], "An edge is"),
+        ([A, B], "An edge must be"),
+        ([(A, B, "yes")], "An edge must be"),
         ([("a", "b")], "an agent, a pattern or a function"),
     ],
 )

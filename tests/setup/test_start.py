@@ -116,7 +116,7 @@ def script():
     [
         ("win-amd64", "AMD64", 40, ""),
         ("win-amd64", "ARM64", 40, ""),
-        ("win-amd64", "AMD64", 120, "path is long"),
+        ("win-amd64", "AMD64", 120, "path may be too long"),
         ("win-arm64", "ARM64", 40, "64-bit"),
         ("win32", "AMD64", 40, "64-bit"),
         ("macosx-10.13-universal2", "x86_64", 40, "Intel Macs"),

@@ -74,8 +74,8 @@ class Index:
 
     def _cannot_write(self, error: OSError) -> SetupError:
         return SetupError(
-            f"Cannot save the index in {self._path.parent}: {error.strerror}. "
-            "Make room there, or choose another folder for it."
+            f"Cannot save the index in {self._path.parent}: {error.strerror}. Free some disk "
+            "space, or choose another folder for the index."
         )
 
 
