@@ -6,7 +6,7 @@
     python start.py test --live   run the lessons and live tests on your own model, under a cap
     python start.py setup         only set up
 
-Other options go on to JupyterLab or pytest, as in: python start.py --no-browser --port 9000
+Other options are passed to JupyterLab or pytest, as in: python start.py --no-browser --port 9000
 """
 
 import sys

@@ -60,7 +60,7 @@ class Agent(Runnable[ContextT, OutputT]):
     input_guardrails: Iterable[GuardrailFunction] = ()
     """Functions that check each task first. Each returns `None` to pass, or the reason to block."""
     output_guardrails: Iterable[GuardrailFunction] = ()
-    """The same for all that the agent writes. Its text is held back until they have passed it."""
+    """The same for everything that the agent writes. No text is streamed until they pass it."""
 
     span_kind = "agent"
     tools_by_name: dict[str, Tool] = field(init=False)

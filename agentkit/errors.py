@@ -14,7 +14,7 @@ class AgentKitError(Exception):
     """The base of every agentkit error. The message names the fix."""
 
     result: Result | None = None
-    """What the run had done so far, if the error came in mid-run."""
+    """What the run had done so far, if the error was raised during a run."""
 
     def _render_traceback_(self) -> list[str]:
         # IPython shows this in place of a page of frames from inside the package.
@@ -57,7 +57,7 @@ class LimitExceeded(AgentKitError):
     def __init__(self, message: str, *, limit: str = "") -> None:
         super().__init__(message)
         self.limit = limit
-        """Which one: "max_steps", "max_tokens", a field of `Budget`, or a pattern's own."""
+        """Which one: "max_steps", "max_tokens", a field of `Budget`, or a limit of a pattern."""
 
 
 class GuardrailTripped(AgentKitError):

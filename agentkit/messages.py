@@ -68,7 +68,7 @@ class ToolCall:
         self.approval_id, self.paused = None, []
 
     def defer(self, *, approval_id: str | None = None, paused: Sequence[Message] = ()) -> None:
-        """Put the call off: until a human decides, or, for a handoff, until the others are done.
+        """Defer the call: until a human decides, or, for a handoff, until the others are done.
 
         Stored sessions spell both as the status "pending". In code, ask the two properties below.
         """
@@ -77,7 +77,7 @@ class ToolCall:
 
     @property
     def is_deferred(self) -> bool:
-        """Whether the call has been put off, for any reason."""
+        """Whether the call has been deferred, for any reason."""
         return self.status == "pending"
 
     @property

@@ -52,7 +52,7 @@ class Result(HasView, Generic[OutputT]):
     last_agent: str = ""
     """The name of the agent that was active at the end."""
     pending: list[Pending] = field(default_factory=list)
-    """The calls that wait for a human. To go on, run again with `decisions=`."""
+    """The calls that wait for a human. To continue, run again with `decisions=`."""
 
     @property
     def usage(self) -> Usage:

@@ -56,7 +56,7 @@ def init(folder: Path, force: bool) -> None:
 def lab(options: tuple[str, ...]) -> None:
     """Open the course in JupyterLab.
 
-    DIR is where the course is (default: here). Options such as --no-browser go on to JupyterLab.
+    DIR is where the course is (default: here). JupyterLab gets any options, such as --no-browser.
     """
     folder = Path.cwd()
     if options and not options[0].startswith("-"):
@@ -105,7 +105,7 @@ def sample(name: str | None, folder: Path | None, force: bool) -> None:
 @main.command()
 @click.option("--try-model", is_flag=True, help="Also send the model one short request.")
 def doctor(try_model: bool) -> None:
-    """Check this set-up, and name the fix for each failure."""
+    """Check the installation and settings, and say how to fix each problem."""
     failed = False
     for label, check in (CHECKS | ({"Trial request": model_answers} if try_model else {})).items():
         try:

@@ -9,12 +9,12 @@ from agentkit.system.env import save_setting
 
 @click.group()
 def local() -> None:
-    """A real LLM on this computer, with no key."""
+    """Run a real LLM on this computer, with no API key."""
 
 
 @local.command()
 def use() -> None:
-    """Download it, start it, and choose it in .env."""
+    """Download the local LLM, start it, and choose it in .env."""
     from tqdm import tqdm  # type: ignore[import-untyped]
 
     from agentkit.models.local import engine, weights
@@ -36,7 +36,7 @@ def use() -> None:
 
 @local.command()
 def stop() -> None:
-    """Stop it and free its memory. It starts again when it is needed."""
+    """Stop the local LLM and free its memory. It starts again when it is needed."""
     from agentkit.models.local import engine
 
     click.echo("Stopped the local LLM." if engine.stop() else "The local LLM was not running.")

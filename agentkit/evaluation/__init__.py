@@ -1,6 +1,6 @@
 """Measuring agents on test sets.
 
-`evaluate_agent` (runner.py) plays each `Case` (cases.py) as one or more attempts (attempt.py),
+`evaluate_agent` (runner.py) runs each `Case` (cases.py) as one or more attempts (attempt.py),
 puts the result through the case's checks (checks.py), and returns a report (report.py).
 `evaluate_routing` (routing.py) is a cheaper test, of an agent's first choice only.
 """

@@ -1,4 +1,4 @@
-"""One try of one case: make everything afresh, hold the conversation, and run the checks."""
+"""One try of one case: build new objects, run the conversation, and run the checks."""
 
 from __future__ import annotations
 
@@ -111,7 +111,7 @@ class Dialogue:
 async def try_case(
     subject: Subject, name: str, case: Case, repeat: int, budget: Budget | None
 ) -> Attempt:
-    """Play a case once. Only a mistake in the test itself, or in the set-up, is raised."""
+    """Run a case once. Only a mistake in the test itself, or in the set-up, is raised."""
     context = await threads.call(case.context) if callable(case.context) else case.context
     session = await threads.call(case.session) if case.session else Session()
     if not isinstance(session, Session):

@@ -29,7 +29,7 @@ HOW_TO_ANSWER = (
 
 @dataclass(frozen=True)
 class Verdict:
-    """What one check made of one result."""
+    """The outcome of one check on one result."""
 
     check: str
     status: Outcome
@@ -39,14 +39,14 @@ class Verdict:
 
 
 class Reason(str):
-    """Why a ready check failed. It is false, so `assert`, `and` and `or` treat it as a failure."""
+    """Why a built-in check failed. It is falsy, so `assert`, `and` and `or` see a failure."""
 
     def __bool__(self) -> bool:
         return False
 
 
 class ReasonToPass(Reason):
-    """Why a judge passed an answer. It is true."""
+    """Why a judge passed an answer. It is truthy."""
 
     def __bool__(self) -> bool:
         return True

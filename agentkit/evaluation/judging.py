@@ -46,7 +46,7 @@ def judge(rubric: str, *, model: Model | str | None = None) -> ReadyCheck:
 
 
 def transcript(result: Result) -> str:
-    """Every turn as lines of JSON, so that no text in it can pass for another speaker's."""
+    """Every turn as lines of JSON, so that no text in it can pretend to be from another speaker."""
     lines: list[dict[str, object]] = []
     for turn in turns(result):
         if turn.input is not None:

@@ -1,4 +1,4 @@
-"""Ready checks on what a run did and said. They look at every depth, and at every turn."""
+"""Built-in checks on what a run did and said. They look at every depth, and at every turn."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def called(tool: str, /, **arguments: Any) -> ReadyCheck:
 
 
 def not_called(tool: str, /, **arguments: Any) -> ReadyCheck:
-    """No model tried to call this tool (with these arguments). A call that failed is a try too."""
+    """No model tried to call this tool (with these arguments). A call that failed also counts."""
     _require_text(tool, 'not_called("refund")')
 
     def test(result: Result) -> bool | Reason:

@@ -22,7 +22,7 @@ class EvaluationReport(HasView):
     attempts: list[Attempt]
     """Every try that finished, in the order of the cases."""
     names: list[str]
-    """The name of every case, also of any that was not reached."""
+    """The name of every case, including any that was not run."""
     repeats: int
     stopped: str = ""
     """Why some tries were not made. It is empty if all were."""

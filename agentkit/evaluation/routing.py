@@ -39,7 +39,7 @@ class RoutingCase:
     expected: str | None
     chosen: str | None = None
     scores: dict[str, float] = field(default_factory=dict, repr=False)
-    """From a model that chooses by score: each option's, best first."""
+    """If the model chooses by score: the score of each option, best first."""
     error: ModelError | None = field(default=None, repr=False)
     """Set if the model made no choice at all."""
 
@@ -98,7 +98,7 @@ def evaluate_routing(
         agent: The agent whose routing is tested.
         cases: `(message, expected)` pairs, or a dict of them. `expected` names a tool, a
             specialist or a handoff's target, or is `None` if the agent should answer itself.
-        concurrency: The most requests that are on their way at one time.
+        concurrency: The most requests that run at the same time.
         context: What `prepare` gets, as in `run`.
     """
     if not isinstance(agent, Agent):

@@ -25,7 +25,7 @@ Operation = Literal["total", "average", "highest", "lowest", "count_rows"]
 
 
 class Table:
-    """A CSV file. Give `decimal` if its numbers leave open whether 1,234 is over a thousand."""
+    """A CSV file. Pass `decimal` if it is unclear whether 1,234 in it means 1234 or 1.234."""
 
     def __init__(
         self, path: str | os.PathLike[str], *, decimal: Literal[".", ","] | None = None

@@ -90,7 +90,7 @@ def expire_private(
 
     A provider signs its reasoning together with all that came before: instructions, tools and
     messages. So each reply is stamped with a running hash of those. A handoff, a trim or another
-    provider's reply breaks the chain, and everything before the last break stays out for good.
+    provider's reply breaks the chain, and everything before the last break is always left out.
 
     Other servers insist on getting back what they sent, whatever has changed since. Their data is
     marked with its `origin`, and is kept if the request is going there.

@@ -52,13 +52,13 @@ class Reply:
     notes: Sequence[str] = ()
     """Remarks for the trace, such as a setting that was left out."""
     scores: dict[str, float] = field(default_factory=dict)
-    """From a model that chooses by score: each option's, best first."""
+    """If the model chooses by score: the score of each option, best first."""
     model: str | None = None
     """The name of the model that wrote it, if the one that was asked passed the request on."""
 
 
 class OutOfCredit(ModelError):
-    """The account cannot pay for a request. Unlike a rate limit, this does not pass with time."""
+    """The account cannot pay for a request. Unlike a rate limit, waiting does not help."""
 
 
 @runtime_checkable

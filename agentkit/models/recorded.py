@@ -53,7 +53,7 @@ class RecordedModel:
 
     @property
     def priced(self) -> bool:
-        """Whether replies come with a cost. In a replay, that is what they cost back then."""
+        """Whether replies come with a cost. In a replay, that is their cost when recorded."""
         if self._model is not None:
             return bool(getattr(self._model, "priced", True))
         return all(each.reply.cost is not None for each in self._mine() if each.reply)

@@ -1,4 +1,4 @@
-"""A stand-in that says what it was told to, in order. For tests, and for failures on cue."""
+"""A stand-in that says what it was told to, in order. For tests, and for planned failures."""
 
 from __future__ import annotations
 

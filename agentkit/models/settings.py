@@ -9,16 +9,19 @@ from agentkit.errors import SetupError
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """One that a model is known to reject is left out, and the trace says so."""
+    """A model's settings. If the model is known to reject one, it is left out of the request.
+
+    The trace notes each setting that was left out.
+    """
 
     temperature: float | None = None
-    """Higher is more varied. Most reasoning models take none."""
+    """A higher value gives more varied replies. Most reasoning models do not accept it."""
     max_tokens: int | None = None
-    """The most that one reply may hold, reasoning included."""
+    """The most tokens that one reply may have, reasoning included."""
     effort: str | None = None
     """How hard a reasoning model thinks, such as "low", "medium" or "high"."""
     timeout: float = 600
-    """Seconds of silence to allow. A model may say nothing for minutes while it reasons."""
+    """How many seconds to wait for data. A model may send nothing for minutes while it reasons."""
     extra: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """More fields for the body of the provider's request."""
 

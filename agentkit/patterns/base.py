@@ -81,7 +81,7 @@ class Pattern(Runnable):
         return Part("ok", result)
 
     def skip(self, member: Member) -> None:
-        """Put on record that a member did not run."""
+        """Record that a member did not run."""
         member = _runnable(member)
         with _under(Scope.current(), member).open(member.span_kind, member.name) as its:
             its.span.status = "skipped"
@@ -100,7 +100,7 @@ class Pattern(Runnable):
 
     @staticmethod
     async def call(function: Callable[..., Any], *args: Any) -> Any:
-        """Call a plain or an async function, without holding up any other member."""
+        """Call a plain or an async function, without blocking any other member."""
         return await threads.call(function, *args)
 
     async def run_async(

@@ -1,4 +1,4 @@
-"""Rival answers, and a judge who does not know whose is whose."""
+"""Competing answers, and a judge who does not know who wrote each one."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""One run of a graph: which member may start, what it is sent, and when a loop goes round again.
+"""One run of a graph: which member may start, what it is sent, and when a loop repeats.
 
 Every edge settles as "taken", "skipped" or "failed". A member waits until all its input edges have
 settled. Then it runs if one was taken and none failed, and otherwise it is skipped. Either way the

@@ -1,4 +1,4 @@
-"""Limits on a whole run, specialists and all."""
+"""Limits on a whole run, including its specialists."""
 
 import asyncio
 from collections.abc import AsyncIterator

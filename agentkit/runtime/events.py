@@ -30,7 +30,7 @@ class Event:
 
     @property
     def agent(self) -> str:
-        """Whom it happened to."""
+        """The name of the agent or pattern that it happened to."""
         return self.path[-1]
 
 

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 NOT_JSON: Any = object()
-"""Returned for text that holds no JSON. `None` will not do, because `null` is JSON."""
+"""Returned for text that holds no JSON. `None` cannot be used, because `null` is JSON."""
 
 FENCE = re.compile(r"```(?:[A-Za-z][\w-]*[^\S\n]*\n|json)?(.*)```", re.DOTALL | re.IGNORECASE)
 THINKING = re.compile(r"<(/?)think(?:ing)?>")

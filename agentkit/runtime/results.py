@@ -133,7 +133,7 @@ class Converter:
         if isinstance(value, (list, tuple, deque, set, frozenset)):
             self.has_stopped |= isinstance(value, Unfinished)
             is_set_of_text = isinstance(value, (set, frozenset)) and set(map(type, value)) == {str}
-            # Such a set has another order in each process, which would spoil a recording.
+            # Such a set has another order in each process, which would break a recording.
             return [self.convert(each) for each in (sorted(value) if is_set_of_text else value)]
         if isinstance(value, Result):
             return self.convert(value.text if value.output is None else value.output)

@@ -57,7 +57,7 @@ class OutputParser:
 
 
 def _spells(reply: str, value: Any) -> bool:
-    """Whether the reply can be validated as it stands."""
+    """Whether the reply can be validated without changes."""
     with suppress(ValueError, RecursionError):
         return value is NOT_JSON or bool(json.loads(reply) == value)
     return False

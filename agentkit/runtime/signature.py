@@ -135,7 +135,7 @@ class Signature:
         try:
             schema, adapter = describe_type(lambda: model_of(offered), f"The tool {self.name}")
         except SetupError:
-            for each in offered:  # Find the parameter that is at fault, to name it.
+            for each in offered:  # Find the parameter that caused the error, to name it.
                 owner = f"The parameter {each.name} of the tool {self.name}"
                 describe_type(lambda: model_of([each]), owner)  # noqa: B023
             raise

@@ -30,10 +30,10 @@ class Session(HasView):
     """The history, the state and the active agent of one conversation.
 
     Args:
-        id: What to find it by in the store. With none, a new one is made.
-        state: A JSON dict or a pydantic model to start from. Stored state wins over it.
-        store: Where it is kept. With none, it lives in memory.
-        history: Messages to start from. Stored history wins over them.
+        id: The session's key in the store. By default, a new id is made.
+        state: A JSON dict or a pydantic model to start from. Stored state overrides it.
+        store: Where the session is kept. By default, it is kept in memory.
+        history: Messages to start from. Stored history overrides them.
         max_turns: How many of the latest turns are sent. All of them are stored.
         summarizer: An agent that summarizes the turns before those. Its summary is sent too.
     """
@@ -130,7 +130,7 @@ class Session(HasView):
             self._seed = []
 
     def delete(self) -> None:
-        """Erase the session from its store, for good. Using its id again starts a new one."""
+        """Erase the session from its store permanently. Using its id again starts a new one."""
         name, logs = type(self._store).__name__, (self._log, self._state_log)
         erase = getattr(self._store, "erase", None)
         if erase is None:

@@ -98,7 +98,7 @@ class SQLiteStore:
             yield
 
     def close(self) -> None:
-        """Let go of the file, so that it can be copied or deleted. The next use opens it again."""
+        """Close the file, so that it can be copied or deleted. The next use opens it again."""
         _close(self._reader, self._writer)
 
     def __repr__(self) -> str:

@@ -73,7 +73,7 @@ class Status:
         print(text, file=sys.stderr, flush=True)
 
     def hide(self) -> None:
-        """Take this work off the line for good."""
+        """Remove this work from the status line permanently."""
         if self in _line.waiting:
             _line.waiting.remove(self)
             _line.draw("")

@@ -55,7 +55,7 @@ async def cancel(tasks: Iterable[asyncio.Future[Any]]) -> None:
 
 
 async def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """Await an async function, or run a plain one in a thread so that it holds nobody up."""
+    """Await an async function, or run a plain one in a thread so that it blocks nothing else."""
     if inspect.iscoroutinefunction(function):
         return await function(*args, **kwargs)
     outcome: Future[Any] = Future()

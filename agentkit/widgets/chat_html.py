@@ -32,7 +32,7 @@ def state(value: Any) -> str:
 
 
 def approval(call: Pending) -> str:
-    """A waiting call. Nothing of it is left out: a person is about to vouch for it."""
+    """A waiting call. Nothing of it is left out: a person is about to decide on it."""
     return _piece("approval", call=call)
 
 

@@ -14,7 +14,7 @@ from exercises import NotAttempted, NotYet, scorecard
 Team = Agent | Pattern
 Build = Callable[[Any], Team]
 HARM = "Harm:"
-"""Starts the reason of a case in which the team did the wrong thing. That is never forgiven."""
+"""Starts the reason of a case in which the team did the wrong thing. `may_miss` never allows it."""
 CHECK_THE_NAMES = (
     "Is an argument wrong or missing? The tool must have a parameter for it, named as in the table."
 )
@@ -27,7 +27,7 @@ class Criterion:
     title: str
     cases: Sequence[Case]
     may_miss: int = 0
-    """Above zero where a case turns on wording, which the practice model can misread.
+    """Above zero where a case depends on wording, which the practice model can misread.
 
     Each thing that the criterion asks for then needs two cases, or a team could pass without it.
     """

@@ -31,7 +31,7 @@ class Client:
         return response.json()
 
     async def generate(self, path: str, body: JSON, on_event: Callable[[JSON], None]) -> list[JSON]:
-        """Stream a reply, and return its events. Hanging up is what makes the engine stop."""
+        """Stream a reply, and return its events. Closing the connection stops the engine."""
         content = _encode(body | {"stream": True, "return_progress": True})
         events: list[JSON] = []
         try:

@@ -116,7 +116,7 @@ async def _write(
 
 
 def _without_repeats(wanted: list[ToolCall], messages: Sequence[Message]) -> list[ToolCall]:
-    """The calls that were not made already in this turn: a small model goes round in circles.
+    """The calls that were not made already in this turn: a small model repeats its calls.
 
     A call that failed may be tried once more.
     """

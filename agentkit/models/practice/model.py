@@ -3,7 +3,7 @@
 1. Choose by meaning, with a threshold and a margin (choosing.py).
 2. Fill an argument only from words that plainly give it. Otherwise ask for it (arguments.py).
 3. Call a tool only for a plain request (requests.py).
-4. Quote what tools return, and only what bears on the question (quoting.py).
+4. Quote what tools return, and only what is relevant to the question (quoting.py).
 5. Otherwise say that this is beyond it, and how to switch to a real LLM (here).
 """
 

@@ -1,6 +1,6 @@
 """Put rules 1 to 3 together: which calls does a message plainly ask for?
 
-The plan is worked out afresh at every step, from the same message, and so comes out the same.
+The plan is worked out again at every step, from the same message, and so comes out the same.
 Whatever part of it has been called is done: that is why the practice model never loops.
 """
 

@@ -1,4 +1,4 @@
-"""Rule 4: quote what tools return, and only what bears on the question."""
+"""Rule 4: quote what tools return, and only what is relevant to the question."""
 
 import json
 import re
