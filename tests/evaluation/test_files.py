@@ -66,7 +66,7 @@ def test_a_spreadsheets_ways_of_saving_make_no_difference(load, text, encoding):
         ("a.jsonl", '{"message": "a", "says": "b", "says": "c"}', "line 1: .* given twice"),
         ("a.jsonl", '{"message": "a"}', "line 1: This case has no check"),
         ("a.jsonl", '{"message": 3, "says": "b"}', "line 1: Each message"),
-        ("a.jsonl", '{"message": "a", "arguments": {"b": 1}}', "line 1: arguments"),
+        ("a.jsonl", '{"message": "a", "arguments": {"b": 1}}', 'line 1: "arguments" must be'),
         ("a.jsonl", '{"message": "a", "called_before": "b"}', "line 1: called_before"),
         ("a.csv", 'message,says\n"a\nb",c\n,"d\ne"', "line 4: There is no message"),
         ("a.csv", "message,says\nHello, you,c", "line 2: A cell has no column name"),
