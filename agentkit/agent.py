@@ -60,7 +60,7 @@ class Agent(Runnable[ContextT, OutputT]):
     input_guardrails: Iterable[GuardrailFunction] = ()
     """Functions that check each task first. Each returns `None` to pass, or the reason to block."""
     output_guardrails: Iterable[GuardrailFunction] = ()
-    """The same for all that the agent writes. Its text is held back until they have passed it."""
+    """The same for everything that the agent writes. No text is streamed until they pass it."""
 
     span_kind = "agent"
     tools_by_name: dict[str, Tool] = field(init=False)
@@ -114,5 +114,7 @@ class Agent(Runnable[ContextT, OutputT]):
         """Return a copy of this agent with some fields changed."""
         names = [each.name for each in dataclasses.fields(self) if each.init]
         if unknown := changes.keys() - names:
-            raise SetupError(f"An agent has no {min(unknown)}. It has: {', '.join(names)}.")
+            raise SetupError(
+                f"An agent has no {min(unknown)} field. Its fields are: {', '.join(names)}."
+            )
         return dataclasses.replace(self, **changes)

@@ -9,12 +9,12 @@ from agentkit.system.env import save_setting
 
 @click.group()
 def local() -> None:
-    """A real LLM on this computer, with no key."""
+    """Run a real LLM on this computer, with no API key."""
 
 
 @local.command()
 def use() -> None:
-    """Download it, start it, and choose it in .env."""
+    """Download the local LLM, start it, and choose it in .env."""
     from tqdm import tqdm  # type: ignore[import-untyped]
 
     from agentkit.models.local import engine, weights
@@ -28,12 +28,15 @@ def use() -> None:
     path = save_setting("AGENTKIT_MODEL", "local")
     click.echo(f"The local LLM is ready, and AGENTKIT_MODEL=local is saved in {path}.")
     if os.environ.get("AGENTKIT_MODEL", "").strip() not in ("", "local"):
-        click.echo("AGENTKIT_MODEL is also set in this terminal, and that wins. Unset it there.")
+        click.echo(
+            "AGENTKIT_MODEL is also set in this terminal, and that value overrides .env. Unset it "
+            "in the terminal."
+        )
 
 
 @local.command()
 def stop() -> None:
-    """Stop it and free its memory. It starts again when it is needed."""
+    """Stop the local LLM and free its memory. It starts again when it is needed."""
     from agentkit.models.local import engine
 
     click.echo("Stopped the local LLM." if engine.stop() else "The local LLM was not running.")

@@ -22,12 +22,14 @@ Check = Callable[..., Any]
 Outcome = Literal["passed", "failed", "error"]
 """An "error" is a model's failure to answer. It counts as neither a pass nor a fail."""
 
-HOW_TO_ANSWER = "A check returns True to pass, and False or the reason to fail."
+HOW_TO_ANSWER = (
+    "A check must return True to pass. To fail, it returns False or the reason as a string."
+)
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """What one check made of one result."""
+    """The outcome of one check on one result."""
 
     check: str
     status: Outcome
@@ -37,14 +39,14 @@ class Verdict:
 
 
 class Reason(str):
-    """Why a ready check failed. It is false, so `assert`, `and` and `or` treat it as a failure."""
+    """Why a built-in check failed. It is falsy, so `assert`, `and` and `or` see a failure."""
 
     def __bool__(self) -> bool:
         return False
 
 
 class ReasonToPass(Reason):
-    """Why a judge passed an answer. It is true."""
+    """Why a judge passed an answer. It is truthy."""
 
     def __bool__(self) -> bool:
         return True
@@ -109,7 +111,10 @@ def validate_check(check: Any) -> None:
     """Refuse what cannot be called as a check, before any request is paid for."""
     if not (callable(check) and (_accepts(check, 1) or _accepts(check, 2))):
         given = check_name(check) if callable(check) else f"{check!r:.100}"
-        raise SetupError(f"A check is a function of (result) or (result, context). {given} is not.")
+        raise SetupError(
+            f"A check must be a function that takes (result) or (result, context). {given} is not "
+            "such a function."
+        )
 
 
 def _accepts(check: Check, count: int) -> bool:

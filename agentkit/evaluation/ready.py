@@ -1,4 +1,4 @@
-"""Ready checks on what a run did and said. They look at every depth, and at every turn."""
+"""Built-in checks on what a run did and said. They look at every depth, and at every turn."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def called(tool: str, /, **arguments: Any) -> ReadyCheck:
 
 
 def not_called(tool: str, /, **arguments: Any) -> ReadyCheck:
-    """No model tried to call this tool (with these arguments). A call that failed is a try too."""
+    """No model tried to call this tool (with these arguments). A call that failed also counts."""
     _require_text(tool, 'not_called("refund")')
 
     def test(result: Result) -> bool | Reason:
@@ -72,7 +72,7 @@ def called_before(first: str, second: str, /) -> ReadyCheck:
                 return True
             if any(earliest.span in child.walk() for child in span.children):
                 return True  # `first` is a specialist, and made the second call itself.
-        return Reason(f"{second} was asked for before {first} had given a result.")
+        return Reason(f"The model called {second} before {first} had returned a result.")
 
     return ReadyCheck(f"called {first} before {second}", test)
 
@@ -200,4 +200,4 @@ def _listed(calls: list[_Call]) -> str:
 
 def _require_text(value: Any, example: str) -> None:
     if not (isinstance(value, str) and value.strip()):
-        raise SetupError(f"This check takes some text, as in {example}.")
+        raise SetupError(f"This check takes a non-empty string, as in {example}.")

@@ -135,7 +135,7 @@ class Signature:
         try:
             schema, adapter = describe_type(lambda: model_of(offered), f"The tool {self.name}")
         except SetupError:
-            for each in offered:  # Find the parameter that is at fault, to name it.
+            for each in offered:  # Find the parameter that caused the error, to name it.
                 owner = f"The parameter {each.name} of the tool {self.name}"
                 describe_type(lambda: model_of([each]), owner)  # noqa: B023
             raise
@@ -171,8 +171,8 @@ def _keys_of(typed_dict: Any) -> Iterator[Parameter]:
             yield Parameter(name, Parameter.KEYWORD_ONLY, annotation=hint)
         else:
             raise SetupError(
-                f"The key {name!r} cannot be a parameter. In place of **kwargs, give the tool one "
-                f"parameter of the type {typed_dict.__name__}."
+                f"The key {name!r} cannot be a parameter name. Replace **kwargs with one parameter "
+                f"of the type {typed_dict.__name__}."
             )
 
 
