@@ -107,7 +107,7 @@ class _Line:
     def __init__(self) -> None:
         self.waiting: list[Status] = []
         self._text = ""
-        self._cell: int | None = None
+        self._cell = ""
         self._output: Any = None
 
     def draw(self, text: str) -> None:
@@ -115,7 +115,8 @@ class _Line:
             return
         if ipython := _notebook():
             picture = {"text/html": f"<i>{html.escape(text)}</i>"} if text else BLANK
-            cell = ipython.get_ipython().execution_count
+            # Not `execution_count`, which stands still under nbval.
+            cell = ipython.get_ipython().get_parent()["header"]["msg_id"]
             if text and cell != self._cell:  # One output for a cell, however many requests.
                 self._output = ipython.display.display(picture, raw=True, display_id=True)
                 self._cell = cell

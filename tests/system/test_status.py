@@ -8,6 +8,7 @@ import pytest
 
 from agentkit import together
 from agentkit.system import progress
+from nbcheck.kernel import Kernel
 
 
 class Terminal(io.StringIO):
@@ -55,3 +56,20 @@ def test_nothing_is_written_to_a_pipe_or_over_a_callers_own_progress(work, monke
     with progress.own_progress():
         asyncio.run(work("First"))
     assert terminal.getvalue() == ""
+
+
+def test_in_a_notebook_each_cell_gets_one_line_of_its_own(tmp_path):
+    kernel = Kernel(tmp_path)
+    try:
+        kernel.ask("import asyncio\nfrom agentkit.system import progress")
+        kernel.ask("progress.QUIET_SECONDS = 0")
+        for _ in range(2):
+            kernel.ask(
+                "for _ in range(2):\n"
+                "    async with progress.working('Slow'):\n"
+                "        for _ in range(5): await asyncio.sleep(0)"
+            )
+            assert len(kernel.screen._shown) == 1
+        assert kernel.screen.late == []
+    finally:
+        kernel.stop()
