@@ -8,9 +8,10 @@ from unittest.mock import patch
 from agentkit import Agent
 from exercises import NotYet, Wrong, exercise
 from exercises._chooser import ModelChooser
+from exercises._side_by_side import side_by_side
 from exercises._support import COMPLAINT, ERROR, FACTS, WHERE, answer_all, calls, finder
 
-__all__ = ["ModelChooser", "hire", "mend", "no_keys"]
+__all__ = ["ModelChooser", "hire", "mend", "no_keys", "side_by_side"]
 
 
 @contextmanager
@@ -24,7 +25,7 @@ def no_keys() -> Iterator[None]:
 
 
 @exercise(
-    title="Mend the description",
+    title="Fix the description",
     minutes=3,
     difficulty="easy",
     hints=[

@@ -18,8 +18,10 @@ from agentkit import (
 from agentkit.cli.course import course_files
 from agentkit.evaluation import says
 from exercises import _recorded, recorded
+from exercises.lesson00 import side_by_side
 from tests.course.notebooks import ROOT
 from tests.helpers import Rule, call
+from tests.views.helpers import both
 
 billing = Agent("billing", instructions="Be exact.")
 desk = Agent("desk", tools=[billing])
@@ -136,3 +138,20 @@ def test_every_recording_of_the_course_is_of_one_llm_and_is_used_by_its_lesson()
         exchanges = json.loads(path.read_text(encoding="utf-8"))["exchanges"]
         [model] = {each["model"] for each in exchanges}
         assert model not in ("practice", "script")
+
+
+def test_side_by_side_names_each_model_and_never_calls_the_practice_model_live():
+    with use_model("practice"):
+        practice = desk.run("Hello")
+    with recorded("greeting"):
+        recording = desk.run("Hello")
+    with use_model(llm("<b>mine</b>")):
+        live = desk.run("Hello")
+    for view in both(side_by_side(practice, recording, live)):
+        assert "practice model (not an LLM)" in view
+        assert "a recording of granite" in view
+        assert "billing: “Hello”" in view
+        assert "<b>mine</b> says hello" in view
+    for view in both(side_by_side(practice, recording, practice)):
+        assert view.count("not an LLM") == 1
+        assert "None chosen yet" in view

@@ -78,7 +78,9 @@ def test_a_summarizer_has_its_own_colour_in_the_tree_as_in_the_table():
 
 
 def test_an_answer_that_did_not_fit_the_output_type_is_marked_and_the_good_one_is_not():
-    result = scripted("counter", "Quite a few", '{"value": [3]}', output_type=list[int]).run("Count")
+    result = scripted("counter", "Quite a few", '{"value": [3]}', output_type=list[int]).run(
+        "Count"
+    )
     for view in both(result):
         assert view.count("rejected") == 1
         assert view.index("did not fit output_type") < view.index("→ Quite a few")
