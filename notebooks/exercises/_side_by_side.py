@@ -51,6 +51,6 @@ def _column(result: Result) -> tuple[str, ...]:
     trace = result.trace
     tasks = [f"{run.name}: “{run.input}”" for run in trace.find("agent") if run is not trace]
     calls = [call for call in trace.find("tool") if not call.children]
-    tools = [f"{call.name}({words.arguments(call.input or {})})" for call in calls]
+    tools = [f"{call.name} → {call.output}" for call in calls]
     model = words.models(trace.find("model"))
     return model, "\n".join(tasks) or "(none)", "\n".join(tools) or "(none)", result.text
