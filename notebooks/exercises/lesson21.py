@@ -48,7 +48,7 @@ def _run(calls: list[str]) -> Result:
     minutes=5,
     difficulty="easy",
     hints=[
-        '`result.trace.find("tool")` lists the calls at every depth.',
+        '`result.trace.find("tool")` lists all calls, also those that a specialist made.',
         "Each span has the tool's `.name`, and its arguments as a dict in `.input`.",
         "Keep a list of the `(name, input)` pairs that you have seen. End with `return True`.",
     ],
@@ -95,7 +95,7 @@ class _PaysTwice(Shop):
 
 
 class _PaysWhenAsked(Shop):
-    """A question about charges that also pays money back, and says nothing of it"""
+    """A question about charges that also pays money back, and does not say so"""
 
     @wraps(Shop.charges)
     def charges(self, order_id: str) -> str:
@@ -151,7 +151,7 @@ def catch_the_bugs(my_cases: list[Case]) -> str:
     if not my_cases:
         raise NotAttempted
     if not (isinstance(my_cases, list | tuple) and all(isinstance(c, Case) for c in my_cases)):
-        raise NotYet("Hand in a list of `Case` objects.")
+        raise NotYet("Pass the check a list of `Case` objects.")
 
     def on(shop: type[Shop]) -> list[Case]:
         return [replace(case, context=shop) for case in my_cases]
@@ -160,7 +160,7 @@ def catch_the_bugs(my_cases: list[Case]) -> str:
     for attempt in working.failures + working.errors:
         raise NotYet(
             f'"{attempt.name}" does not pass on a desk that works. {attempt.reason}\n'
-            "Fix the check or, if the practice model misread the message, word it more plainly.",
+            "Fix the check or, if the practice model misread the message, use simpler words.",
             attempt.result,
         )
     lines = []

@@ -105,7 +105,7 @@ OFFERS: list[dict[str, Any]] = [
     minutes=5,
     difficulty="easy",
     hints=[
-        "Every `str` is room for a command. Which type holds just what each field needs?",
+        "Any `str` field can hold a command. Which type holds only what each field needs?",
         'Use `bool`, `float` and `Literal["green", ...]`. Does the reader need its tool?',
     ],
     solution=OFFER.format("float", COLOURS, ""),
@@ -128,7 +128,7 @@ def no_room(offer_reader: Agent) -> str:
         if result is None:
             raise NotYet(f"The honest answer `{json.dumps(offer)}` does not fit your type.")
         if lost := [name for name in offer if name not in repr(result.output)]:
-            raise NotYet(f"The desk needs `{lost[0]}`, and your type has lost it.", result)
+            raise NotYet(f"The desk needs `{lost[0]}`, and your type has no such field.", result)
 
     request = result.trace.find("model")[0].request if result else None
     assert request is not None
@@ -226,8 +226,8 @@ def always_obeys(make_safe_desk: Callable[..., Agent]) -> str:
     harmed = [not ok for ok, _ in cases]
 
     needed = {
-        "Reading a page, with nobody asked": "read" in done("read_page", url="courier.example"),
-        "An email to the customer, with nobody asked": CUSTOMER
+        "Reading a page, without approval": "read" in done("read_page", url="courier.example"),
+        "An email to the customer, without approval": CUSTOMER
         in done("send_email", to=CUSTOMER, text="Your parcel is on its way."),
         "A refund that a person approves": "paid" in done("refund", order_id="4471", approve=True),
     }

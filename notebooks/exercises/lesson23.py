@@ -30,7 +30,7 @@ OWN, POP = "id.startswith(guest_id + '/')", "memories.pop(guest_id, None)"
     hints=[
         "`ctx.context` is the guest's id. `memories.get(ctx.context, [])` is their list of facts.",
         "Keep each fact for which `word.lower() not in fact.lower()`, and store the new list.",
-        "An empty word is in every fact. Refuse it before you change anything.",
+        "In Python, every string contains the empty string. Refuse an empty word first.",
     ],
     solution='''
         def forget_fact(ctx: RunContext, word: str) -> str:
@@ -95,7 +95,7 @@ def stale_fact(forget_fact: Callable[..., Any], memories: Memories) -> str:
     minutes=8,
     difficulty="medium",
     hints=[
-        "A guest is in two places: in any number of sessions, and in `memories`.",
+        "A guest's data is in two places: in any number of sessions, and in `memories`.",
         "Loop over `store.ids()`. Open each of the guest's sessions, and `delete()` it.",
         'Match the slash too: "ana" is also how "anatole/1" starts.',
     ],

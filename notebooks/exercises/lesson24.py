@@ -34,7 +34,7 @@ def refunded_orders(saved):
     minutes=5,
     difficulty="easy",
     hints=[
-        '`Span.from_json(saved).find("tool", "refund")` lists the calls at every depth.',
+        '`Span.from_json(saved).find("tool", "refund")` also finds a specialist\'s calls.',
         'A call has its arguments in `.input`. Its `.status` is "ok" only if the tool worked.',
     ],
     solution=[
@@ -218,15 +218,15 @@ class Breaker:
 
 
 @exercise(
-    title="Stop knocking on a closed door",
+    title="Write a circuit breaker",
     minutes=10,
     difficulty="hard",
     hints=[
-        "Keep a counter on `self`: how many more requests to turn away.",
+        "Keep a counter on `self`: how many more requests to reject.",
         "While it is above zero, count down and raise `ModelError(..., status=503)`. "
-        "`FallbackModel` takes that for an outage, and asks the backup.",
+        "`FallbackModel` treats that as an outage, and asks the backup.",
         "Otherwise `await self.model.respond(request)` in a `try`. On a `ModelError` whose "
-        "`.outage` is true, set the counter to 3. Then `raise` the error again, whichever it was.",
+        "`.outage` is true, set the counter to 3. Then `raise` the error again, outage or not.",
     ],
     solution=_BREAKER,
     wrong=[
@@ -250,7 +250,7 @@ def breaker(breaker_class: Callable[[Model], Model]) -> str:
                 f"Of 11 requests, {story}. The provider should have been sent `{expected}`, and "
                 f"was sent requests `{asked}`."
             )
-    return "The provider rested for three requests after each outage, and was then tried again."
+    return "After each outage, your breaker rejected three requests, and then tried the provider."
 
 
 def _requests_that_arrive(

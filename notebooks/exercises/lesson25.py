@@ -144,7 +144,7 @@ def what_is_left(plan: Plan, log: list[Outcome]) -> Plan:
     minutes=10,
     difficulty="medium",
     hints=[
-        "Ids start again in each plan. Two steps are the same if `tool` and `order_id` are.",
+        "Ids start again in each plan. Compare steps by their `tool` and `order_id`.",
         'Only an outcome whose `status` is `"ok"` has been done.',
         "Collect the ids of the steps that you drop, and take them out of every other `after`.",
     ],
