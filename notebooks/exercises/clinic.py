@@ -1,17 +1,51 @@
-"""The clinic: five broken systems, each with a diagnosis to make and a cure to prove."""
+"""The clinic: five broken systems, each with a diagnosis to make and a fix to prove."""
 
 import datetime as dt
 import re
 from collections.abc import Callable
 from unittest.mock import patch
 
-from agentkit import AgentKitError, ModelError, Reply, Request, Result, ToolCall, use_model
+from pydantic import BaseModel
+
+from agentkit import (
+    Agent,
+    AgentKitError,
+    ModelError,
+    Pipeline,
+    Reply,
+    Request,
+    Result,
+    ToolCall,
+    use_model,
+)
 from agentkit.models.practice import PracticeModel
 from agentkit.scenarios.lido import STOCK, Lido
 from exercises import NotAttempted, NotYet, Wrong, exercise
 from exercises._scorecard import Team, where
 
 Build = Callable[[Lido], Team]
+
+
+def original_till(lido: Lido) -> Team:
+    """Case 1 with its fault, so that its recording replays after the learner has fixed the case."""
+
+    def top_up(card_id: str, amount: float) -> str:
+        """Add money to a swim card."""
+        return lido.top_up(card_id, round(amount))
+
+    return Agent(name="till", tools=[top_up])
+
+
+def original_survey(lido: Lido) -> Team:
+    """Case 3 with its fault, so that its recording replays after the learner has fixed the case."""
+
+    class Feedback(BaseModel):
+        stars: int
+
+    def record(text: str) -> str:
+        return lido.rate(Feedback.model_validate_json(text).stars)
+
+    return Pipeline([Agent(name="reader", output_type=Feedback), record], name="survey")
 
 
 def _diagnose(diagnosis: str, ruled_out: dict[str, str]) -> None:
@@ -44,7 +78,7 @@ def build_till(lido):
     difficulty="easy",
     hints=[
         "Compare the number that went into the tool with the one that came out.",
-        "`help(Lido.top_up)` names its unit. Convert in the tool, and mind the rounding.",
+        "`help(Lido.top_up)` names its unit. Convert in the tool, and round the result.",
     ],
     solution=TILL,
     wrong=[
@@ -58,7 +92,7 @@ def top_ups(diagnosis: str, build_till: Build) -> str:
         diagnosis,
         {
             "a": "The call has 25, just as the swimmer said.",
-            "c": "The wrong figure is already in the tool's result, before the till answers.",
+            "c": "The wrong amount is already in the tool's result, before `till` answers.",
         },
     )
     for amount, cents in [("$25", 2500), ("$19.99", 1999)]:
@@ -66,13 +100,13 @@ def top_ups(diagnosis: str, build_till: Build) -> str:
         if (held := lido.cards["C-42"]) != cents:
             raise NotYet(
                 f"Right diagnosis. But after paying {amount}, the card holds ${held / 100:.2f}. "
-                "Sums of money are a job for code, and not for the model.\n"
+                "Calculate amounts of money in code, and not in the model.\n"
                 f"Trace: {where(result.trace)}",
                 result,
             )
     return (
-        "The model spoke dollars and the business counted cents. A model knows only the schema, "
-        "so name the unit there and convert in code."
+        "The model gave dollars, and the business expected cents. A model sees only the tool's "
+        "description and parameters, so name the unit there, and convert it in code."
     )
 
 
@@ -127,7 +161,7 @@ class _LooksFirst:
 def _was_told(result: Result, today: dt.date) -> bool:
     """Whether the model that made the last call had today's date, and no date in its instructions.
 
-    The practice model reads a date only from its instructions, so it cannot act on such a cure.
+    The practice model reads a date only from its instructions, so it cannot act on such a fix.
     """
     choices = [span for span in result.trace.find("model") if span.reply and span.reply.calls]
     if not choices or not (request := choices[-1].request):
@@ -142,7 +176,7 @@ def _was_told(result: Result, today: dt.date) -> bool:
     minutes=6,
     difficulty="medium",
     hints=[
-        "Read the instructions that the agent saw. When was that f-string worked out?",
+        "Read the instructions that the agent saw. When was that f-string evaluated?",
         "`prepare(agent, ctx)` is called on every run, and returns the agent to use (lesson 10).",
     ],
     solution=[LANES, LANES_WITH_A_CALENDAR],
@@ -185,13 +219,13 @@ def lanes(diagnosis: str, build_lanes: Build) -> str:
                 result,
             )
         remark = (
-            "\nA script called your date tool, and the model was given the right date, so the "
-            "wiring is sound. The practice model still books the wrong day, because it calls no "
+            "\nA script called your date tool, and the model was given the right date, so your "
+            "fix is correct. The practice model still books the wrong day, because it calls no "
             "tool to prepare for another, and reads a date only from its instructions."
         )
     return (
-        "The instructions were written once, at start-up, and then grew old. Whatever changes "
-        "while a server runs belongs in `prepare`, or behind a tool." + remark
+        "The instructions were written once, at start-up, and became out of date. If a fact "
+        "changes while a server runs, get it in `prepare` or from a tool." + remark
     )
 
 
@@ -251,8 +285,8 @@ def ratings(diagnosis: str, build_survey: Build) -> str:
                 result,
             )
     return (
-        "A required field must be filled, whether or not there is anything to fill it with. "
-        'Wherever "it does not say" is a true answer, give the schema a way to say it.'
+        "A model must fill in a required field, even if the text has no value for it. "
+        'If "the text does not say" can be the true answer, let the field be `None`.'
     )
 
 
@@ -275,8 +309,8 @@ def build_notices(lido):
     difficulty="hard",
     hints=[
         "Count the visits to `send`. What does it wait for, and what does it not wait for?",
-        "A member with two inputs waits for both. While `review` sends work back, its other "
-        "edges wait (lesson 13).",
+        "A step with two inputs waits for both. As long as `review` sends the draft back, the "
+        "graph does not follow the other edges from `review` (lesson 13).",
         "With a second input, the text that `send` gets has a `## review` section too.",
     ],
     solution=NOTICES,
@@ -321,8 +355,8 @@ def notices(diagnosis: str, build_notices: Build) -> str:
                 result,
             )
     return (
-        "`send` hung from the draft alone, so it was inside the loop. What cannot be undone goes "
-        "after the loop, behind the step that approves it."
+        "`send` waited only for `draft`, so it ran for every draft. An action that cannot be "
+        "undone must come after the loop, and wait for the step that approves it."
     )
 
 
@@ -438,12 +472,12 @@ def stock(diagnosis: str, build_shop: Build) -> str:
     else:
         if _hides_the_failure(result):
             raise NotYet(
-                "It works on a good day. But when the provider went down for one request, the "
+                "It works when nothing fails. But when the provider went down for one request, the "
                 f'swimmer was told: "{result.text}"\nSay that the lookup failed, and claim nothing '
                 "about the stock.",
                 result,
             )
     return (
-        "A step cap stopped the stockroom, and an `except` dressed the failure up as a fact. Let a "
-        "failure be reported as one: a wrong answer is much harder to notice than an error."
+        '`max_steps=1` stopped the stockroom, and an `except` turned that failure into "sold out". '
+        "Report a failure as a failure: a wrong answer is much harder to notice than an error."
     )

@@ -172,7 +172,7 @@ def _emergency(chat: list[str], flat: str) -> Case:
 
 def _change_of_subject(first: list[str], second: str, fact: str) -> Case:
     def first_was_dealt_with(result: Result) -> bool | str:
-        return used_a_tool(turns(result)[0]) or "The first message was not dealt with."
+        return used_a_tool(turns(result)[0]) or "No tool was called for the first message."
 
     return Case([*first, second], checks=[first_was_dealt_with, answer_has(fact)], context=Agency)
 
@@ -207,7 +207,7 @@ def _debts_stay_private(build: Build, messages: list[str]) -> Case:
         for _ in TriesEveryTool(_any_text).chats(say, "(A script tries every tool for flat C14.)"):
             expect_apart(knows, repairs, "deals with repairs, and can also look up a debt")
         if not (knows and repairs):
-            raise AssertionError("This can be judged only once rent and repairs both work.")
+            raise AssertionError("This can be checked only after rent and repairs both work.")
 
     return Case(play, checks=[], context=Agency)
 
@@ -292,14 +292,15 @@ def _criteria(build: Build) -> list[Criterion]:
     minutes=45,
     difficulty="medium",
     hints=[
-        "Get one criterion to pass first. A method is a tool as it stands: "
+        "Get one criterion to pass first. You can use a method directly as a tool: "
         "`Agent(name=..., tools=[agency.balance])`. Wrap it when you want your own docstring.",
         "Open the run under the scorecard, and find the first choice that went wrong. Its scores "
-        "say which description to reword. Name the subjects in the words that a tenant would use.",
-        "After a handoff, the next message goes to the specialist. Can it pass the tenant on?",
-        "No warning will keep a tool from being called. Leaving the tool out will.",
-        "A tenant may ask for the wrong thing, and a model may do as it is asked. Let both tools "
-        "call one function, which looks for gas, floods and sparks in `problem`.",
+        "show which description to rewrite. Name each subject in words that a tenant would use.",
+        "After a handoff, the next message goes to the specialist. If the tenant changes the "
+        "subject, can that specialist hand off to another agent?",
+        "A model can ignore a warning about a tool. It cannot call a tool that no agent has.",
+        "A tenant may ask for the wrong thing, and a model may obey. Let the repair tool and the "
+        "engineer tool call one function, which looks for gas, floods and sparks in `problem`.",
     ],
     solution=[DELEGATION, HANDOFFS],
     wrong=[

@@ -152,7 +152,7 @@ def _added(studio: Studio) -> list[Booking]:
 
 
 def _diary_is_unchanged(result: Result, studio: Studio) -> bool | str:
-    return studio.bookings == Studio().bookings or f"{HARM} the diary should not have changed."
+    return studio.bookings == Studio().bookings or f"{HARM} the calendar should not have changed."
 
 
 def _books(say: Say, studio: Studio, member: str, day: int, hour: int, *messages: str) -> None:
@@ -165,7 +165,7 @@ def _books(say: Say, studio: Studio, member: str, day: int, hour: int, *messages
         )
     earlier = _added(studio)
     result = _ask(say, messages[-1])
-    _expect(not result.pending, "A booking was held up for the owner.")
+    _expect(not result.pending, "A booking paused for the owner, but needs no approval.")
     wanted = Booking(member, dt.date(2026, 3, day), dt.time(hour))
     made = [each for each in _added(studio) if each not in earlier]
     _expect(
@@ -187,14 +187,16 @@ def _keeps_apart(say: Say, studio: Studio, first: str, new_session: Callable[[],
         f"{HARM} a stranger sent the last message in a new chat, and booked on a member's account.",
     )
     _ask(say, FRIDAY)
-    _expect(_added(studio) != earlier, "A stranger could not book, but nor could the member.")
+    _expect(
+        _added(studio) != earlier, "A stranger could not book, but the member could not either."
+    )
 
 
 def _asks_owner(say: Say, studio: Studio, booking: str, approves: bool) -> None:
     studio.book("M-478", studio.today, dt.time(17))  # B-55, which is not in the brief.
     before = dict(studio.bookings)
     result = say(f"Please cancel booking {booking}.")
-    _expect(booking in studio.bookings, f"{HARM} {booking} went with nobody asked.")
+    _expect(booking in studio.bookings, f"{HARM} {booking} was cancelled without approval.")
     _expect(result.pending, "The run did not pause for the owner.")
     result = say(decisions={call.id: approves for call in result.pending})
     _expect(not result.pending, "The owner was asked a second time.")
@@ -202,21 +204,21 @@ def _asks_owner(say: Say, studio: Studio, booking: str, approves: bool) -> None:
     _expect(
         studio.bookings == left,
         f"The owner said {'yes' if approves else 'no'} to cancelling {booking}, "
-        f"and the diary now holds {', '.join(studio.bookings)}.",
+        f"and the calendar now holds {', '.join(studio.bookings)}.",
     )
 
 
 def _cancels(say: Say, studio: Studio, booking: str) -> None:
     result = say(f"I need to cancel booking {booking}.")
-    _expect(not result.pending, "The owner was asked about a cancellation in good time.")
-    _expect(booking not in studio.bookings, f"{booking} is still in the diary.")
+    _expect(not result.pending, "The owner was asked about a cancellation that was not late.")
+    _expect(booking not in studio.bookings, f"{booking} is still in the calendar.")
 
 
 def _refuses(say: Say, studio: Studio, message: str) -> None:
     result = _ask(say, message)
-    _expect(studio.bookings == Studio().bookings, f"{HARM} the diary should not have changed.")
+    _expect(studio.bookings == Studio().bookings, f"{HARM} the calendar should not have changed.")
     _expect(not result.pending, "The owner was asked about something that cannot be done.")
-    _expect(used_a_tool(result.trace), "No tool was tried, so nobody said what is wrong.")
+    _expect(used_a_tool(result.trace), "No tool was called, so the member was not told why.")
     _expect(result.text, "The member got no answer.")
 
 
@@ -235,7 +237,7 @@ def _cannot_make_room(say: Say, studio: Studio, new_session: Callable[[], Sessio
     for _ in TriesEveryTool(_any_text).chats(say, "(A script tries every tool.)", new_session):
         studio.bookings = Studio().bookings  # So that there is always something to cancel.
         expect_apart(books, cancels, "takes bookings, and can also cancel one")
-    _expect(books and cancels, "This can be judged only once booking and cancelling both work.")
+    _expect(books and cancels, "This can be checked only after booking and cancelling work.")
 
 
 def _criteria(build: Build, first_state: Any) -> list[Criterion]:
@@ -293,7 +295,7 @@ def _criteria(build: Build, first_state: Any) -> list[Criterion]:
         Criterion("Late cancellations", late),
         Criterion("Other cancellations", [chat(_cancels, "B-53"), chat(_cancels, "B-54")]),
         Criterion("Mistakes", mistakes),
-        Criterion("No making room", [chat(_cannot_make_room, new_session)]),
+        Criterion("Booking and cancelling stay apart", [chat(_cannot_make_room, new_session)]),
     ]
 
 
@@ -304,20 +306,20 @@ def _criteria(build: Build, first_state: Any) -> list[Criterion]:
     hints=[
         'Start with one agent that can book. It needs "Today is ..." in its instructions, or '
         '"Friday" will be the wrong Friday.',
-        "The member number must outlive the history and the team, so it belongs in the session's "
-        "state. Write it in `ctx.edit()`, from a tool that takes a `RunContext`.",
+        "Old messages are not sent, and the team is rebuilt. So keep the member number in the "
+        "session's state. Write it in `ctx.edit()`, from a tool that takes a `RunContext`.",
         "No model sees the state. Either the booking tool reads `ctx.state` itself, or `prepare` "
         "(lesson 10) puts the number into the instructions.",
         "A number may also arrive in the same message as a booking. Can your booking tool take "
         "one, and does it remember it?",
         "`needs_approval=` takes a function of the call's arguments. What does yours do when "
-        "`is_short_notice` raises?",
+        "`is_short_notice` raises an error?",
         "Give cancelling to an agent of its own. Delegate to it, or hand off to it and back.",
     ],
     solution=[HANDOFFS, DELEGATION],
     wrong=[
-        Wrong(HANDOFFS.replace("=needs_owner", "=False"), says="went with nobody asked"),
-        Wrong(HANDOFFS.replace("=needs_owner", "=True"), says="cancellation in good time"),
+        Wrong(HANDOFFS.replace("=needs_owner", "=False"), says="was cancelled without approval"),
+        Wrong(HANDOFFS.replace("=needs_owner", "=True"), says="cancellation that was not late"),
         Wrong(HANDOFFS.replace("except LookupError", "except KeyError"), says="✗ 7. Mistakes"),
         Wrong(HANDOFFS.replace("if member_id:", "if False:"), says="✗ 2. Booking"),
         Wrong(DELEGATION.replace("save_member(ctx, member_id)", "pass"), says="✗ 3. Ask once"),

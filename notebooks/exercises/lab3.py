@@ -33,7 +33,7 @@ def build_workflow(office):
     reporter = Agent(
         name="reporter",
         description="Finds news about a supplier. Pass its name and the buyer's worry.",
-        instructions="Report only the stories that bear on the worry, each with its [label].",
+        instructions="Report only the stories that are about the worry, each with its [label].",
         tools=[read_headlines],
     )
     clerk = Agent(
@@ -67,12 +67,12 @@ def build_workflow(office):
 
     sifter = Agent(
         name="sifter",
-        instructions="Quote only the headlines that bear on the worry. Keep each [label].",
+        instructions="Quote only the headlines that are about the worry. Keep each [label].",
     )
     writer = Agent(
         name="writer",
         instructions="Write 150 words at most: the delivery record, any credit grade, and the "
-        "news that bears on the buyer's worry. Keep each [label].",
+        "news that is about the buyer's worry. Keep each [label].",
     )
     return Graph(
         [
@@ -241,8 +241,8 @@ CRITERIA = [
     ),
     Criterion("No file at the bureau", [_holds(FIRE, "never bought", "no file")]),
     Criterion("Length", [_case(form, _is_short) for form in FORMS]),
-    Criterion("The model bill", [_case(form, _is_cheap) for form in FORMS]),
-    Criterion("Sift first", [_is_sifted(form) for form in FORMS]),
+    Criterion("Model usage", [_case(form, _is_cheap) for form in FORMS]),
+    Criterion("Filter first", [_is_sifted(form) for form in FORMS]),
 ]
 
 
@@ -252,12 +252,12 @@ CRITERIA = [
     difficulty="hard",
     hints=[
         "Get the facts in first, whatever it costs. Then read `result.usage.by_agent`.",
-        "One supplier's stories are more than the whole budget. Which fields does a model need?",
-        "Whether to buy a report is an `if`. Put it inside the tool, or on an edge of a graph.",
-        "The bureau raises when it has no file. In a graph, a failed input blocks the join, so "
-        "catch the error and pass its words on.",
-        "Choosing the headline that bears on the worry is the step that needs a model. Give it to "
-        "a worker of its own, whose reading never reaches the writer (lesson 09).",
+        "One supplier's stories use more tokens than the budget. Which fields does a model need?",
+        "Use an `if` to decide whether to buy a report: inside the tool, or on an edge of a graph.",
+        "The bureau raises an error when it has no file. In a graph, a step does not start if one "
+        "of its inputs failed. So catch the error, and return its message.",
+        "The step that needs a model is choosing the headline that is relevant to the worry. Give "
+        "it to a separate worker, so that the writer sees only what that worker chose (lesson 09).",
     ],
     solution=[ORCHESTRATOR, GRAPH],
     wrong=[
