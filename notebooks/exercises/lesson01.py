@@ -18,8 +18,8 @@ def _need_order_parameters(agent: Agent) -> None:
             if not any("order" in name for name in names):
                 raise NotYet(
                     f"`{schema.name}` takes ({', '.join(names)}), so the model cannot tell where "
-                    "the order number goes. A model goes by names, so name the parameters "
-                    "plainly, such as `order_id: str`."
+                    "the order number goes. A model relies on names, so name the parameters "
+                    "clearly, such as `order_id: str`."
                 )
 
 
@@ -103,7 +103,7 @@ def second_tool(agent: Agent) -> str:
                     "Add one that says what the tool is for.",
                     parcel,
                 )
-    return f"The parcel question went to {calls(parcel)}, and the charge to {calls(charge)}."
+    return f"The parcel question went to {calls(parcel)}, and the other to {calls(charge)}."
 
 
 @exercise(
@@ -172,15 +172,20 @@ def invented_tool(run_call: Callable[[ToolCall], object]) -> str:
 
     good = tried("lookup_charges", "4471")
     if good.status != "ok" or FACTS[COMPLAINT] not in good.result:
-        raise NotYet(f'A good call no longer works. It came back as {good.status}: "{good.result}"')
+        raise NotYet(
+            f'A good call must still work, but its status is {good.status}: "{good.result}"'
+        )
     failed = tried("lookup_charges", "9999")
     if failed.status != "error" or "no order 9999" not in failed.result:
-        raise NotYet(f'For order 9999, pass on the shop\'s words as an "error": "{failed.result}"')
+        raise NotYet(
+            'For order 9999, settle the call as an "error" that contains the shop\'s message. '
+            f'Its status is {failed.status}: "{failed.result}"'
+        )
     invented = tried("send_receipt", "4471")
     if "lookup_charges" not in invented.result:
         raise NotYet(f'The model is told "{invented.result}", which does not name the real tool.')
     if invented.status != "error":
-        raise NotYet('The words are right. Settle the call as an "error", since nothing ran.')
+        raise NotYet('The message is right. Settle the call as an "error", because no tool ran.')
     functions = getattr(run_call, "__globals__", {}).get("functions", {})
     with patch.dict(functions, count_stock=str):
         later = tried("send_receipt", "4471")
@@ -189,7 +194,7 @@ def invented_tool(run_call: Callable[[ToolCall], object]) -> str:
                 f"The check added `count_stock` to `functions`, and the model is still told "
                 f'"{later.result}" Read the names from `functions` on each call.'
             )
-    return f'The model is told: "{invented.result}" Now it can put itself right.'
+    return f'The model is told: "{invented.result}" With that, it can correct its call.'
 
 
 _CLERK = """
@@ -235,11 +240,14 @@ def richer_ticket(clerk: Agent) -> str:
     if not (hasattr(result.output, "order_id") and hasattr(result.output, "topic")):
         raise NotYet(f"`{result.output!r}` has lost a field. Keep `order_id` and `topic`.", result)
     if result.output.email != "kim@example.com":
-        raise NotYet(f"The address was kim@example.com, but got `{result.output!r}`.", result)
+        raise NotYet(
+            f"The customer's address is kim@example.com, but the ticket is `{result.output!r}`.",
+            result,
+        )
     without = clerk.run(COMPLAINT)
     if without.output.email is not None:
         raise NotYet(
-            f"This customer gave no address, yet `email` is `{without.output.email!r}`. "
+            f"This customer gave no address, but `email` is `{without.output.email!r}`. "
             "Let the field be `None`.",
             without,
         )

@@ -11,11 +11,12 @@ MAX_PROMPT = 250
 
 
 @exercise(
-    title="Save the single agent",
+    title="Fix the single agent",
     minutes=6,
     difficulty="medium",
     hints=[
-        'The words "find" and "gear" fit a lost order too. And no description says "where".',
+        'The words "find" and "gear" also match a question about a lost order. And no description '
+        'contains the word "where".',
         "Say what the customer wants from each tool: what is in stock, or where an order is.",
     ],
     solution=[
@@ -102,11 +103,11 @@ def _ways_to_an_order(agent: Agent) -> list[str]:
 
 
 @exercise(
-    title="Carve out a specialist",
+    title="Make a specialist",
     minutes=4,
     difficulty="easy",
     hints=[
-        "Look at how `shipping` was made: a few tools, and only the rules that concern them.",
+        "Look at how `shipping` was made: a few tools, and only the rules about those tools.",
         "Three of the four tools in `the_rest` are technical.",
     ],
     solution="""
@@ -134,7 +135,7 @@ def _ways_to_an_order(agent: Agent) -> list[str]:
         ''',
     ],
     wrong=[
-        Wrong("technical = everything", says="can still touch an order"),
+        Wrong("technical = everything", says="can still read or change an order"),
         Wrong("technical = everything.replace(tools=the_rest)", says="tokens"),
         Wrong('technical = Agent("technical", tools=[explain_error])', says="password"),
         Wrong(
@@ -165,8 +166,12 @@ def carve_out(agent: Agent) -> str:
     result, *_ = answer_all(agent, facts)
     step = result.trace.find("model")[0]
     if risky := _ways_to_an_order(agent):
-        raise NotYet(f"It can still touch an order, through `{'`, `'.join(risky)}`.", result)
+        raise NotYet(
+            f"It can still read or change an order, through `{'`, `'.join(risky)}`.", result
+        )
     tokens = step.usage.input_tokens
     if tokens >= MAX_PROMPT:
         raise NotYet(f"Its prompt is {tokens} tokens. Which rules does it really need?", result)
-    return f"It answered all three, with a prompt of {tokens} tokens and no way to reach an order."
+    return (
+        f"It answered all three messages with a prompt of {tokens} tokens, and has no order tool."
+    )

@@ -38,11 +38,11 @@ def _play(request: Request) -> ToolCall | str:
 
 
 @exercise(
-    title="Another blind specialist",
+    title="Pass on the order number",
     minutes=5,
     difficulty="easy",
     hints=[
-        "`track_parcel` needs an order number. Where on the way does it get lost?",
+        "`track_parcel` needs an order number. Does the task for `shipping` contain one?",
         "Add a parameter such as `order_id: str`, and put it into the task for `shipping`.",
     ],
     solution=[
@@ -109,7 +109,7 @@ def brief(wrapper: Callable[..., object]) -> str:
         if number not in task:
             raise NotYet(
                 f'`{name}` never received the order number, {number}. Its task was: "{task}"\n'
-                "Give the wrapper a plainly named parameter for it, and put that into the task.",
+                "Give the wrapper a clearly named parameter for it, and put that into the task.",
                 result,
             )
         if not finder(result, fact):
@@ -155,7 +155,8 @@ concierge = Agent(name="concierge", tools=[research, product, travel])
     difficulty="medium",
     hints=[
         "Each assistant is an `Agent` with a description and one tool. Get that working first.",
-        "If a question goes astray, name its subject in a description: health, gear, trips.",
+        "If a question goes to the wrong assistant, name its subject in the right assistant's "
+        "description, such as health, gear or trips.",
         "Write `class Answer(BaseModel)` with a field `summary: str`, after `from pydantic import "
         "BaseModel`. Give all three assistants `output_type=Answer`.",
     ],
@@ -207,7 +208,9 @@ def own_team(coordinator: Agent) -> str:
         if not above:
             raise NotYet(f"`{name}` ran a search itself. Give each tool to an assistant.", result)
         if name in formats:
-            raise NotYet(f"`{name}` answered two of the questions. Each needs its own.", result)
+            raise NotYet(
+                f"`{name}` answered two questions. Each question needs its own assistant.", result
+            )
         run = result.trace.find("agent", name)[0].result
         if run is None or run.output is None:
             raise NotYet(f"`{name}` answered in free text. Give it an `output_type`.", result)
@@ -218,4 +221,4 @@ def own_team(coordinator: Agent) -> str:
     listed = ", ".join(f"`{name}` as `{kind.__name__}`" for name, kind in formats.items())
     if len(set(formats.values())) > 1:
         raise NotYet(f"The formats differ: {listed}. Use the same class for all three.")
-    return f"Each question reached its own assistant, and they answered alike: {listed}."
+    return f"Each question reached its own assistant, and all used one format: {listed}."

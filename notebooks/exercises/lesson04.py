@@ -27,12 +27,13 @@ def _route(desk: Agent, cases: Mapping[str, str]) -> str:
 
 
 @exercise(
-    title="Make room for a fourth",
+    title="Add a fourth specialist",
     minutes=8,
     difficulty="medium",
     hints=[
-        'Words such as "order" and "questions" fit everyone. What is said only before buying?',
-        "Name the goods (tents, boots, gear) and the wishes (recommend, size, in stock).",
+        'Words such as "order" and "questions" match every specialist. What do customers ask only '
+        "before they buy?",
+        "Name the products (tents, boots, gear) and what people ask (recommend, size, in stock).",
     ],
     solution=[
         """
@@ -68,7 +69,7 @@ def fourth(desk: Agent, sales: Agent) -> str:
 
 
 @exercise(
-    title="A house rule",
+    title="A routing rule",
     minutes=5,
     difficulty="easy",
     hints=[
@@ -128,6 +129,6 @@ def house_rule(desk: Agent) -> str:
     if not any(word in desk.instructions.lower() for word in ("gift", "voucher")):
         raise NotYet(
             f'The instructions of the desk never mention gift cards: "{desk.instructions}" '
-            "The rule belongs there, and must tell them from bank cards."
+            "The rule belongs there, and it must not apply to bank cards."
         )
     return _route(desk, dict.fromkeys(gifts, "technical") | bank | OLD_ROUTES)
