@@ -34,7 +34,7 @@ def _requests(error: LimitExceeded) -> int:
     difficulty="easy",
     hints=[
         "`shipping.replace(max_steps=...)` makes a copy with another cap.",
-        "A step is one request. An answer takes one to ask for the tool, and one to reply.",
+        "A step is one request. The agent needs one request to call the tool, and one to answer.",
     ],
     solution=[f"my_shipping = shipping.replace(max_steps={steps})" for steps in (3, 2)],
     also_right=[
@@ -42,7 +42,7 @@ def _requests(error: LimitExceeded) -> int:
     ],
     wrong=[
         Wrong("my_shipping = shipping", says="made 10 requests"),
-        Wrong("my_shipping = shipping.replace(max_steps=1)", says="too tight"),
+        Wrong("my_shipping = shipping.replace(max_steps=1)", says="too low"),
         Wrong("my_shipping = shipping.replace(max_steps=4)", says="made 4 requests"),
     ],
 )
@@ -51,36 +51,36 @@ def cap(shipping: Agent) -> str:
         (result,) = answer_all(shipping, {WHERE: FACTS[WHERE]})
     except LimitExceeded as error:
         raise NotYet(
-            "The cap is too tight for an ordinary question, which takes one request to ask for "
+            "The cap is too low for an ordinary question, which takes one request to ask for "
             "the tool and another to answer.",
             error.result,
         ) from None
     stopped = _run_away(shipping)
     if _requests(stopped) > 3:
         raise NotYet(
-            f"When stuck, it made {_requests(stopped)} requests. Lower its `max_steps`.",
+            f"With a stuck model, it made {_requests(stopped)} requests. Lower its `max_steps`.",
             stopped.result,
         )
     return (
-        f"An ordinary question took {result.usage.requests} requests. When stuck, it gave up "
-        f"after {_requests(stopped)}, which a desk would get as an error from its tool."
+        f"An ordinary question took {result.usage.requests} requests. When its model was stuck, "
+        f"it stopped after {_requests(stopped)}. A desk would get an error as the tool's result."
     )
 
 
 @exercise(
-    title="Size a budget",
+    title="Choose a budget",
     minutes=6,
     difficulty="medium",
     hints=[
-        "`desk.run(double).usage` shows what an honest run needs.",
-        "Pick `Budget(requests=...)` between that and twelve. Leave room for a retry or two.",
+        "`desk.run(double).usage` shows how many requests a normal run needs.",
+        "Give `Budget(requests=...)` a number between that and 12. Allow a few extra requests.",
     ],
     solution=["my_budget = Budget(requests=10)", "my_budget = Budget(tokens=1200)"],
     also_right=[
         "my_budget = Budget(requests=12, seconds=600)",
     ],
     wrong=[
-        Wrong("my_budget = Budget(requests=4)", says="honest customer"),
+        Wrong("my_budget = Budget(requests=4)", says="two questions got no answer"),
         Wrong("my_budget = Budget(depth=2)", says="110 requests"),
         Wrong("my_budget = 10", says="Budget(requests="),
         Wrong("my_budget = Budget(requests=13)", says="13 requests"),
@@ -94,17 +94,17 @@ def size(desk: Agent, budget: Budget) -> str:
         honest = desk.run(DOUBLE, budget=budget)
     except LimitExceeded as error:
         raise NotYet(
-            f"The honest customer got no answer: the limit on `{error.limit}` stopped the run "
-            f"after {_requests(error)} requests.",
+            f"The customer with two questions got no answer: the limit on `{error.limit}` stopped "
+            f"the run after {_requests(error)} requests.",
             error.result,
         ) from None
     stopped = _run_away(desk, budget)
     if _requests(stopped) > 12:
         raise NotYet(
-            f"The runaway made {_requests(stopped)} requests before it was stopped. "
-            "Set a tighter limit on `requests` or `tokens`."
+            f"The runaway desk made {_requests(stopped)} requests before it was stopped. "
+            "Set a lower limit on `requests` or `tokens`."
         )
     return (
-        f"The double question took {honest.usage.requests} requests, and was answered. "
-        f"The runaway was stopped after {_requests(stopped)}."
+        f"The message with two questions took {honest.usage.requests} requests, and was answered. "
+        f"The runaway desk was stopped after {_requests(stopped)}."
     )

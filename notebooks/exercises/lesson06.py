@@ -1,4 +1,4 @@
-"""Lesson 06: handoffs. No check here finishes a booking, so the learner's book is left alone."""
+"""Lesson 06: handoffs. No check here finishes a booking, so the learner's are not changed."""
 
 from agentkit import Agent, Result, Session, SetupError
 from exercises import NotYet, Wrong, exercise
@@ -32,8 +32,8 @@ def _can(tool: str, result: Result) -> bool:
     difficulty="easy",
     hints=[
         "Make an `Agent` with the tool and a `description`, and add it to the handoffs of triage.",
-        'Your agent needs a way out, such as `handoffs=["triage"]`.',
-        "`menu` can get there by way of triage, or straight, if you add the name to its handoffs.",
+        'Your agent needs a handoff to another agent, such as `handoffs=["triage"]`.',
+        "`menu` can reach your agent through triage. Or add your agent's name to its handoffs.",
     ],
     solution=[
         """
@@ -62,7 +62,7 @@ def _can(tool: str, result: Result) -> bool:
     ],
     wrong=[
         Wrong("my_triage = triage", says="at the start of a call"),
-        Wrong(GIFTS.format("") + ADD_GIFTS, says="way out"),
+        Wrong(GIFTS.format("") + ADD_GIFTS, says="a handoff that leads"),
         Wrong(
             GIFTS.format(WAY_OUT) + ADD_GIFTS.replace("*triage.handoffs", "menu, reservations"),
             says="After the menu",
@@ -84,28 +84,28 @@ def gift_cards(triage: Agent) -> str:
     if not _can("book_table", after):
         raise NotYet(
             f"The guest then asked for a table, and was left with `{after.last_agent}`, which "
-            f"cannot book. Give `{first.last_agent}` a way out that leads to reservations.",
+            f"cannot book. Give `{first.last_agent}` a handoff that leads to reservations.",
             after,
         )
     desserts = _talk(triage, DESSERTS)
     if "Tiramisu" not in desserts.text:
-        raise NotYet("Gift cards work, but the team can no longer list the desserts.", desserts)
+        raise NotYet("Gift cards work, but the team cannot list the desserts.", desserts)
     later = _talk(triage, DESSERTS, GIFT)
     if not later.trace.find("tool", "buy_gift_card"):
         raise NotYet(
             f"After the menu, the guest asked for a gift card, and `{later.last_agent}` sold "
-            f"none. Give `menu` a way to `{first.last_agent}`.",
+            f"none. Give `menu` a handoff that leads to `{first.last_agent}`.",
             later,
         )
-    return f"Guests get to `{first.last_agent}` from triage and from the menu, and get out again."
+    return f"Guests reach `{first.last_agent}` from triage and from `menu`, and can then book."
 
 
 @exercise(
-    title="Stay on the line",
+    title="Ask without a handoff",
     minutes=6,
     difficulty="medium",
     hints=[
-        "The guest needs an answer from `menu`, but no dialogue. Delegate, or hand off?",
+        "The guest needs only one answer from `menu`. Should `reservations` delegate, or hand off?",
         "Put `menu` in the `tools` of `reservations`, and not in its `handoffs`.",
         "Keep the tools that it has: `reservations.replace(tools=[*reservations.tools, menu])`.",
     ],
@@ -132,7 +132,7 @@ def gift_cards(triage: Agent) -> str:
     ],
     wrong=[
         Wrong("my_team = triage", says="was passed to `menu`"),
-        Wrong("my_team = host", says="must be put through"),
+        Wrong("my_team = host", says="must be handed off"),
         Wrong(
             "my_team = triage.replace(handoffs=[menu, reservations.replace(handoffs=[])])",
             says="never asked",
@@ -140,7 +140,7 @@ def gift_cards(triage: Agent) -> str:
         Wrong(
             "patient = reservations.replace(tools=[*reservations.tools, linked_menu])\n"
             "my_team = triage.replace(handoffs=[menu, patient])",
-            says="a team of its own",
+            says="a separate team",
         ),
         Wrong(
             """
@@ -155,7 +155,7 @@ def stay_on_the_line(triage: Agent) -> str:
     booking = _talk(triage, TABLE)
     if not _can("book_table", booking):
         raise NotYet(
-            f"A guest who wants a table must be put through to an agent that can book one. "
+            f"A guest who wants a table must be handed off to an agent that can book one. "
             f"This one was left with `{booking.last_agent}`.",
             booking,
         )
@@ -165,21 +165,21 @@ def stay_on_the_line(triage: Agent) -> str:
         if "can be reached from menu" not in str(error):
             raise
         raise NotYet(
-            "An agent that is used as a tool is a team of its own, so the names in its `handoffs` "
-            "lead nowhere. Give `reservations` a `menu` that has no handoffs."
+            "An agent that is used as a tool runs as a separate team, so it cannot find the agents "
+            "named in its `handoffs`. Give `reservations` a `menu` that has no handoffs."
         ) from None
     if aside.last_agent != booking.last_agent:
         raise NotYet(
-            f"In mid-booking, the guest was passed to `{aside.last_agent}`. "
+            f"During the booking, the guest was passed to `{aside.last_agent}`. "
             f"`{booking.last_agent}` needs a way to ask without handing off.",
             aside,
         )
     if len(aside.usage.by_agent) < 2 or "Tiramisu" not in aside.text:
         raise NotYet(
-            f"`{aside.last_agent}` stayed on the line, but never asked `menu` for the desserts.",
+            f"`{aside.last_agent}` remained active, but never asked `menu` for the desserts.",
             aside,
         )
     opening = _talk(triage, DESSERTS)
     if not _can("list_menu", opening):
         raise NotYet(f"A guest who began with desserts ended at `{opening.last_agent}`.", opening)
-    return f"`{aside.last_agent}` asked a colleague about the desserts, and kept the call."
+    return f"`{aside.last_agent}` asked `menu` about the desserts, and remained the active agent."

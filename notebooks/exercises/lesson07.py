@@ -80,7 +80,7 @@ def every_guest(open_session: Callable[[str, str], Session]) -> str:
     sent = sum(message.role == "user" for message in model.requests[-1].messages)
     if sent > 3:
         raise NotYet(f"On Dana's fifth message the model was sent {sent} turns. The limit is 3.")
-    return f"Dana's five turns were stored and the last {sent} were sent. Sam started afresh."
+    return f"Dana's five turns were stored and the last {sent} were sent. Sam got a new session."
 
 
 class _Wallet(BaseModel):
@@ -100,8 +100,8 @@ class _Wallet(BaseModel):
     minutes=7,
     difficulty="medium",
     hints=[
-        "Between looking at the count and lowering it, another call can do the same.",
-        "Look and spend inside one `with ctx.edit()` block. You may `return` from inside it.",
+        "After one call reads the count and before it lowers it, another call can read it too.",
+        "Read and lower the count inside one `with ctx.edit()` block. You may `return` inside it.",
     ],
     solution='''
         def spend_voucher(ctx: RunContext) -> bool:
@@ -179,11 +179,14 @@ def last_voucher(spend_voucher: Callable[..., Any]) -> str:
             raise error
         said, left = sorted(span.output for span in spans), session.state.vouchers
         if said != ["false"] * (calls - vouchers) + ["true"] * vouchers or left != 0:
-            race = " Each call looked before any had spent. Look and spend in one `ctx.edit()`."
+            race = (
+                " Every call read the count before any call had lowered it. "
+                "Read it and lower it inside one `with ctx.edit()` block."
+            )
             raise NotYet(
                 f"{case} returned {', '.join(said)} and left {left}. "
                 f"Exactly {vouchers} should return true and the rest false, leaving 0."
                 + (race if calls > 1 and said.count("true") > vouchers else ""),
                 result,
             )
-    return "Three calls raced for two vouchers. Two got one, and the third was refused."
+    return "Three calls ran at once. Two of them got a voucher, and the third was refused."

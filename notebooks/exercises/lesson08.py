@@ -71,9 +71,9 @@ def big_parties(needs_manager: Callable[[dict[str, Any]], Any]) -> str:
         with use_model(ScriptedModel([ToolCall(change.name, _as_sent(arguments)), "Done."])):
             result = Agent("reservations", tools=[change]).run(case, session=Session())
         if bool(result.pending) != wanted:
-            did = "went through with nobody asked" if wanted else "was held up for the manager"
+            did = "ran without approval" if wanted else "waited for the manager, but should not"
             raise NotYet(f"The request for {case} {did}.", result)
-    return "Parties of 7, 8 and 15 waited for the manager. The other three changes went through."
+    return "Parties of 7, 8 and 15 waited for the manager. The other three changes ran at once."
 
 
 def _as_sent(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -81,13 +81,13 @@ def _as_sent(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 @exercise(
-    title="See it through",
+    title="Run to the end",
     minutes=8,
     difficulty="medium",
     hints=[
         "Make a `Session()`, and run the message on it. Then look at `result.pending`.",
         "`decisions=` is a dict from each `call.id` to what `ask(call)` said.",
-        "The run that carries out the decisions may pause too, so use `while`, not `if`.",
+        "After the decisions, the run may pause again, so use `while`, not `if`.",
     ],
     solution=LOOP.format("while", "ask(call)"),
     also_right=[
@@ -122,10 +122,13 @@ def to_the_end(see_it_through: Callable[[Agent, str, Callable[[Pending], bool]],
 
     def ask(call: Pending) -> bool:
         if not isinstance(call, Pending):
-            raise NotYet("`ask` takes one of the calls in `result.pending`, whole.")
+            raise NotYet("Pass `ask` one item of `result.pending`, not its id or its arguments.")
         asked.append(call.arguments["booking_id"])
         if len(asked) > 20:  # Or a loop that never sends its decisions would never end.
-            raise NotYet("The person was asked again and again. Keep each new result.")
+            raise NotYet(
+                "The person was asked again and again. Does your loop send the decisions, "
+                "and then look at the new result?"
+            )
         return asked[-1] != "R-102"
 
     cancel = tool(restaurant.cancel, name="cancel_booking", needs_approval=True)
@@ -149,6 +152,4 @@ def to_the_end(see_it_through: Callable[[Agent, str, Callable[[Pending], bool]],
             "The person said no to R-102 and yes to the others, but the bookings left are: "
             f"{', '.join(left) or 'none'}."
         )
-    return (
-        "Two pauses and three questions: two bookings were cancelled, and the refused one stands."
-    )
+    return "The run paused twice. Two cancellations were approved and ran, and one was denied."
