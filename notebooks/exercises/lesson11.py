@@ -106,7 +106,7 @@ def fail_safe(may_merge: Callable[[Result], bool]) -> str:
         Wrong("my_review = Map(Pipeline([panel, redact]))", says="`redact` ran too late"),
         Wrong("my_review = Map(Pipeline([redact, security]))", says="performance reviewed 0"),
         Wrong("my_review = Pipeline([redact, panel])", says="takes one text"),
-        Wrong("my_review = Map(Pipeline([redact, panel])).run(queue)", says="Leave off"),
+        Wrong("my_review = Map(Pipeline([redact, panel])).run(queue)", says="Remove `.run"),
         Wrong("my_review = Map(Pipeline([redact, *reviewers]))", says="only the review"),
         Wrong(
             "my_review = Map(Pipeline([lambda text: text.splitlines()[0], panel]))",
@@ -116,9 +116,11 @@ def fail_safe(may_merge: Callable[[Result], bool]) -> str:
 )
 def whole_queue(review: Pattern, queue: list[str]) -> str:
     if isinstance(review, Result):
-        raise NotYet("That is the result of a run. Leave off `.run(...)`: the check does that.")
+        raise NotYet("That is the result of a run. Remove `.run(...)`: the check does that.")
     if not getattr(review, "takes_list", False):
-        raise NotYet("Your answer takes one text, and the queue is a list. What goes outermost?")
+        raise NotYet(
+            "Your answer takes one text, but the queue is a list. Which pattern takes a list?"
+        )
     result = review.run(queue)
     for span in result.trace.find("model"):
         if span.request and any("hunter2" in each.text for each in span.request.messages):
@@ -133,9 +135,9 @@ def whole_queue(review: Pattern, queue: list[str]) -> str:
         for task in tasks:
             if task and task in answers:
                 message = f"{name} got only the review by {answers[task]}, and not the change."
-                raise NotYet(f"{message} The reviewers should work at once.", result)
+                raise NotYet(f"{message} The reviewers should work in parallel.", result)
             if other := next((each for each in REVIEWERS if f"## {each}\n" in task), None):
-                raise NotYet(f"{name} waited for {other}. They should work at once.", result)
+                raise NotYet(f"{name} waited for {other}. They should work in parallel.", result)
         seen = sum(any(change.split("\n")[0] in task for task in tasks) for change in queue)
         if seen < len(queue):
             raise NotYet(f"{name} reviewed {seen} of the {len(queue)} changes.", result)
