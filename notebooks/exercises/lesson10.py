@@ -16,7 +16,7 @@ def my_station_trips(ctx: RunContext[Tenant], station: str) -> str:
 
 
 @exercise(
-    title="Take away the choice",
+    title="Do not let the model choose the town",
     minutes=5,
     difficulty="easy",
     hints=[
@@ -70,7 +70,7 @@ def own_figures(function: Callable[..., object]) -> str:
                 )
         if not told and named is asker:  # If the model named another town, a refusal is right too.
             raise NotYet(
-                f"{asker.name} should be told of its {asker.trips['Market']:,} trips from Market. "
+                f"{asker.name} should be told that Market had {asker.trips['Market']:,} trips. "
                 f'The model sent `{step.input}`, and got: "{step.output}"',
                 result,
             )
@@ -115,13 +115,14 @@ my_desk = Agent(name="desk", tools=[my_researcher])
 
 
 @exercise(
-    title="A perk, one level down",
+    title="An extra tool for the pro plan",
     minutes=10,
     difficulty="medium",
     hints=[
-        "It is the researcher's tools that vary, so the researcher needs a `prepare` of its own.",
-        "In it, look at `ctx.context.plan`, and return `agent.replace(tools=[...])`.",
-        "The desk routes by description. Does the researcher's say anything about grants?",
+        "The researcher's tools depend on the plan, so the researcher needs its own `prepare`.",
+        "In that function, look at `ctx.context.plan`, and return `agent.replace(tools=[...])`.",
+        "The desk chooses a specialist by its description. Does the researcher's description "
+        "mention grants?",
     ],
     solution=[
         _PERK,
@@ -152,7 +153,7 @@ my_desk = Agent(name="desk", tools=[my_researcher])
         """,
     ],
     wrong=[
-        Wrong("my_desk = desk", says="heard of no grant"),
+        Wrong("my_desk = desk", says="not told about the grant"),
         Wrong(_PERK.replace("else []", "else [find_grants]"), says="free plan"),
         Wrong(_PERK.replace("[read_memo, *perks]", "perks"), says="its own memo"),
         Wrong("my_desk = Agent('desk', tools=[researcher, find_grants])", says="itself"),
@@ -169,20 +170,20 @@ def perk(desk: Agent) -> str:
             _refuse_perk(memo, tenant)
         elif not path:
             why = (
-                "`find_grants` was on offer, but its result never came back."
+                "`find_grants` was offered to a model, but its result never came back."
                 if _offers_perk(grants)
-                else "Nobody in that run had `find_grants`. Does the description of the agent that "
-                "has it mention grants? And if the desk has a `prepare`, does that replace the "
-                "`tools=` that you gave it?"
+                else "No agent in that run had `find_grants`. Does the description of the agent "
+                "that has it mention grants? And if the desk has a `prepare`, does that replace "
+                "the `tools=` that you gave it?"
             )
             raise NotYet(
-                f"{tenant.name} is on pro, but heard of no grant. The run called {calls(grants)}. "
-                f"{why}",
+                f"{tenant.name} is on the pro plan, but was not told about the grant. The run "
+                f"called {calls(grants)}. {why}",
                 grants,
             )
         elif path == (desk.name,):
             raise NotYet(
-                f"`{desk.name}` looked for grants itself. Leave it to a specialist.", grants
+                f"`{desk.name}` looked for grants itself. Give that tool to a specialist.", grants
             )
         if not finder(memo, tenant.memos["fares"]):
             raise NotYet(
@@ -191,7 +192,7 @@ def perk(desk: Agent) -> str:
                 memo,
             )
     return (
-        "Both pro towns found the grant, the free one was never offered it, and memos still work."
+        "Both pro towns found the grant, the free town never had the tool, and memos still work."
     )
 
 
@@ -203,5 +204,5 @@ def _offers_perk(result: Result) -> bool:
 def _refuse_perk(result: Result, tenant: Tenant) -> None:
     if _offers_perk(result) or finder(result, "Green Spokes Fund"):
         raise NotYet(
-            f"{tenant.name} is on the free plan, but `find_grants` was on offer in its run.", result
+            f"{tenant.name} is on the free plan, but `find_grants` was offered in its run.", result
         )

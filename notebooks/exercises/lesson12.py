@@ -50,7 +50,7 @@ def _likes(word: str) -> Callable[[dict[str, str]], str]:
     difficulty="medium",
     hints=[
         "Run two debates: one with `order=list`, and one with `order=reversed`.",
-        "Compare `.output.winner` of the two. It is a name, so it means the same in both.",
+        "Compare `.output.winner` of the two. It is a name, so the order does not change it.",
     ],
     solution="""
         def stable_winner(proposers, judge, question: str) -> str | None:
@@ -79,7 +79,7 @@ def _likes(word: str) -> Callable[[dict[str, str]], str]:
             "def stable_winner(p, j, q): return Debate(p, j).run(q).output.winner",
             says="always picks the first: wanted None, got 'teacher'",
         ),
-        Wrong("def stable_winner(p, j, q): return None", says="No proposer spoke"),
+        Wrong("def stable_winner(p, j, q): return None", says="No proposer ran"),
         Wrong(
             """
             def stable_winner(proposers, judge, question):
@@ -101,12 +101,12 @@ def both_ways(stable_winner: Callable[[list[Agent], Agent, str], str | None]) ->
     for habit, pick, fair in judges:
         got, proposals = _debate(stable_winner, pick)
         if not proposals:
-            raise NotYet("No proposer spoke. Run a `Debate` of the proposers and the judge.")
+            raise NotYet("No proposer ran. Run a `Debate` of the proposers and the judge.")
         wanted = pick(proposals) if fair else None
         lines.append((got == wanted, f"A judge who {habit}: wanted {wanted!r}, got {got!r}."))
     card = scorecard(lines)
     if proposals.keys() != IDEAS.keys():
-        card += "\nYou brought your own proposers. Use `proposers`, and it works for any debate."
+        card += "\nYour function ignores `proposers`. Use them, so that it works for any debate."
     return card
 
 
@@ -137,7 +137,7 @@ def _debate(
     minutes=10,
     difficulty="medium",
     hints=[
-        "An instruction not to sign is a request. A function that cuts the line is a guarantee.",
+        "A model may ignore an instruction not to sign. A function can always remove the line.",
         "Put each proposer in a `Pipeline` with that function, and give the pipeline its `name=`.",
     ],
     solution=[
