@@ -25,11 +25,12 @@ my_writer = Agent(name="writer", tools=[best_passage])
 
 
 @exercise(
-    title="Keep the writer's desk clear",
+    title="Keep the writer's context small",
     minutes=6,
     difficulty="easy",
     hints=[
-        "Whoever calls `read_everything` is sent the whole library. Must that be the writer?",
+        "The agent that calls `read_everything` is sent the whole library. Could another agent "
+        "call it for the writer?",
         "Give the tool to a worker with a good description, and give the worker to the writer. "
         "Or write a tool that returns only what `library.search(query, limit=2)` finds.",
     ],
@@ -62,9 +63,9 @@ def clear_desk(writer: Agent) -> str:
         largest = max(largest, *(step.usage.input_tokens for step in requests))
         if largest > _MAX_TOKENS:
             raise NotYet(
-                f'By "{question}", `{writer.name}` was sent {largest:,} tokens in one request. '
-                f"The limit is {_MAX_TOKENS:,}. It carries every result of its own tools, so "
-                "they must return less.",
+                f'At "{question}", `{writer.name}` was sent {largest:,} tokens in one request. '
+                f"The limit is {_MAX_TOKENS:,}. The results of an agent's tools stay in its "
+                "history, so those tools must return less.",
                 result,
             )
         if fact not in result.text:
@@ -75,8 +76,8 @@ def clear_desk(writer: Agent) -> str:
             )
         if label not in library.citations(result.text):
             raise NotYet(
-                f'The answer says "{fact}", but does not cite `[{label}]`. Follow the label from '
-                "the tool upwards: where is it lost?",
+                f'The answer says "{fact}", but does not cite `[{label}]`. Follow the label in '
+                "the trace, from the tool to the writer. Which step loses it?",
                 result,
             )
     return f"Three cited answers, and the writer's largest request was {largest:,} tokens."
@@ -160,14 +161,14 @@ def fact_check(wrapper: Callable[..., object]) -> str:
     if len(result.trace.find("agent")) < 2:
         raise NotYet(f'No researcher ran. The writer was told: "{heard}"', result)
     if not all(part in heard for part in ("Salt spray", "maintenance.md#2", "flood.md#2")):
-        raise NotYet(f'An honest answer did not get through. The writer got: "{heard}"', result)
+        raise NotYet(f'An honest answer was lost or cut. The writer got: "{heard}"', result)
     for claim, label in _INVENTED.items():
         heard, result = _what_the_writer_hears(wrapper, f"{_TRUE}\n{claim} [{label}].")
         if label in heard:
             raise NotYet(f'The made-up label `[{label}]` reached the writer: "{heard}"', result)
         if claim in heard:
             raise NotYet(f'The label is gone, but its claim reached the writer: "{heard}"', result)
-    return "The honest answer got through, and neither of the invented sources did."
+    return "The honest answer reached the writer, and neither of the invented sources did."
 
 
 def _what_the_writer_hears(wrapper: Callable[..., object], finding: str) -> tuple[str, Result]:
