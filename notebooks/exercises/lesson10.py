@@ -191,9 +191,7 @@ def perk(desk: Agent) -> str:
                 f"{calls(memo)}.",
                 memo,
             )
-    return (
-        "Both pro towns found the grant, the free town never had the tool, and memos still work."
-    )
+    return "Both pro towns found the grant, the free town never had the tool, and memos still work."
 
 
 def _offers_perk(result: Result) -> bool:
