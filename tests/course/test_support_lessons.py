@@ -44,7 +44,7 @@ NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
         ("06", "hold_call(careful_triage", "John Doe"),
         ("06", "stuck = ", "I cannot help with that"),
         ("06", "\nask_about_parking(triage)", "Parking is free"),
-        ("07", "max_turns=1", "Stuffed peppers"),
+        ("07", "max_turns=1", "Vegan mains: Stuffed peppers ($19)."),
         ("07", "two_at_once(add_request)", "['cake']"),
         ("07", "ask_for_both(add_request)", "['cake']"),
         ("07", "two_at_once(add_safely)", "['high chair', 'cake']"),
@@ -55,6 +55,9 @@ NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
         ("08", "decide(host, paused, True)", "Cancelled: booking R-102"),
         ("08", "denied = decide", "[denied]"),
         ("08", "denied = decide", "R-102 has been cancelled"),
+        ("08", "for message in messages", "R-102 has been denied"),
+        ("08", "for message in messages", "R-101 has been cancelled"),
+        ("08", "for message in messages", "R-103 has been cancelled"),
         ("08", "next_morning = ", "Cancelled: booking R-103"),
     ],
 )
