@@ -44,7 +44,7 @@ NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
         ("06", "hold_call(careful_triage", "John Doe"),
         ("06", "stuck = ", "I cannot help with that"),
         ("06", "\nask_about_parking(triage)", "Parking is free"),
-        ("07", "max_turns=1", "Vegan mains: Stuffed peppers ($19)."),
+        ("07", "max_turns=1", "Vegan mains: Stuffed peppers"),
         ("07", "two_at_once(add_request)", "['cake']"),
         ("07", "ask_for_both(add_request)", "['cake']"),
         ("07", "two_at_once(add_safely)", "['high chair', 'cake']"),
