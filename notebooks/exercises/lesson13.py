@@ -16,7 +16,7 @@ _CONDITION = " Its condition gets the `Result` of assess, and the word is in its
     minutes=10,
     difficulty="medium",
     hints=[
-        "Three edges are enough. `assess` and `locate` are both starts, so nothing leads to them.",
+        "Three edges are enough. `assess` and `locate` run first, so no edge leads to them.",
         "The condition gets the `Result` of `assess`: look at its `.text`.",
     ],
     solution="""
@@ -92,7 +92,7 @@ def wire_it(desk: object) -> str:
     difficulty="medium",
     hints=[
         "The condition says when to go *back*. It can use `len(result.text)`.",
-        "One edge will do: `(writer, writer, too_long)`. The limit is `max_visits`.",
+        "One edge is enough: `(writer, writer, too_long)`. The limit is `max_visits`.",
     ],
     solution="""
         def too_long(result) -> bool:
@@ -155,9 +155,11 @@ def short_enough(texter: Callable[[Agent], Graph]) -> str:
                 asked = len(model.requests)
                 if len(drafts[-1]) <= 160:
                     message = f"Draft {len(drafts)} fits, with {len(drafts[-1])} characters"
-                    raise NotYet(f"{message}, but the graph gave up.", error.result) from error
+                    raise NotYet(
+                        f"{message}, but the graph stopped early.", error.result
+                    ) from error
                 if asked != 3:
-                    message = f"It asked for {asked} drafts before giving up, not 3."
+                    message = f"The graph asked for {asked} drafts. It should stop after 3."
                     raise NotYet(message, error.result) from error
                 continue
         if "copywriter" not in result.usage.by_agent:
@@ -170,4 +172,4 @@ def short_enough(texter: Callable[[Agent], Graph]) -> str:
             raise NotYet(f"The answer is {len(result.text)} characters long.", result)
         if result.text != drafts[-1]:
             raise NotYet("The answer is not the writer's draft that fits.", result)
-    return "Long drafts went back, the one that fits came out, and the third miss ended it."
+    return "Long drafts went back, a short one was the answer, and three long ones raised an error."

@@ -35,8 +35,9 @@ def forecast() -> str:
     minutes=5,
     difficulty="easy",
     hints=[
-        "It needs the tool, and a `description` in the words of its questions.",
-        "An agent can always hand on. Wrap it in a `Pipeline` with a `name` and the `description`.",
+        "It needs the tool, and a `description` with the words that a weather question would use.",
+        "An agent can always pass the work on. Wrap it in a `Pipeline`, and give the pipeline a "
+        "`name` and the `description`.",
     ],
     solution=[
         """
@@ -99,7 +100,7 @@ def new_colleague(forecaster: object, office: Swarm) -> str:
     elif not isfunction(forecaster):
         raise NotYet(f"The check needs a member, and got a `{type(forecaster).__name__}`.")
     elif not signature(forecaster).parameters:
-        raise NotYet(f"A member takes the task, and `{forecaster.__name__}` takes nothing.")
+        raise NotYet(f"A member takes the task, but `{forecaster.__name__}` has no parameter.")
     else:
         name = forecaster.__name__
     swarm = Swarm([*(each for each in office.members if each.name != name), forecaster])
@@ -128,7 +129,7 @@ def new_colleague(forecaster: object, office: Swarm) -> str:
         for colleague in office.run(question).parts:
             if colleague not in other.parts:
                 message = f"“{question}” no longer reaches {colleague}."
-                raise NotYet(f"{message} Narrow the description of {name}.", other)
+                raise NotYet(f"{message} Make the description of {name} more specific.", other)
     return f"The weather question reached {name} and ended there, and the others kept their work."
 
 
@@ -167,7 +168,7 @@ def new_colleague(forecaster: object, office: Swarm) -> str:
         """,
     ],
     wrong=[
-        Wrong("def best_effort(s, t): return s.run(t).text", says="got out of your function"),
+        Wrong("def best_effort(s, t): return s.run(t).text", says="did not catch"),
         Wrong("def best_effort(s, t): return s.run(t)", says="Return its `.text`"),
         Wrong(
             "def best_effort(s, t):\n"
@@ -192,9 +193,9 @@ def salvage(best_effort: Callable[[Swarm, str], object]) -> str:
         try:
             text = str(best_effort(swarm, "Why did Harbour close?"))
         except LimitExceeded as error:
-            raise NotYet("`LimitExceeded` got out of your function.", error.result) from error
+            raise NotYet("Your function did not catch `LimitExceeded`.", error.result) from error
     if not text.startswith("Unfinished"):
-        raise NotYet("Begin with `Unfinished`, so that nobody takes the notes for an answer.")
+        raise NotYet("Begin with `Unfinished`, so that nobody thinks the notes are an answer.")
     for note in NOTES:
         if note not in text:
             raise NotYet(f"The note “{note}” is missing from your text.")

@@ -19,18 +19,18 @@ DESIGNS = {
     "one agent": "is one conversation, with one set of tools",
     "map": "repeats one job over many inputs",
     "parallel": "does several jobs at once and keeps every answer",
-    "debate": "keeps one of several rival answers",
+    "debate": "keeps the best of several answers",
     "pipeline": "is a straight line, with no branch and no way back",
     "graph": "is for fixed steps with joins, conditions or loops",
     "handoffs": "passes a person's whole conversation to another agent",
-    "agents as tools": "has a manager brief specialists that start clean",
-    "swarm": "lets peers choose the route, and passes only notes",
+    "agents as tools": "has a manager give tasks to specialists, each in a new conversation",
+    "swarm": "lets the members choose the route, and passes only notes between them",
 }
 PROBLEMS = {  # The designs that fit, and a question for someone who chose another.
     "hours": (["one agent"], "What would a second agent add to two lookups?"),
     "reviews": (["map"], "How many different jobs are there, and how many inputs?"),
     "contract": (["parallel"], "Does any reader need another, and is any opinion thrown away?"),
-    "slogan": (["debate"], "How many tries do you want, and how many do you keep?"),
+    "slogan": (["debate"], "How many attempts do you want, and how many do you keep?"),
     "claim": (["graph"], "The steps are known. What do “at once”, “also” and “until” need?"),
     "clinic": (["handoffs"], "Who talks to the patient on the next turn, and what do they know?"),
     "outage": (["swarm", "agents as tools"], "Can you know in advance who should look next?"),
@@ -44,7 +44,7 @@ STORY = "The harbour bridge will close for repairs on Monday, the council said a
     minutes=10,
     difficulty="medium",
     hints=[
-        "First ask whether one agent will do. Then ask whether you know the steps in advance.",
+        "First ask whether one agent is enough. Then ask whether you know the steps in advance.",
         "Count the inputs, the jobs, and the answers that you keep. No design is needed twice.",
     ],
     solution="choices = {\n" + "".join(f'    "{k}": "{v}",\n' for k, v in _RIGHT.items()) + "}",
@@ -96,7 +96,7 @@ class _Stamps:
     minutes=10,
     difficulty="medium",
     hints=[
-        "There is an “after” and an “at once”. Which is on the outside?",
+        "One step comes “after” another, and two run “at once”. Which pattern contains the other?",
         "A member of a `Graph` sees the original task. A stage of a `Pipeline` does not.",
     ],
     solution="bulletins = Pipeline([shorten, Parallel([french, german])])",
@@ -133,7 +133,7 @@ def radio(bulletins: object) -> str:
     if not isinstance(bulletins, Pattern):
         raise NotYet(
             f"The check got a value of type `{type(bulletins).__name__}`. You know the steps, so "
-            "lay them out as a pattern, and leave the running to the check."
+            "build a pattern from them. Do not run it: the check does that."
         )
     with use_model(model := _Stamps()):
         result = bulletins.run(STORY)
@@ -157,7 +157,7 @@ def radio(bulletins: object) -> str:
             raise NotYet(f"The bulletin of {name} is not in the answer.", result)
     if model.most_at_once < 2:
         raise NotYet("One translator waited for the other.", result)
-    return "One cut, then two translations at once: three requests and two waits."
+    return "The story was shortened once, then translated in parallel: 3 requests and 2 waits."
 
 
 @exercise(
@@ -231,12 +231,12 @@ def radio(bulletins: object) -> str:
             "            if (part := await self.ask(member, task)).result:\n"
             "                return part.result.text\n"
             "        raise part.error",
-            says="go by its `.status`",
+            says="check its `.status`",
         ),
     ],
 )
 def your_own(fallback: Callable[[list[Agent]], Pattern]) -> str:
-    members = [Agent("cheap"), Agent("dear"), Agent("dearest")]
+    members = [Agent("cheap"), Agent("backup"), Agent("last_backup")]
     down = ModelError("503: the service is overloaded.")
     for outages in (0, 1, 2):
         with use_model(model := ScriptedModel([*[down] * outages, "Yes.", "Late.", "Late."])):
@@ -257,7 +257,7 @@ def your_own(fallback: Callable[[list[Agent]], Pattern]) -> str:
         if outages and not result.text:
             raise NotYet(
                 f"{name} should have answered, but the answer is empty. A failed part has a "
-                "`.result` too, so go by its `.status`.",
+                "`.result` too, so check its `.status`.",
                 result,
             )
         if result.text != "Yes.":
@@ -267,9 +267,11 @@ def your_own(fallback: Callable[[list[Agent]], Pattern]) -> str:
             result = fallback(members).run("Are you there?")
         except (SetupError, NameError, AttributeError, TypeError) as slip:
             raise NotYet(
-                f"All three failed, and `solve` raised no error of its own. It hit this: {slip}"
+                f"All three failed, and `solve` raised no error of its own. It crashed with: {slip}"
                 "\nAfter the last member, `raise` one, such as that member's `part.error`."
             ) from slip
         except Exception:
-            return "It pays for a reserve only when it must, and never makes an answer up."
+            return (
+                "It uses a backup only when it must, and raises an error when every member fails."
+            )
     raise NotYet(f"All three failed, and it answered {result.text!r}. Raise instead.", result)

@@ -44,7 +44,7 @@ def _lookalikes(session: object) -> list[tuple[str, str]]:
     difficulty="easy",
     hints=[
         "The id of the session has to depend on both `customer` and `chat_id`.",
-        "Join the two with a character that no customer's name can hold, such as `/`.",
+        "Join the two with a character that no customer's name can contain, such as `/`.",
     ],
     solution=[_OPEN.format('f"{customer}/{chat_id}"'), _OPEN.format("repr((customer, chat_id))")],
     also_right=[
@@ -84,9 +84,9 @@ def no_leaks(open_chat: Callable[[str, str, Store], Session]) -> str:
         if len(seen) < 2:
             raise NotYet(
                 f"`{customer}` came back to the chat `{chat_id}`, and it was empty. The same two "
-                "names must always give the same id, in the `store` that you were handed."
+                "names must always give the same id, in the `store` that your function is given."
             )
-    return "Each chat kept its own history, and none saw a word of another's."
+    return "Each chat kept its own history, and no chat saw the messages of another."
 
 
 @exercise(
@@ -168,7 +168,7 @@ def deliver_twice(deliver: Callable[[Agent, str, Session], object]) -> str:
             raise NotYet(f'For a job that {case}, it should return "{answer}", not `{returned!r}`.')
         if not session.history:
             raise NotYet("The new job ran, but nothing was saved. Pass `session=` to `run`.")
-    return "The new job started, both broken ones resumed, and the finished one was left alone."
+    return "The new job started, both interrupted jobs resumed, and the finished job did not run."
 
 
 _TEST = """
