@@ -70,7 +70,7 @@ def test_a_job_can_be_broken_and_resumed_again(lesson16, capsys):
     run, _ = lesson16
     run("def next_step", "def slow_bank", "def start_and_kill", "import runpy")
     for _ in range(2):
-        run("left_behind = ", "clerk.run(session=", "clerk.run(session=", 'show_ledger("4502")')
+        run("left_behind = ", "interrupted = ", "interrupted = ", 'show_ledger("4502")')
         ledger = capsys.readouterr().out
         assert ledger.count("Waiting for the bank") == 1
         assert ledger.count("Charged the card for order 4502") == 1
