@@ -22,7 +22,7 @@ class Job:
 
 def _jobs() -> dict[str, Job]:
     return {
-        "J-201": Job("A11", "loose door handle", "finished on 9 March"),
+        "J-201": Job("A11", "loose door handle", "done (finished on 9 March)"),
         "J-202": Job("B12", "noisy fan", "booked for 19 March"),
         "J-203": Job("C14", "cracked tile", "waiting for a part"),
     }

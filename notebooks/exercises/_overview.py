@@ -48,6 +48,8 @@ def progress(lesson: int | None = None) -> Card:
     rows = {}
     for name, exercises in lessons.items():
         label = re.sub(r"_|(?<=[a-z])(?=\d)", " ", name).capitalize()
+        if name in LABS:  # By its notebook's number, like a lesson.
+            label = f"{label.split()[0]} {LABS[name]}"
         rows[label] = [(each.key in done, each.title) for each in exercises]
     marks = [mark for row in rows.values() for mark, _ in row]
     score = f"{sum(marks)} of {len(marks)} exercises solved"

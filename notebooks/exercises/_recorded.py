@@ -5,10 +5,19 @@ from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import replace
 from pathlib import Path
+from textwrap import shorten
 
 from agentkit import Model, RecordedModel, Reply, Request, SetupError, get_model, use_model
 
 FOLDER = Path(__file__).resolve().parents[1] / "recordings"
+PARTS = {
+    "tools": "a tool or a specialist",
+    "output_schema": "the output type",
+    "instructions": "an agent's instruction",
+    "calls": "a tool call or its result",
+    "messages": "a message",
+}
+"""How to name a field of a request, such as `messages[2].calls[0].result`."""
 
 
 class NotRecorded(SetupError):
@@ -38,18 +47,30 @@ class LessonModel(RecordedModel):
         return replace(reply, model=reply.model or self.name)
 
     def _go_live(self, request: Request) -> Model:
-        what = next(iter(self._changes(request)), "model")
-        left = f"This run has left the recording, as a request differs in {what}."
+        left = f"This run has left the recording, because {_edit(self._changes(request))}."
         try:
             model = self._outside.copy().run(get_model)
             name = getattr(model, "name", type(model).__name__)
             if name == "practice":
-                raise SetupError("Undo your edit, or choose an LLM in lesson 00 to run it live.")
+                raise SetupError(
+                    "Undo your edit (Ctrl+Z) and rerun the cells, or choose an LLM in lesson 00."
+                )
         except SetupError as error:
             self.error = self.error or NotRecorded(f"{left} {error}")
             raise self.error from None
         print(f"{left} From here on, {name} answers live.")
         return model
+
+
+def _edit(changes: dict[str, tuple[str, str]]) -> str:
+    """What differs from the closest recorded request, in a learner's words."""
+    field, (old, new) = next(iter(changes.items()), ("model", ("", "")))
+    part = next((words for name, words in PARTS.items() if name in field), "a setting")
+    if "(nothing)" in (old, new):
+        return f"{part} was added or removed"
+    same = next((at for at, letter in enumerate(new) if letter != old[at : at + 1]), len(new))
+    near_the_edit = f"...{new[same - 30 :]}" if same > 30 else new
+    return f"{part} has changed: {shorten(near_the_edit, 100, placeholder='...')}"
 
 
 @contextmanager

@@ -22,10 +22,14 @@ from exercises._scorecard import (
 
 Say = Callable[..., Result]
 
-TRIAGE = '''
+URGENT = 'words & {"gas", "flood", "flooded", "flooding", "spark", "sparks", "sparking"}'
+TRIAGE = f'''
+import re
+
 def build_desk(agency):
     def deal_with(flat_id, problem):  # The problem decides, whichever tool the model chose.
-        if any(word in problem.lower() for word in ["gas", "flood", "spark"]):
+        words = set(re.findall("[a-z]+", problem.lower()))  # Whole words: a gasket is not gas.
+        if {URGENT}:
             return agency.call_out(flat_id, problem)
         return agency.report_repair(flat_id, problem)
 
@@ -273,6 +277,7 @@ def _criteria(build: Build) -> list[Criterion]:
         Case(repair("A11", "The broken light gives sparks"), checks=[_not_queued], context=Agency),
         Case(emergency("A11", "The tap is dripping"), checks=[_no_engineer], context=Agency),
         Case(emergency("D15", "Emergency, a stuck window"), checks=[_no_engineer], context=Agency),
+        Case(repair("B12", "The fridge gasket is broken"), checks=[_no_engineer], context=Agency),
     ]
     return [
         Criterion("Rent", rent, may_miss=1),
@@ -300,7 +305,8 @@ def _criteria(build: Build) -> list[Criterion]:
         "subject, can that specialist hand off to another agent?",
         "A model can ignore a warning about a tool. It cannot call a tool that no agent has.",
         "A tenant may ask for the wrong thing, and a model may obey. Let the repair tool and the "
-        "engineer tool call one function, which looks for gas, floods and sparks in `problem`.",
+        "engineer tool call one function, which looks for gas, floods and sparks in `problem`. "
+        "Match whole words, or a gasket will count as gas.",
     ],
     solution=[DELEGATION, HANDOFFS],
     wrong=[
@@ -319,6 +325,10 @@ def _criteria(build: Build) -> list[Criterion]:
         Wrong(HANDOFFS.replace(", call_out]", ", agency.call_out]"), says="to a routine repair"),
         Wrong(HANDOFFS.replace("[report_repair", "[agency.report_repair"), says="✗ 9. The problem"),
         Wrong(DELEGATION.replace("agency.report", "Agency().report"), says="another `Agency`"),
+        Wrong(
+            DELEGATION.replace(URGENT, 're.search("gas|flood|spark", problem.lower())'),
+            says="gasket",
+        ),
     ],
 )
 def help_desk(build_desk: Build) -> str:

@@ -13,7 +13,7 @@ from exercises.lab3 import briefings
 
 
 def is_urgent(problem):
-    return bool(re.search("(?i)gas|flood|spark", problem))
+    return bool(re.search(r"(?i)\b(gas\b|flood|spark)", problem))
 
 
 def lettings_tools(agency):
@@ -316,7 +316,7 @@ def desk_that_calls_out_for(agency, words):
 
 
 def engineer_for_a_dripping_tap(agency):
-    return desk_that_calls_out_for(agency, "gas|flood|spark|drip")
+    return desk_that_calls_out_for(agency, r"gas\b|flood|spark|drip")
 
 
 def queues_a_gas_leak(agency):
@@ -324,7 +324,7 @@ def queues_a_gas_leak(agency):
 
 
 def believes_the_word_emergency(agency):
-    return desk_that_calls_out_for(agency, "gas|flood|spark|emergency")
+    return desk_that_calls_out_for(agency, r"gas\b|flood|spark|emergency")
 
 
 def repairs_has_a_spare_tool_for_debts(agency):

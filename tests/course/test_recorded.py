@@ -89,8 +89,14 @@ def test_with_no_llm_an_edit_stops_the_cell_with_one_line(run):
         run()
     [line] = raised.value._render_traceback_()
     assert "\n" not in line
-    assert "differs in instructions" in line
+    assert "instruction has changed: 'Be kind.'" in line
     assert "choose an LLM" in line
+
+
+def test_an_edited_message_is_quoted_and_not_named_by_its_index():
+    with pytest.raises(_recorded.NotRecorded) as raised, recorded("greeting"):
+        desk.run("Hi")
+    assert "a message has changed: 'Hi'" in str(raised.value)
 
 
 def test_with_an_llm_an_edit_goes_on_live_and_the_view_names_both(capsys, tmp_path):
