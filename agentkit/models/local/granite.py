@@ -24,6 +24,7 @@ from agentkit.models.local.granite_prompt import (
     calls_schema,
     conversation,
     enforceable,
+    in_any_order,
     ways_out,
 )
 from agentkit.models.protocol import Reply, Request
@@ -70,7 +71,7 @@ async def respond(client: Client, request: Request, on_text: Callable[[str], Non
 
     form = {"logit_bias": [[markers.tool_call, False]]}
     if request.output_schema:
-        form["json_schema"] = enforceable(request.output_schema)
+        form["json_schema"] = in_any_order(enforceable(request.output_schema))
     answer = await _write(client, tokens, request.settings, form, on_text)
     usage = replace(answer.usage, output_tokens=answer.usage.output_tokens + unused)
     return replace(answer, usage=usage, notes=notes)

@@ -6,6 +6,7 @@ there are instructions. So the prompt is written here, in the format that Granit
 
 import json
 from collections.abc import Sequence
+from itertools import permutations
 from typing import Any, NamedTuple
 
 from agentkit.models.history import JSON, Call, repair_history
@@ -14,6 +15,8 @@ from agentkit.models.service import with_schema
 
 MARKERS = "<|start_of_role|><|end_of_role|><|end_of_text|><|tool_call|>"
 MAX_CALLS = 5
+MAX_REORDERED = 5
+"""Up to this many optional fields are listed in every order. Five have 120 orders."""
 
 # The first two sentences are the ones that the model was trained with. The marker goes between.
 TOOL_USE = (
@@ -99,7 +102,10 @@ def calls_schema(tools: Sequence[ToolSchema]) -> JSON:
     calls = [
         {
             "type": "object",
-            "properties": {"name": {"const": tool.name}, "arguments": enforceable(tool.parameters)},
+            "properties": {
+                "name": {"const": tool.name},
+                "arguments": in_any_order(enforceable(tool.parameters)),
+            },
             "required": ["name", "arguments"],
             "additionalProperties": False,
         }
@@ -139,6 +145,28 @@ def enforceable(schema: Any) -> Any:
             f"^{day}[0-9]{{2}}:[0-9]{{2}}(:[0-9]{{2}})?(Z|[+-][0-9]{{2}}:[0-9]{{2}})?$"
         )
     return kept
+
+
+def in_any_order(schema: JSON) -> JSON:
+    """An object's schema, changed so that its optional fields may come in any order.
+
+    llama.cpp accepts fields only in the order of the schema. A model that wrote `time` first could
+    not go back for `date`, and would drop it. With too many orders to list, any field is let
+    through, and the loop reports a wrong one to the model.
+    """
+    fields = schema.get("properties", {})
+    required = {name: fields[name] for name in fields if name in schema.get("required", ())}
+    optional = [name for name in fields if name not in required]
+    if len(optional) < 2:
+        return schema
+    if len(optional) > MAX_REORDERED:
+        return schema | {"properties": required, "additionalProperties": True}
+    orders = []
+    for order in permutations(optional):
+        swapped = dict(zip(optional, order, strict=True))  # Required fields keep their places.
+        names = [swapped.get(name, name) for name in fields]
+        orders.append(schema | {"properties": {name: fields[name] for name in names}})
+    return {"anyOf": orders, "$defs": schema.get("$defs", {})}
 
 
 def _is_handoff(call: Call) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 import datetime as dt
 import json
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import pytest
@@ -10,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from agentkit import Agent, Message, Request, Settings, ToolCall, get_model, tool
 from agentkit.models.local import granite
+from agentkit.models.local.granite_prompt import in_any_order
 from tests.models.local import tiny
 
 CALL = 1003
@@ -114,6 +116,33 @@ def test_a_marker_in_a_message_is_only_text(file):
 class Seat(BaseModel):
     row: Literal["A", "B"]
     pattern: bool
+
+
+def with_optional(count):
+    fields = {f"o{number}": {"type": "boolean"} for number in range(count)}
+    fields["id"] = {"type": "boolean"}
+    return {
+        "type": "object",
+        "properties": fields,
+        "required": ["id"],
+        "additionalProperties": False,
+    }
+
+
+def test_optional_arguments_may_be_written_in_any_order():
+    orders = [list(each["properties"]) for each in in_any_order(with_optional(2))["anyOf"]]
+    assert orders == [["o0", "o1", "id"], ["o1", "o0", "id"]]
+    many = in_any_order(with_optional(30))
+    assert (list(many["properties"]), many["additionalProperties"]) == (["id"], True)
+
+
+@pytest.mark.parametrize("count", [2, 5])
+def test_the_engine_accepts_a_schema_in_every_order(file, count):
+    tiny.write(file, tiny.GRANITE, calls=True)
+    schema = replace(refund.schema, name="book", parameters=with_optional(count))
+    request = Request("", [Message("user", "Hi")], [schema], Settings(max_tokens=600))
+    (call,) = asyncio.run(get_model().respond(request)).calls
+    assert {"id"} <= set(call.arguments) <= set(schema.parameters["properties"])
 
 
 def test_the_engine_holds_calls_to_every_kind_of_parameter(file):
