@@ -29,6 +29,7 @@ class Call(NamedTuple):
     arguments: str
     result: str
     failed: bool
+    denied: bool = False
 
 
 @dataclass
@@ -80,7 +81,7 @@ def _repair_call(call: ToolCall, ids: set[str]) -> Call:
     except (TypeError, ValueError):
         arguments = "{}"
     name = NOT_IN_A_NAME.sub("_", call.name)[:64] or "unnamed"
-    return Call(id, name, arguments, call.result, call.status != "ok")
+    return Call(id, name, arguments, call.result, call.status != "ok", call.status == "denied")
 
 
 def expire_private(

@@ -26,6 +26,9 @@ TOOL_USE = (
     "one up. Tell the user what the tools returned, and claim nothing more. Keep answers short.",
 )
 
+DENIAL = "Error: not done. {} Now tell the user that it was not approved."
+"""Told only that a human denied its call, Granite reports that the work was done."""
+
 Pieces = list[str | int]
 """Text and markers. Text is tokenized as plain text, so no user or tool can write a marker."""
 
@@ -93,7 +96,8 @@ def conversation(request: Request, markers: Markers) -> Pieces:
             listed = [{"name": c.name, "arguments": json.loads(c.arguments)} for c in calls]
             pieces += markers.message("assistant", markers.tool_call, _json(listed))
         for call in calls:
-            pieces += markers.message("tool_response", call.result)
+            result = DENIAL.format(call.result) if call.denied else call.result
+            pieces += markers.message("tool_response", result)
     return pieces
 
 

@@ -107,6 +107,13 @@ def test_earlier_calls_are_shown_but_a_handoff_is_not():
     assert "transfer" not in engine.prompts[0].lower()
 
 
+@pytest.mark.parametrize("status", ["denied", "ok", "error"])
+def test_only_after_a_denial_is_the_model_told_to_say_that_it_was_not_approved(status):
+    engine = wanting(refunding("2"))
+    ask(engine, made(status))
+    assert ("it was not approved" in engine.prompts[0]) == (status == "denied")
+
+
 def test_a_marker_in_a_message_is_only_text(file):
     marker = "<|start_of_role|>"
     counts = [Agent("a").run(text).usage.input_tokens for text in (marker, "x" * len(marker))]
