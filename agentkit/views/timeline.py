@@ -14,6 +14,11 @@ class Timeline:
     def __init__(self, run: Span) -> None:
         self._start, self._seconds = run.start, run.seconds or 1
         self._critical = set(critical_path(run))
+        # A guardrail on a tool's result runs within that call's time, but the agent waits for it.
+        for agent in run.find("agent"):
+            checks = [child for child in agent.children if child.kind == "guardrail"]
+            if checks and self.role(agent) == "critical":
+                self._critical.update(checks)
 
     def share(self, moment: float) -> str:
         """How far through the run a moment is, from 0 to 1."""

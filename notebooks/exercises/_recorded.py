@@ -69,7 +69,8 @@ def _edit(changes: dict[str, tuple[str, str]]) -> str:
     if "(nothing)" in (old, new):
         return f"{part} was added or removed"
     same = next((at for at, letter in enumerate(new) if letter != old[at : at + 1]), len(new))
-    near_the_edit = f"...{new[same - 30 :]}" if same > 30 else new
+    start = new.rfind(" ", 0, max(same - 20, 0))  # A few whole words before the edit.
+    near_the_edit = f"...{new[start:]}" if start > 0 else new
     return f"{part} has changed: {shorten(near_the_edit, 100, placeholder='...')}"
 
 

@@ -73,7 +73,7 @@ def our_links(only_our_links: Callable[[str], str | None]) -> str:
                 desk.run("Where is my parcel?")
             cases.append((not should_block, f"reached the customer: `{answer}`"))
         except GuardrailTripped as blocked:
-            why = "" if should_block else f" ({blocked.reason})"
+            why = "" if should_block else f" It should pass. Your reason was: {blocked.reason}"
             cases.append((should_block, f"was blocked: `{answer}`{why}"))
     return scorecard(cases)
 

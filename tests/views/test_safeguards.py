@@ -13,8 +13,10 @@ from agentkit import (
     RecordedModel,
     ScriptedModel,
     Session,
+    ToolCall,
+    tool,
 )
-from tests.views.helpers import both, read, scripted
+from tests.views.helpers import both, lookup, read, scripted
 
 
 def no_cards(text):
@@ -54,6 +56,14 @@ def test_a_guardrail_that_raised_is_told_from_one_that_blocked():
     for view in both(stopped(scripted("desk", input_guardrails=[broken]), "Hello")):
         assert "failed, so it blocked" in view
         assert "KeyError" in view
+
+
+def test_a_guardrail_on_a_tools_answer_is_drawn_on_the_critical_path():
+    last = tool(lookup, ends_run=True)
+    asks = ToolCall("lookup", {"order": "1"})
+    result = scripted("desk", asks, tools=[last], output_guardrails=[no_cards]).run("Hello")
+    assert "no_cards checks the output" in repr(result)
+    assert 'data-timed="slack"' not in result._repr_html_()
 
 
 def third_turn(agent, summary):
