@@ -181,8 +181,7 @@ class RecordedModel:
             f"{self._file.path.name} has no reply to this request. The closest one differs in:"
         ]
         for name, (old, new) in list(changed.items())[:4]:
-            same = next((i for i in range(len(old)) if old[i] != new[i : i + 1]), len(old))
-            start = max(same - 40, 0)
+            start = max(first_difference(old, new) - 40, 0)
             lines += [
                 f"  {name}",
                 f"    recorded: {_clip(old, start)}",
@@ -244,6 +243,11 @@ def _fields(value: object, name: str = "") -> Iterator[tuple[str, str]]:
             yield from _fields(item, f"{name}[{index}]")
     elif (name, value) != ("model", None):
         yield name, repr(value)
+
+
+def first_difference(old: str, new: str) -> int:
+    """The index at which two texts begin to differ."""
+    return next((i for i in range(len(old)) if old[i] != new[i : i + 1]), len(old))
 
 
 def _clip(text: str, start: int) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from textwrap import shorten
 
 from agentkit import Model, RecordedModel, Reply, Request, SetupError, get_model, use_model
+from agentkit.models.recorded import first_difference
 
 FOLDER = Path(__file__).resolve().parents[1] / "recordings"
 PARTS = {
@@ -68,7 +69,7 @@ def _edit(changes: dict[str, tuple[str, str]]) -> str:
     part = next((words for name, words in PARTS.items() if name in field), "a setting")
     if "(nothing)" in (old, new):
         return f"{part} was added or removed"
-    same = next((at for at, letter in enumerate(new) if letter != old[at : at + 1]), len(new))
+    same = first_difference(old, new)
     start = new.rfind(" ", 0, max(same - 20, 0))  # A few whole words before the edit.
     near_the_edit = f"...{new[start:]}" if start > 0 else new
     return f"{part} has changed: {shorten(near_the_edit, 100, placeholder='...')}"
