@@ -13,7 +13,6 @@ from typing import Annotated
 
 from pydantic import BaseModel
 
-import agentkit
 from agentkit import (
     Agent,
     Debate,
@@ -29,7 +28,6 @@ from agentkit import (
     tool,
     use_model,
 )
-from tests.released.surface import describe_surface
 
 
 class Guest(BaseModel):
@@ -184,9 +182,8 @@ def write_fixtures(folder):
     for program, script in RECORDINGS.items():
         with use_model(RecordedModel(folder / f"{program.__name__}.json", ScriptedModel(script))):
             expected["recordings"][program.__name__] = program()
-    for name, data in {"expected": expected, "surface": describe_surface(agentkit)}.items():
-        text = json.dumps(data, indent=1, ensure_ascii=False)
-        (folder / f"{name}.json").write_text(text + "\n", encoding="utf-8")
+    text = json.dumps(expected, indent=1, ensure_ascii=False)
+    (folder / "expected.json").write_text(text + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -1,31 +1,8 @@
-"""The public surface of a release as plain data: each name, where it lives, and its arguments."""
+"""The members and arguments of a public name, as plain data."""
 
 import dataclasses
 import inspect
-from importlib import import_module
-
-# Beyond `agentkit.__all__`: what the manual, the lessons and the samples import, and what a
-# program is handed.
-MORE = {
-    "agentkit.env": ["save_setting", "setting"],
-    "agentkit.evaluate": ["Case", "RoutingReport"],
-    "agentkit.integrations.documents": ["Documents", "Passage"],
-    "agentkit.integrations.mcp": ["MCPConnection"],
-    "agentkit.integrations.table": ["Table"],
-    "agentkit.integrations.web": ["FetchError", "web_fetch"],
-    "agentkit.models.catalog": ["identify"],
-    "agentkit.models.compatible": ["CompatibleModel", "OllamaModel"],
-    "agentkit.models.practice": ["PracticeModel"],
-    "agentkit.pattern": ["Function", "Member"],
-    "agentkit.patterns": ["Verdict"],
-    "agentkit.patterns.wiring": ["Edge"],
-    "agentkit.registry": ["UnknownAgent"],
-    "agentkit.runnable": ["Runnable"],
-    "agentkit.store": ["MemoryStore"],
-    "agentkit.tools": ["Tool", "ToolFunction"],
-    "agentkit.trace": ["Span"],
-    "agentkit.views": ["critical_path"],
-}
+from typing import get_args, get_type_hints
 
 
 def parameters(function):
@@ -36,6 +13,9 @@ def parameters(function):
             plain = isinstance(each.default, str | int | float | tuple | None)
             default = "" if each.default is each.empty else f"={each.default if plain else ...!r}"
             found.append(f"{'*' * (each.kind is each.KEYWORD_ONLY)}{each.name}{default}")
+        elif each.kind is each.VAR_KEYWORD and "Unpack" in str(each.annotation):
+            (options,) = get_args(get_type_hints(function)[each.name])
+            found += [f"*{name}=" for name in options.__annotations__]
     return found
 
 
@@ -55,17 +35,3 @@ def members(value):
             member = getattr(value, name, None)
             found[name] = parameters(member) if inspect.isfunction(member) else None
     return found
-
-
-def describe_surface(package):
-    """By "module:name": the paths that lead to that same object, and its members."""
-    surface = {}
-    for module, names in {"agentkit": package.__all__, **MORE}.items():
-        for name in names:
-            value = getattr(import_module(module), name)
-            home = getattr(value, "__module__", "")
-            surface[f"{module}:{name}"] = {
-                "defined in": home if home.startswith("agentkit") else module,
-                "members": members(value),
-            }
-    return surface

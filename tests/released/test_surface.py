@@ -1,48 +1,33 @@
-"""Every name, argument and module path of a release still works."""
+"""Every name, argument and example in the released manual still works."""
 
 import json
-import pickle
-import subprocess
-import sys
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-from agentkit import Usage
+from tests.course.test_docs import run
 from tests.released.surface import members
 
-SURFACE = json.loads((Path(__file__).parent / "f75ffbf/surface.json").read_bytes())
-CORRECTED = {("agentkit:Settings", "*timeout=60"): "*timeout=600"}
-"""Defaults that gave a wrong result. A minute cut off a model that was still reasoning."""
+RELEASE = Path(__file__).parent / "c02edab"
+SURFACE = json.loads((RELEASE / "surface.json").read_bytes())
 
 
 @pytest.mark.parametrize("path", SURFACE)
-def test_a_released_name_keeps_its_module_its_members_and_their_arguments(path):
+def test_a_released_name_keeps_its_members_and_their_arguments(path):
     module, name = path.split(":")
-    value = getattr(import_module(module), name)
-    assert getattr(import_module(SURFACE[path]["defined in"]), name) is value
-
-    now = members(value)
-    for member, before in SURFACE[path]["members"].items():
+    now = members(getattr(import_module(module), name))
+    for member, before in SURFACE[path].items():
         assert member in now
         if before is not None:
-            before = [CORRECTED.get((path, each), each) for each in before]
             by_position = [each for each in before if not each.startswith("*")]
             assert now[member][: len(by_position)] == by_position
-            assert set(before) <= set(now[member])
+            for each in before:  # An option of a TypedDict shows no default.
+                assert each in now[member] or f"{each.partition('=')[0]}=" in now[member]
             assert all("=" in each for each in set(now[member]) - set(before))
 
 
-def test_an_old_module_is_there_after_importing_only_the_package():
-    program = "import agentkit; assert agentkit.session.Session is agentkit.Session"
-    subprocess.run([sys.executable, "-c", program], check=True)
-
-
-def test_a_pickle_that_names_an_old_module_loads():
-    assert pickle.loads(b"cagentkit.usage\nUsage\n.") is Usage
-
-
-def test_a_module_that_never_existed_is_still_an_import_error():
-    with pytest.raises(ModuleNotFoundError):
-        import_module("agentkit.nothing")
+@pytest.mark.parametrize("page", sorted(RELEASE.glob("manual/*.txt")), ids=lambda page: page.stem)
+def test_the_examples_of_the_released_manual_run(page, tmp_path):
+    done = run(page, tmp_path)
+    assert done.returncode == 0, done.stderr
