@@ -15,7 +15,6 @@ tools.py, loop.py, calls.py, result.py. The folders hold the machinery that thos
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from agentkit import _moved
 from agentkit.agent import Agent
 from agentkit.errors import (
     AgentKitError,
@@ -31,17 +30,17 @@ from agentkit.models.protocol import Model, Reply, Request, ToolSchema
 from agentkit.models.settings import Settings
 from agentkit.models.usage import Usage
 from agentkit.result import Part, Pending, Result
-from agentkit.runtime.budget import Budget
-from agentkit.runtime.context import RunContext
-from agentkit.runtime.events import Event
-from agentkit.runtime.registry import Registry
-from agentkit.runtime.trace import Span
+from agentkit.run.budget import Budget
+from agentkit.run.context import RunContext
+from agentkit.run.events import Event
+from agentkit.run.registry import Registry
 from agentkit.sessions.session import Session
 from agentkit.sessions.sqlite import SQLiteStore
 from agentkit.sessions.store import Store
 from agentkit.system import output as _output
 from agentkit.system.threads import together
 from agentkit.tools import Tool, tool
+from agentkit.tracing.span import Span
 
 if TYPE_CHECKING:
     from agentkit.evaluation.cases import Case
@@ -135,8 +134,6 @@ def __getattr__(name: str) -> Any:
     for module, names in _ON_FIRST_USE.items():
         if name in names:
             return getattr(import_module(f"agentkit.{module}"), name)
-    if f"agentkit.{name}" in _moved.MODULES:
-        return import_module(f"agentkit.{name}")
     raise AttributeError(f"module 'agentkit' has no attribute {name!r}")
 
 

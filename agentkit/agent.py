@@ -9,19 +9,19 @@ from typing import Any, TypeVar, cast, overload
 
 from typing_extensions import TypeForm
 
+from agentkit.conversion.schema import OutputParser
 from agentkit.errors import SetupError
 from agentkit.loop import run_loop
 from agentkit.models.protocol import Model
 from agentkit.models.settings import Settings
 from agentkit.result import OutputT, Result
+from agentkit.run import checks
+from agentkit.run.budget import Budget
+from agentkit.run.context import RunContext
+from agentkit.run.events import OnEvent
+from agentkit.run.start import start_run
 from agentkit.runnable import ContextT, Runnable
-from agentkit.runtime import checks
-from agentkit.runtime.budget import Budget
-from agentkit.runtime.context import RunContext
-from agentkit.runtime.events import OnEvent
-from agentkit.runtime.guardrail import Guardrail, GuardrailFunction
-from agentkit.runtime.schema import OutputParser
-from agentkit.runtime.start import start_run
+from agentkit.safeguards.guardrail import Guardrail, GuardrailFunction
 from agentkit.sessions.session import Session
 from agentkit.tools import Tool, to_tool
 

@@ -7,24 +7,24 @@ reads it in its next request, and can try again. Only a `SetupError` or a used-u
 import asyncio
 import copy
 import json
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
 
+from agentkit.conversion.json_text import decode_object
+from agentkit.conversion.repair import read_by_schema
+from agentkit.conversion.results import result_text, truncate
 from agentkit.errors import NoAnswer, SetupError, describe, list_problems
 from agentkit.messages import UNKNOWN, ToolCall
 from agentkit.models.protocol import Reply
 from agentkit.result import Result
-from agentkit.runtime import guarding
-from agentkit.runtime.context import RunContext
-from agentkit.runtime.json_text import decode_object
-from agentkit.runtime.repair import read_by_schema
-from agentkit.runtime.results import result_text, truncate
-from agentkit.runtime.scope import Delegation, Scope
-from agentkit.runtime.start import Run
-from agentkit.runtime.team import ActiveAgent
-from agentkit.sessions import approval
+from agentkit.run.context import RunContext
+from agentkit.run.scope import Delegation, Scope
+from agentkit.run.start import Run
+from agentkit.run.team import ActiveAgent
+from agentkit.safeguards import approval, guarding
 from agentkit.sessions.conversation import Conversation
 from agentkit.system.threads import together
 from agentkit.tools import Tool
@@ -79,6 +79,8 @@ async def _handle(call: ToolCall, active: ActiveAgent, run: Run) -> None:
     is_new = call.status == "unknown"  # A call that an earlier run left unknown never comes here.
     with run.scope.open("tool", call.name, call.arguments) as scope:
         scope.span.details["call_id"] = call.id
+        with suppress(ToolCallError):
+            scope.span.arguments = _validate(call, active)[1]
         announcement = guarding.Announcement(call, active, scope)  # The "tool_call" event.
         if approval.is_denied(call, run.decisions):
             call.settle("denied", approval.DENIED)
@@ -122,6 +124,7 @@ async def _run_and_record(call: ToolCall, active: ActiveAgent, run: Run, scope: 
 async def _invoke(call: ToolCall, active: ActiveAgent, scope: Scope, delegation: Delegation) -> str:
     """Call the tool, and return what the model should read."""
     tool, arguments = _validate(call, active)
+    scope.span.ran = True
     try:
         # The specialist's `start_run` finds the delegation in the scope, which is a context
         # variable. A function gets none, because it could not stop halfway and continue later.

@@ -21,11 +21,11 @@ from agentkit.errors import LimitExceeded, ModelError, NoAnswer, list_problems
 from agentkit.messages import Message, ToolCall
 from agentkit.models.protocol import Reply
 from agentkit.result import Result
-from agentkit.runtime import guarding
-from agentkit.runtime.model_call import call_model
-from agentkit.runtime.start import Run
-from agentkit.runtime.summaries import update_summary
-from agentkit.runtime.team import ActiveAgent, Team
+from agentkit.run.model_call import call_model
+from agentkit.run.start import Run
+from agentkit.run.summaries import update_summary
+from agentkit.run.team import ActiveAgent, Team
+from agentkit.safeguards import guarding
 
 if TYPE_CHECKING:
     from agentkit.agent import Agent

@@ -12,7 +12,7 @@ from agentkit.models.usage import Usage
 from agentkit.system.display import HasView
 
 if TYPE_CHECKING:
-    from agentkit.runtime.trace import Span, Status
+    from agentkit.tracing.span import Span, Status
 
 OutputT = TypeVar("OutputT", default=Any)
 

@@ -8,13 +8,13 @@ from typing import Any, ClassVar, Generic
 from typing_extensions import TypeVar
 
 from agentkit.result import OutputT, Result
-from agentkit.runtime.budget import Budget
-from agentkit.runtime.events import Event, OnEvent, stream_events
-from agentkit.runtime.start import wait_for
-from agentkit.runtime.trace import Kind
+from agentkit.run.budget import Budget
+from agentkit.run.events import Event, OnEvent, stream_events
+from agentkit.run.start import wait_for
 from agentkit.sessions.session import Session
 from agentkit.system.display import HasView
 from agentkit.tools import Tool, specialist_tool
+from agentkit.tracing.span import Kind
 
 ContextT = TypeVar("ContextT", default=Any)
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, TypedDict, TypeVar, U
 
 from pydantic import AfterValidator
 
+from agentkit.conversion.callables import becomes_a_method, check_callable, unwrap
+from agentkit.conversion.schema import legal_name
+from agentkit.conversion.signature import Signature
 from agentkit.errors import SetupError
 from agentkit.models.protocol import ToolSchema
 from agentkit.result import Result
-from agentkit.runtime.callables import becomes_a_method, check_callable, unwrap
-from agentkit.runtime.context import RunContext
-from agentkit.runtime.schema import legal_name
-from agentkit.runtime.signature import Signature
-from agentkit.sessions.approval import ApprovalRule
+from agentkit.run.context import RunContext
+from agentkit.safeguards.approval import ApprovalRule
 
 if TYPE_CHECKING:
     from agentkit.runnable import Runnable

@@ -12,12 +12,12 @@ from agentkit.errors import GuardrailTripped, ModelError, SetupError, describe
 from agentkit.evaluation.cases import Case
 from agentkit.evaluation.checks import Outcome, Verdict, model_error_in, run_check
 from agentkit.result import Result
+from agentkit.run.budget import Budget
+from agentkit.run.scope import Scope
 from agentkit.runnable import Runnable
-from agentkit.runtime.budget import Budget
-from agentkit.runtime.scope import Scope
-from agentkit.runtime.trace import Span
 from agentkit.sessions.session import Session
 from agentkit.system import threads
+from agentkit.tracing.span import Span
 
 Subject = Runnable | Callable[..., Any]
 """An agent or a pattern, or a function that builds one from a try's context."""

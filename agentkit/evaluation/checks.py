@@ -15,8 +15,8 @@ from typing import Any, Literal
 
 from agentkit.errors import AgentKitError, ModelError, SetupError, describe
 from agentkit.result import Result
-from agentkit.runtime.trace import Span
 from agentkit.system import threads
+from agentkit.tracing.span import Span
 
 Check = Callable[..., Any]
 Outcome = Literal["passed", "failed", "error"]

@@ -9,12 +9,12 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from agentkit.conversion.schema import legal_name
 from agentkit.errors import SetupError
 from agentkit.evaluation.checks import ReadyCheck, Reason, check_name
 from agentkit.models.protocol import ToolSchema
 from agentkit.result import Result
-from agentkit.runtime.schema import legal_name
-from agentkit.runtime.trace import Span
+from agentkit.tracing.span import Span
 
 MAX_LISTED = 8
 """The most calls that a reason names."""

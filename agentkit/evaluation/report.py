@@ -11,8 +11,8 @@ from agentkit.evaluation.checks import ReadyCheck
 from agentkit.evaluation.noise import NOISE, chance_by_luck, wilson_interval
 from agentkit.evaluation.ready import spellings
 from agentkit.models.usage import Usage
-from agentkit.runtime.trace import Span
 from agentkit.system.display import HasView
+from agentkit.tracing.span import Span
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -12,14 +12,14 @@ from agentkit.errors import ModelError, SetupError
 from agentkit.messages import Message
 from agentkit.models.protocol import OutOfCredit, Reply
 from agentkit.models.usage import Usage
-from agentkit.runtime.model_call import call_model
-from agentkit.runtime.scope import Scope
-from agentkit.runtime.start import wait_for
-from agentkit.runtime.team import ActiveAgent, Team
-from agentkit.runtime.trace import Span
+from agentkit.run.model_call import call_model
+from agentkit.run.scope import Scope
+from agentkit.run.start import wait_for
+from agentkit.run.team import ActiveAgent, Team
 from agentkit.system import threads
 from agentkit.system.display import HasView
 from agentkit.system.progress import progress_bar
+from agentkit.tracing.span import Span
 
 Cases = Mapping[str, str | None] | Iterable[tuple[str, str | None]]
 

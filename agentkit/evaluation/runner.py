@@ -13,9 +13,9 @@ from agentkit.evaluation.cases import Case, by_name
 from agentkit.evaluation.files import load_cases
 from agentkit.evaluation.report import EvaluationReport
 from agentkit.models.protocol import OutOfCredit
+from agentkit.run.budget import Budget
+from agentkit.run.start import wait_for
 from agentkit.runnable import Runnable
-from agentkit.runtime.budget import Budget
-from agentkit.runtime.start import wait_for
 from agentkit.system import threads
 from agentkit.system.progress import progress_bar
 

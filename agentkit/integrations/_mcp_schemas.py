@@ -4,7 +4,7 @@ from itertools import count
 from typing import Any
 from urllib.parse import unquote
 
-from agentkit.runtime.schema import legal_names
+from agentkit.conversion.schema import legal_names
 
 MAX_REFERENCES = 200  # references that refer to references can multiply without end
 MAX_DEPTH = 40

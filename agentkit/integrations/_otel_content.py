@@ -7,8 +7,8 @@ from typing import Any
 from agentkit.integrations._otel_names import finish_reason
 from agentkit.messages import Message
 from agentkit.models.protocol import Reply, Request
-from agentkit.runtime.plain import plain
-from agentkit.runtime.trace import Span
+from agentkit.tracing.plain import plain
+from agentkit.tracing.span import Span
 
 JSON = dict[str, Any]
 

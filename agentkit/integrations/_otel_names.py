@@ -9,8 +9,8 @@ from typing import Any
 from agentkit.errors import ModelError
 from agentkit.models.protocol import Reply
 from agentkit.models.recording import REPLAYED
-from agentkit.runtime.logs import one_line, public_name
-from agentkit.runtime.trace import Span
+from agentkit.tracing.logs import one_line, public_name
+from agentkit.tracing.span import Span
 
 Attributes = dict[str, Any]
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
 
+from agentkit.conversion.schema import legal_names
 from agentkit.errors import SetupError
 from agentkit.integrations._extras import missing
 from agentkit.integrations._mcp_schemas import legal_parameters
 from agentkit.models.protocol import ToolSchema
-from agentkit.runtime.schema import legal_names
 from agentkit.tools import Tool
 
 try:

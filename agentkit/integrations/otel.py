@@ -14,8 +14,8 @@ except ImportError as error:
 
 from agentkit.integrations import _otel_content as contents
 from agentkit.integrations import _otel_names as names
-from agentkit.runtime.scope import Scope
-from agentkit.runtime.trace import Span
+from agentkit.run.scope import Scope
+from agentkit.tracing.span import Span
 
 __all__ = ["instrument", "uninstrument"]
 

@@ -14,15 +14,15 @@ from agentkit.errors import AgentKitError, GuardrailTripped, SetupError, describ
 from agentkit.messages import Message
 from agentkit.patterns.edges import Edge
 from agentkit.result import Part, Result
+from agentkit.run.budget import Budget
+from agentkit.run.events import OnEvent
+from agentkit.run.scope import Scope
+from agentkit.run.start import Run, start_run
 from agentkit.runnable import Runnable
-from agentkit.runtime.budget import Budget
-from agentkit.runtime.events import OnEvent
-from agentkit.runtime.guarding import withdraw_turn
-from agentkit.runtime.scope import Scope
-from agentkit.runtime.start import Run, start_run
-from agentkit.runtime.trace import Kind, Span
+from agentkit.safeguards.guarding import withdraw_turn
 from agentkit.sessions.session import Session
 from agentkit.system import threads
+from agentkit.tracing.span import Kind, Span
 
 Member = Runnable | Callable[[str], Any]
 

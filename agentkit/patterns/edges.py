@@ -25,5 +25,3 @@ class Edge:
     def record(self, status: str) -> dict[str, str]:
         """The edge as a trace keeps it, with a status of "taken", "skipped" or "failed"."""
         return {"source": self.source, "target": self.target, "label": self.label, "status": status}
-
-    drawn = record  # Its name in an earlier release.

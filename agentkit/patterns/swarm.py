@@ -10,7 +10,7 @@ from agentkit.errors import LimitExceeded
 from agentkit.patterns.base import Member, Pattern
 from agentkit.patterns.common import at_least_one, labelled
 from agentkit.result import Result
-from agentkit.runtime.context import RunContext
+from agentkit.run.context import RunContext
 from agentkit.tools import Tool, tool
 
 Handoff = dict[str, str]

@@ -9,7 +9,7 @@ from typing import Any
 from agentkit.agent import Agent
 from agentkit.patterns import Graph, Map, Swarm
 from agentkit.runnable import Runnable
-from agentkit.runtime.trace import Span
+from agentkit.tracing.span import Span
 from agentkit.views import words
 from agentkit.views.layout import Arrow, Box, Drawing, in_layers, in_ring, layers
 from agentkit.views.timeline import ended

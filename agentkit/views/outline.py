@@ -14,7 +14,7 @@ from typing import Any
 from agentkit.models.protocol import NO_TOOL, Reply
 from agentkit.models.recording import REPLAYED
 from agentkit.result import Result
-from agentkit.runtime.trace import Span
+from agentkit.tracing.span import Span
 from agentkit.views import words
 
 MAX_ROWS = 200

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from agentkit.models.usage import Usage, total
 from agentkit.result import Result
-from agentkit.runtime.trace import Span
+from agentkit.tracing.span import Span
 from agentkit.views import words
 from agentkit.views.flow import flow_after
 from agentkit.views.outline import answer_of, outline

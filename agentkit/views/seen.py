@@ -9,8 +9,8 @@ from itertools import groupby
 
 from agentkit.messages import Message
 from agentkit.models.protocol import Request
-from agentkit.runtime.trace import Span
 from agentkit.sessions.session import Session
+from agentkit.tracing.span import Span
 from agentkit.views import words
 from agentkit.views.outline import PREVIEW
 from agentkit.views.page import as_html, render

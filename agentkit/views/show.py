@@ -5,10 +5,10 @@ from agentkit.evaluation.routing import RoutingReport
 from agentkit.models.protocol import Request
 from agentkit.models.usage import Usage
 from agentkit.result import Result
+from agentkit.run.registry import Registry
 from agentkit.runnable import Runnable
-from agentkit.runtime.registry import Registry
-from agentkit.runtime.trace import Span
 from agentkit.sessions.session import Session
+from agentkit.tracing.span import Span
 from agentkit.views import evaluation, routing, run, seen, team, text
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agentkit.result import Result
-from agentkit.runtime.trace import Span
+from agentkit.tracing.span import Span
 from agentkit.views import words
 from agentkit.views.outline import Row, answer_of, outline
 

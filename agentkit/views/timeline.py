@@ -2,7 +2,7 @@
 
 from agentkit.patterns.edges import Edge
 from agentkit.patterns.graph_shape import reachable
-from agentkit.runtime.trace import Span
+from agentkit.tracing.span import Span
 
 CANCELLING = 0.05
 """The seconds that it may take to cancel a run, such as the loser of a race."""

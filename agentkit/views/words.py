@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 from agentkit.models.recording import REPLAYED
 from agentkit.models.settings import Settings
 from agentkit.models.usage import Usage
-from agentkit.runtime.trace import Span
+from agentkit.tracing.span import Span
 
 MAX_ANSWER = 20_000
 MAX_ITEMS = 60

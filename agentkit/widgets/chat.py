@@ -12,10 +12,10 @@ from agentkit.agent import Agent
 from agentkit.errors import AgentKitError, GuardrailTripped, SetupError, describe
 from agentkit.models.choose import get_model
 from agentkit.result import Pending, Result
+from agentkit.run.budget import Budget
+from agentkit.run.events import Event
 from agentkit.runnable import Runnable
-from agentkit.runtime.budget import Budget
-from agentkit.runtime.events import Event
-from agentkit.sessions.approval import Decisions
+from agentkit.safeguards.approval import Decisions
 from agentkit.sessions.conversation import is_unfinished
 from agentkit.sessions.session import Session
 from agentkit.system import progress, threads

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from agentkit.messages import Message, ToolCall
-from agentkit.runtime.events import Event
-from agentkit.sessions.approval import Decisions
+from agentkit.run.events import Event
+from agentkit.safeguards.approval import Decisions
 
 
 @dataclass

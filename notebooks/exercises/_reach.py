@@ -7,7 +7,7 @@ from functools import wraps
 from typing import Any
 
 from agentkit import AgentKitError, Reply, Request, Result, Session, Span, ToolCall, use_model
-from agentkit.runtime.scope import Scope
+from agentkit.run.scope import Scope
 
 MAX_CHATS = 60
 Caller = tuple[str, ...]

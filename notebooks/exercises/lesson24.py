@@ -18,7 +18,7 @@ from agentkit import (
     use_model,
 )
 from agentkit.integrations.otel import instrument
-from agentkit.runtime.scope import Scope
+from agentkit.run.scope import Scope
 from agentkit.scenarios.shop import Shop
 from exercises import NotYet, Wrong, exercise
 

@@ -6,14 +6,14 @@ import inspect
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from agentkit.conversion.annotations import type_hints
+from agentkit.conversion.schema import OutputParser
 from agentkit.errors import AgentKitError, SetupError, describe
 from agentkit.models.choose import get_model
 from agentkit.models.protocol import Model
-from agentkit.runtime.annotations import type_hints
-from agentkit.runtime.context import RunContext, context_type
-from agentkit.runtime.schema import OutputParser
-from agentkit.runtime.scope import Scope
-from agentkit.runtime.start import Run
+from agentkit.run.context import RunContext, context_type
+from agentkit.run.scope import Scope
+from agentkit.run.start import Run
 from agentkit.system import threads
 
 if TYPE_CHECKING:

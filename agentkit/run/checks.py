@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from agentkit.conversion.schema import legal_name, legal_names
 from agentkit.errors import SetupError
 from agentkit.models.settings import Settings
-from agentkit.runtime.schema import legal_name, legal_names
 
 if TYPE_CHECKING:
     from agentkit.agent import Agent

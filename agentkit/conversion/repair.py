@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 from pydantic_core import PydanticCustomError
 
-from agentkit.runtime.fit import (
+from agentkit.conversion.fit import (
     NULL_WORDS,
     Schema,
     choices,
@@ -27,7 +27,7 @@ from agentkit.runtime.fit import (
     options,
     property_schema,
 )
-from agentkit.runtime.json_text import decode
+from agentkit.conversion.json_text import decode
 
 T = TypeVar("T")
 Path = tuple[str | int, ...]

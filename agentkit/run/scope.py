@@ -15,15 +15,15 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
 from agentkit.errors import SetupError, describe
-from agentkit.runtime.budget import Meter
-from agentkit.runtime.events import Event, Listener
-from agentkit.runtime.logs import log_span
-from agentkit.runtime.trace import Kind, Span
-from agentkit.sessions.approval import Decisions
+from agentkit.run.budget import Meter
+from agentkit.run.events import Event, Listener
+from agentkit.safeguards.approval import Decisions
 from agentkit.sessions.conversation import Conversation
 from agentkit.sessions.records import is_store_failure
 from agentkit.sessions.state_editor import StateEditor
 from agentkit.system.threads import forget_after_fork
+from agentkit.tracing.logs import log_span
+from agentkit.tracing.span import Kind, Span
 
 _current: ContextVar[Scope | None] = ContextVar("agentkit_scope", default=None)
 forget_after_fork(_current)

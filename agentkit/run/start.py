@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from agentkit.errors import AgentKitError, SetupError
 from agentkit.result import Result
-from agentkit.runtime.budget import Budget, Meter
-from agentkit.runtime.events import Event, Listener, OnEvent
-from agentkit.runtime.scope import Scope
-from agentkit.sessions.approval import Decisions, check_decisions
+from agentkit.run.budget import Budget, Meter
+from agentkit.run.events import Event, Listener, OnEvent
+from agentkit.run.scope import Scope
+from agentkit.safeguards.approval import Decisions, check_decisions
 from agentkit.sessions.conversation import Conversation, is_unfinished
 from agentkit.sessions.records import is_store_failure
 from agentkit.sessions.session import Session

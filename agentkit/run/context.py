@@ -11,7 +11,7 @@ from typing import Annotated, Any, Generic, Union, cast, get_args, get_origin
 from typing_extensions import TypeVar
 
 from agentkit.errors import SetupError
-from agentkit.runtime.scope import Scope
+from agentkit.run.scope import Scope
 from agentkit.sessions.state_editor import StateEditor
 
 T = TypeVar("T", default=Any, covariant=True)

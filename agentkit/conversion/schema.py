@@ -10,11 +10,11 @@ from typing import Any, get_type_hints
 from pydantic import TypeAdapter, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
+from agentkit.conversion.annotations import for_pydantic, texts_in
+from agentkit.conversion.fit import Schema, choices, fits
+from agentkit.conversion.json_text import NOT_JSON, find_json, without_thinking
+from agentkit.conversion.repair import read_by_schema, repair
 from agentkit.errors import SetupError
-from agentkit.runtime.annotations import for_pydantic, texts_in
-from agentkit.runtime.fit import Schema, choices, fits
-from agentkit.runtime.json_text import NOT_JSON, find_json, without_thinking
-from agentkit.runtime.repair import read_by_schema, repair
 
 MAX_NAME = 64
 

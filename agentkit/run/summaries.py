@@ -12,9 +12,9 @@ from itertools import pairwise
 
 from agentkit.errors import NoAnswer
 from agentkit.messages import Message
-from agentkit.runtime.start import Run
-from agentkit.runtime.trace import Span
+from agentkit.run.start import Run
 from agentkit.sessions.conversation import Conversation, Summary, tagged
+from agentkit.tracing.span import Span
 
 MIN_LIMIT, MAX_LIMIT = 800, 4_000
 """A summary may have half as many characters as the window, within these bounds."""

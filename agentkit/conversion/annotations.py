@@ -24,7 +24,7 @@ from typing import (
 import typing_extensions
 
 from agentkit.errors import SetupError
-from agentkit.runtime.context import RunContext
+from agentkit.run.context import RunContext
 
 
 def resolve(annotation: Any, names: Mapping[str, Any], owner: str) -> Any:

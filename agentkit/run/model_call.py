@@ -7,8 +7,8 @@ from agentkit.errors import AgentKitError, ModelError, SetupError, describe
 from agentkit.messages import Message
 from agentkit.models.protocol import Reply, Request, ToolSchema
 from agentkit.models.settings import Settings
-from agentkit.runtime.scope import Scope
-from agentkit.runtime.team import ActiveAgent
+from agentkit.run.scope import Scope
+from agentkit.run.team import ActiveAgent
 
 DEFAULTS = Settings()
 NO_PARAMETERS = {"type": "object", "properties": {}, "additionalProperties": False}

@@ -6,11 +6,11 @@ from dataclasses import replace
 from inspect import Parameter
 from typing import Any, Literal
 
+from agentkit.conversion.annotations import resolve
+from agentkit.conversion.callables import VARIADIC, Layers
 from agentkit.errors import GuardrailTripped, SetupError, describe
-from agentkit.runtime.annotations import resolve
-from agentkit.runtime.callables import VARIADIC, Layers
-from agentkit.runtime.context import RunContext, context_type
-from agentkit.runtime.scope import Scope
+from agentkit.run.context import RunContext, context_type
+from agentkit.run.scope import Scope
 from agentkit.system import threads
 
 GuardrailFunction = Callable[..., str | Awaitable[str | None] | None]

@@ -11,15 +11,15 @@ import json
 from collections.abc import Iterable
 from dataclasses import replace
 
+from agentkit.conversion.json_text import NOT_JSON, find_json
 from agentkit.errors import GuardrailTripped
 from agentkit.messages import REMOVED, Message, ToolCall
 from agentkit.models.protocol import Reply
-from agentkit.runtime.events import Listener
-from agentkit.runtime.guardrail import Guardrail
-from agentkit.runtime.json_text import NOT_JSON, find_json
-from agentkit.runtime.scope import Scope
-from agentkit.runtime.start import Run
-from agentkit.runtime.team import ActiveAgent, Team
+from agentkit.run.events import Listener
+from agentkit.run.scope import Scope
+from agentkit.run.start import Run
+from agentkit.run.team import ActiveAgent, Team
+from agentkit.safeguards.guardrail import Guardrail
 
 
 async def check_task(team: Team, run: Run) -> None:

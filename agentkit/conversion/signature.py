@@ -14,14 +14,14 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError,
 from pydantic.fields import FieldInfo
 from pydantic_core import to_json
 
+from agentkit.conversion.annotations import for_pydantic, resolve, texts_in, typed_dict_fields
+from agentkit.conversion.callables import VARIADIC, Layers
+from agentkit.conversion.docstrings import split_docstring
+from agentkit.conversion.fit import Schema
+from agentkit.conversion.results import drain, drain_async
+from agentkit.conversion.schema import add_text, describe_type
 from agentkit.errors import SetupError
-from agentkit.runtime.annotations import for_pydantic, resolve, texts_in, typed_dict_fields
-from agentkit.runtime.callables import VARIADIC, Layers
-from agentkit.runtime.context import RunContext, context_type
-from agentkit.runtime.docstrings import split_docstring
-from agentkit.runtime.fit import Schema
-from agentkit.runtime.results import drain, drain_async
-from agentkit.runtime.schema import add_text, describe_type
+from agentkit.run.context import RunContext, context_type
 from agentkit.system import threads
 
 CONFIG = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)

@@ -10,9 +10,9 @@ from typing import Any
 from agentkit.models.protocol import Reply, Request
 from agentkit.models.usage import Usage, total
 from agentkit.result import Result
-from agentkit.runtime.kinds import Kind as Kind
-from agentkit.runtime.kinds import Status as Status
 from agentkit.system.display import HasView
+from agentkit.tracing.kinds import Kind as Kind
+from agentkit.tracing.kinds import Status as Status
 
 
 @dataclass(eq=False, repr=False)
@@ -42,6 +42,10 @@ class Span(HasView):
     error: Exception | None = None
     details: dict[str, Any] = field(default_factory=dict)
     """Plain data about a pattern's run, such as which of its edges were taken."""
+    arguments: dict[str, Any] | None = None
+    """On a tool span: the arguments as the tool gets them. `None` if the call was not valid."""
+    ran: bool = False
+    """On a tool span: whether the tool was started."""
     start: float = field(default_factory=time.perf_counter)
     end: float | None = None
     _final_usage: Usage | None = field(default=None, init=False)
@@ -92,16 +96,16 @@ class Span(HasView):
 
     def to_json(self) -> str:
         """This span and all under it, as text to save. It holds every prompt and result."""
-        from agentkit.runtime import saved_trace
+        from agentkit.tracing import saved
 
-        return saved_trace.write(self)
+        return saved.write(self)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Span:
         """Open what `to_json` returned. Any other text is a `SetupError`."""
-        from agentkit.runtime import saved_trace
+        from agentkit.tracing import saved
 
-        return saved_trace.read(text, cls)
+        return saved.read(text, cls)
 
     def __str__(self) -> str:
         return self._as_text()

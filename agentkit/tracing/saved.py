@@ -17,11 +17,11 @@ from agentkit import errors
 from agentkit.errors import AgentKitError, SetupError, list_problems
 from agentkit.models.protocol import Reply, Request
 from agentkit.result import Pending, Result
-from agentkit.runtime.kinds import Kind, Status
-from agentkit.runtime.plain import MAX_DEPTH, plain
+from agentkit.tracing.kinds import Kind, Status
+from agentkit.tracing.plain import MAX_DEPTH, plain
 
 if TYPE_CHECKING:
-    from agentkit.runtime.trace import Span
+    from agentkit.tracing.span import Span
 
 FORMAT, VERSION = "agentkit-trace", 1
 COPIED = ("kind", "name", "path", "input", "output", "status", "request", "reply", "details")

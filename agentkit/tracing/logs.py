@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 
 from agentkit.errors import ModelError
-from agentkit.runtime.trace import Span
+from agentkit.tracing.span import Span
 
 log = logging.getLogger("agentkit")
 log.addHandler(logging.NullHandler())  # Silent until the program sets up logging.

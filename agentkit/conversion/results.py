@@ -18,9 +18,9 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from agentkit.conversion import arrays
 from agentkit.errors import SetupError, describe
 from agentkit.result import Result
-from agentkit.runtime import arrays
 
 MAX_RESULT = 100_000
 """The most characters of one result that a model is shown."""

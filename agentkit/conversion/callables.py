@@ -9,8 +9,8 @@ from contextlib import suppress
 from inspect import Parameter
 from typing import Any
 
+from agentkit.conversion.annotations import closure_of, names_for
 from agentkit.errors import SetupError
-from agentkit.runtime.annotations import closure_of, names_for
 
 if sys.version_info >= (3, 14):
     from annotationlib import Format

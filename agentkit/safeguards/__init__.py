@@ -1,0 +1,1 @@
+"""What stands between a model and harm: approval, guardrails and hooks."""
