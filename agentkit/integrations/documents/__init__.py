@@ -29,7 +29,7 @@ __all__ = ["NOT_FOUND", "Documents", "Passage"]
 NOT_FOUND = "The library does not say: the search found no passage that answers this."
 LABEL = r".+?\.\w+#[\w-]+"
 
-# Similarities, from 0 for unrelated to 1 for the same. docs/integrations.md has the measurements.
+# Similarities, from 0 for unrelated to 1 for the same. See docs/documents-and-tables.md.
 RELATED = 0.25  # a passage that scores less has nothing to do with the query
 CLOSE = 0.6  # a passage that scores this much is returned whatever its words are
 SYNONYM = 0.55  # two words that score this much, such as "ocean" and "sea", count as the same
