@@ -28,6 +28,7 @@ from agentkit.models.schemas import with_schema as with_schema
 from agentkit.models.usage import Usage
 from agentkit.models.workarounds import Workaround, remembered, suggested_by
 from agentkit.system.env import setting
+from agentkit.system.keys import remember
 
 
 class Attempt(NamedTuple):
@@ -79,6 +80,7 @@ class ServiceModel(ABC):
             )
         if client is not None and (api_key is not None or base_url is not None):
             raise SetupError("client= has its own key and address. Remove api_key= and base_url=.")
+        remember(api_key.strip() if api_key else getattr(client, "api_key", None))
         self._key, self._url, self._client = api_key, base_url, client
         self.key_source = self.key_variable if api_key is None else "api_key="
         self.url_source = self.url_variable if base_url is None else "base_url="
@@ -218,9 +220,8 @@ class ServiceModel(ABC):
 
     def bill(self, input: int, output: int, cached: int = 0, written: int = 0) -> Usage:
         """The usage of one request. `input` includes what was cached or written to the cache."""
-        return Usage(
-            1, input, output, prices.cost(self.provider, self.id, input, output, cached, written)
-        )
+        cost = prices.cost(self.provider, self.id, input, output, cached, written)
+        return Usage(1, input, output, cost, cached_tokens=cached)
 
     @staticmethod
     @abstractmethod

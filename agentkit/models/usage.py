@@ -23,6 +23,8 @@ class Usage(HasView):
     """Whether some tokens were estimated, not counted by a provider."""
     by_agent: dict[str, Usage] = field(default_factory=dict, repr=False)
     """The same figures for each agent, by name."""
+    cached_tokens: int = 0
+    """The part of `input_tokens` that was read from a provider's cache, at a lower price."""
 
     @property
     def tokens(self) -> int:
@@ -39,4 +41,5 @@ def total(usages: Sequence[Usage]) -> Usage:
         output_tokens=sum(usage.output_tokens for usage in usages),
         cost=sum(costs) if costs and len(costs) == len(usages) else None,
         estimated=any(usage.estimated for usage in usages),
+        cached_tokens=sum(usage.cached_tokens for usage in usages),
     )

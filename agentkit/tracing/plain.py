@@ -1,7 +1,6 @@
 """Any value of a trace as plain JSON data with no API key in it, fit to leave the program."""
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
@@ -11,25 +10,19 @@ from pydantic_core import to_jsonable_python
 from agentkit.messages import Message, ToolCall
 from agentkit.models.protocol import Reply, Request
 from agentkit.models.settings import Settings
-from agentkit.system.env import setting
+from agentkit.system.keys import redactor
 
 MAX_DEPTH = 100
 """How many lists and objects may lie inside each other."""
-KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "AGENTKIT_API_KEY", "OLLAMA_API_KEY")
-KEY_SHAPE = r"(?:\b|(?<=\\[nrt]))sk-[\w-]{20,}"
-"""At the start of a word, or after a line break that a `repr` has spelled out."""
-SHORTEST_KEY = 12
-"""Anything shorter is a placeholder, such as "ollama", that ordinary text may hold."""
 
 
 def plain(value: Any) -> Any:
     """The value as dicts, lists, text and numbers. Each API key in it becomes "[key]"."""
-    keys = [key for key in map(setting, KEY_VARIABLES) if key and len(key) >= SHORTEST_KEY]
-    secret = re.compile("|".join([KEY_SHAPE, *map(re.escape, keys)]))
+    without_keys = redactor()
 
     def convert(value: Any, inside: tuple[int, ...]) -> Any:
         if isinstance(value, str):
-            return secret.sub("[key]", value)
+            return without_keys(value)
         if isinstance(value, float):
             return value if math.isfinite(value) else str(value)  # JSON has no infinity.
         if value is None or isinstance(value, int):
