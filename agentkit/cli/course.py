@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from agentkit.errors import SetupError
-from agentkit.system.origin import requirement
+from agentkit.system.origin import NAME, requirement
 
 Files = dict[Path, bytes]
 """Contents by relative path."""
@@ -18,6 +18,8 @@ COURSE = PACKAGE / "course" if (PACKAGE / "course").is_dir() else PACKAGE.parent
 LEFTOVERS = (".*", "__pycache__", "lesson*_data", "*.db", "*.db[-.]*", "*.sqlite*", "*.rdb")
 DOTFILES = (".env.example", ".gitignore")
 GITIGNORE = {Path(".gitignore"): b".env\n.venv/\n__pycache__/\n.ipynb_checkpoints/\n*.db*\n"}
+REQUIREMENTS = Path("requirements.txt")
+KIT_LINE = re.compile(rf"^{NAME}(?:\[(.*?)\])?", re.MULTILINE)
 
 
 def course_files() -> Files:
@@ -40,18 +42,11 @@ def samples() -> dict[str, str]:
 
 
 def sample_files(name: str) -> Files:
-    """One sample as a project of its own, whose requirements bring this kit and pytest.
-
-    The kit comes with its `local` extra, so that one setting is enough for a real LLM.
-    """
+    """One sample as a project of its own. Its requirements say where to find this very kit."""
     files = GITIGNORE | _read(COURSE / "samples" / name, Path())
-    own = files.get(Path("requirements.txt"), b"").decode().splitlines()
-    kit = requirement("local")
-    note = "" if " @ " in kit else " It is not on PyPI: give pip the same index or --find-links."
-    lines = [f"# The kit, as it was installed when this copy was made.{note}", kit, *own]
-    if not any(re.match(r"pytest(?![\w-])", line) for line in own):
-        lines.append("pytest")
-    return files | {Path("requirements.txt"): "\n".join([*lines, ""]).encode()}
+    needs = files[REQUIREMENTS].decode()
+    files[REQUIREMENTS] = KIT_LINE.sub(lambda line: requirement(line[1] or ""), needs).encode()
+    return files
 
 
 def write(files: Files, folder: Path, *, force: bool) -> None:

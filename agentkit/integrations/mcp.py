@@ -11,20 +11,18 @@ from urllib.parse import urlsplit
 
 from agentkit.conversion.schema import legal_names
 from agentkit.errors import SetupError
-from agentkit.integrations._extras import missing
 from agentkit.integrations._mcp_schemas import legal_parameters
 from agentkit.models.protocol import ToolSchema
+from agentkit.system.origin import needs_extra
 from agentkit.tools import Tool
 
-try:
+with needs_extra("mcp"):
     from mcp import StdioServerParameters, types
     from mcp.shared.exceptions import ConnectionClosedError
 
     from agentkit.integrations._mcp_http import AccessDenied
     from agentkit.integrations._mcp_link import Link
     from agentkit.integrations._mcp_results import result_text
-except ImportError as error:
-    raise missing("mcp", "mcp>=2.4,<3") from error
 
 __all__ = ["MCPConnection"]
 

@@ -5,12 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from agentkit.errors import SetupError
-from agentkit.integrations._extras import missing
+from agentkit.system.origin import needs_extra
 
-try:
+with needs_extra("otel"):
     from opentelemetry import context, trace
-except ImportError as error:
-    raise missing("otel", "opentelemetry-sdk>=1.38,<2") from error
 
 from agentkit.integrations import _otel_content as contents
 from agentkit.integrations import _otel_names as names

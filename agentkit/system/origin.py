@@ -1,11 +1,36 @@
-"""Where this kit was installed from. It is not on PyPI, so its name alone would not find it."""
+"""Where this kit was installed from, and how to add one of its extras.
+
+The kit is not on PyPI, so its name alone would not find it.
+"""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import distribution
+
+from agentkit.errors import SetupError
 
 NAME = "agentkit-workshop"
 VISUAL_CPP = "Install the latest Visual C++ Redistributable (x64) from microsoft.com."
 """The fix for "DLL load failed". On Windows, compiled packages need it, and pip lacks it."""
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Put this around the imports of an extra's libraries. If one is missing, it names the fix."""
+    try:
+        yield
+    except ImportError as error:
+        if "DLL load failed" in str(error):
+            raise SetupError(f"A package will not load ({error}). {VISUAL_CPP}") from error
+        raise SetupError(
+            f"This needs agentkit's `{extra}` extra ({error}). Run: {install_line(extra)}"
+        ) from error
+
+
+def install_line(extra: str) -> str:
+    """The command that adds an extra to this installation."""
+    return f'python -m pip install "{requirement(extra)}"'
 
 
 def requirement(extras: str = "") -> str:

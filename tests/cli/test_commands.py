@@ -22,7 +22,7 @@ def kit(tmp_path, monkeypatch):
         "samples/shop/README.md": "# Shop\n\nSells\nthings.\n\nMore.",
         "samples/shop/main.py": "print('open')",
         "samples/shop/data/stock.json": "[]",
-        "samples/shop/requirements.txt": "fastapi",
+        "samples/shop/requirements.txt": "agentkit-workshop[practice,otel]  # The kit.\nfastapi",
         "samples/shop/.env.example": "",
         "samples/shop/.env": "OPENAI_API_KEY=mine",
         "samples/shop/chats.db": "private",
@@ -73,7 +73,7 @@ def test_a_copy_has_the_sample_and_nothing_private(tmp_path):
         *(".env.example", ".gitignore"),
     }
     lines = (tmp_path / "my café/requirements.txt").read_text().splitlines()
-    assert lines[1:] == [origin.requirement("local"), "fastapi", "pytest"]
+    assert lines == [f"{origin.requirement('practice,otel')}  # The kit.", "fastapi"]
 
 
 @pytest.mark.parametrize(
@@ -112,15 +112,15 @@ def test_init_signs_the_lessons_and_no_other_notebook(tmp_path, kit):
 @pytest.mark.parametrize(
     ("record", "line"),
     [
-        (None, "agentkit-workshop[local]==1.2"),
-        ({"url": "file:///a%20b/kit.whl"}, "agentkit-workshop[local] @ file:///a%20b/kit.whl"),
+        (None, "==1.2"),
+        ({"url": "file:///a%20b/kit.whl"}, " @ file:///a%20b/kit.whl"),
         (
             {
                 "url": "file:///r",
                 "vcs_info": {"vcs": "git", "commit_id": "c0"},
                 "subdirectory": "k",
             },
-            "agentkit-workshop[local] @ git+file://localhost/r@c0#subdirectory=k",
+            " @ git+file://localhost/r@c0#subdirectory=k",
         ),
     ],
 )
@@ -130,7 +130,8 @@ def test_requirements_point_to_where_the_kit_came_from(tmp_path, monkeypatch, re
         (tmp_path / "direct_url.json").write_text(json.dumps(record))
     monkeypatch.setattr(origin, "distribution", lambda name: PathDistribution(tmp_path))
     agentkit("sample", "shop")
-    assert line in (tmp_path / "shop/requirements.txt").read_text().splitlines()
+    needs = (tmp_path / "shop/requirements.txt").read_text()
+    assert needs.startswith(f"agentkit-workshop[practice,otel]{line}  #")
 
 
 def test_without_the_lessons_extra_lab_says_how_to_get_it(monkeypatch):

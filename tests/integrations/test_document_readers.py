@@ -263,7 +263,7 @@ def test_a_file_or_subfolder_that_may_not_be_opened_is_named(tmp_path, monkeypat
 @pytest.mark.parametrize(("name", "library"), [("a.pdf", "pypdfium2"), ("a.docx", "mammoth")])
 def test_without_the_extra_a_file_is_skipped_with_the_fix(tmp_path, monkeypatch, name, library):
     monkeypatch.setitem(sys.modules, library, None)
-    assert f'pip install "{library}>=' in read(tmp_path, name, "Text.").skipped[name]
+    assert "[documents]" in read(tmp_path, name, "Text.").skipped[name]
 
 
 def test_a_folder_of_nothing_but_scans_says_so(tmp_path):

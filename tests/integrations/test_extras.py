@@ -10,5 +10,5 @@ from agentkit import SetupError
 def test_a_missing_extra_names_what_to_install(monkeypatch, extra, library):
     monkeypatch.setitem(sys.modules, library, None)
     monkeypatch.delitem(sys.modules, f"agentkit.integrations.{extra}", raising=False)
-    with pytest.raises(SetupError, match=f'pip install "{library}(-sdk)?>='):
+    with pytest.raises(SetupError, match=rf"pip install .*\[{extra}\]"):
         importlib.import_module(f"agentkit.integrations.{extra}")

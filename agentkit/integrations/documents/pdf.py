@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from agentkit.errors import SetupError
-from agentkit.integrations._extras import missing
 from agentkit.integrations.documents.passages import Contents, to_passages
 from agentkit.integrations.documents.text import to_blocks
+from agentkit.system.origin import needs_extra
 
 MAX_PAGES = 2_000
 MAX_CHARACTERS = 5_000_000
@@ -22,10 +22,8 @@ _one_at_a_time = threading.Lock()  # PDFium cannot be used by two threads at onc
 
 
 def read_pdf(path: Path) -> Contents:
-    try:
+    with needs_extra("documents"):
         import pypdfium2 as pdfium
-    except ImportError:
-        raise missing("documents", "pypdfium2>=5,<6") from None
 
     with _one_at_a_time:
         try:

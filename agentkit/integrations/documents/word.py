@@ -10,8 +10,8 @@ from typing import Any
 from xml.etree import ElementTree
 
 from agentkit.errors import SetupError
-from agentkit.integrations._extras import missing
 from agentkit.integrations.documents.passages import Block, Contents, to_passages
+from agentkit.system.origin import needs_extra
 
 MAX_XML_BYTES = 20_000_000
 MAX_UNPACKED_BYTES = 200_000_000
@@ -19,10 +19,8 @@ OLD_FORMAT = b"\xd0\xcf\x11\xe0"  # how a .doc file starts, and a .docx file wit
 
 
 def read_word(path: Path) -> Contents:
-    try:
+    with needs_extra("documents"):
         import mammoth.docx
-    except ImportError:
-        raise missing("documents", "mammoth>=1.13,<2") from None
 
     with path.open("rb") as file:
         if file.read(len(OLD_FORMAT)) == OLD_FORMAT:
