@@ -65,8 +65,21 @@ def die() -> str:
 
 
 @server.tool()
-async def wait() -> None:
-    await asyncio.sleep(120)
+async def wait(seconds: float = 120) -> str:
+    try:
+        await asyncio.sleep(seconds)
+    except asyncio.CancelledError:
+        notes.append("cancelled")
+        raise
+    return "waited"
+
+
+@server.tool()
+def change(add: str = "", remove: str = "") -> None:
+    if add:
+        server.add_tool(lambda: add, name=add)
+    if remove:
+        server.remove_tool(remove)
 
 
 @server.tool()

@@ -17,10 +17,11 @@ for line in sys.stdin:
             "serverInfo": info,
         }
     elif request["method"] == "tools/list":
-        page = 0 if endless else int(params.get("cursor") or 0)
+        # A cursor means nothing to a client. The second page's is empty, the third's is ".".
+        page = 0 if endless or "cursor" not in params else len(params["cursor"]) + 1
         result = {"tools": [tools[page]]}
         if endless or page + 1 < len(tools):
-            result["nextCursor"] = str(page + 1)
+            result["nextCursor"] = "." * page
     elif request["method"] == "tools/call":
         result = {"content": [], "structuredContent": {params["name"]: params["arguments"]}}
     else:

@@ -130,17 +130,65 @@ def test_references_are_written_out_and_recursion_is_left_open():
 
 
 @pytest.mark.parametrize(("tool", "said"), [("die", "stopped before"), ("hang", "did not answer")])
-def test_a_server_that_dies_or_hangs_is_an_error_result_and_leaves_no_process(tool, said):
-    with MCPConnection(COMMAND, timeout=2) as connection:
+def test_a_server_that_dies_or_hangs_is_an_error_result_and_is_replaced(tool, said, monkeypatch):
+    monkeypatch.setattr("agentkit.integrations.mcp.link.MIN_PATIENCE", 1)
+    with MCPConnection(COMMAND, timeout=1) as connection:
         first = int(call(connection, "pid"))
         model = ScriptedModel([ToolCall(tool), "It failed."])
         result = Agent("caller", model=model, tools=connection.tools(only=[tool])).run("Go")
         assert said in result.trace.find("tool")[0].output
-        assert not psutil.pid_exists(first)
         second = int(call(connection, "pid"))
+        assert not psutil.pid_exists(first)
     assert not psutil.pid_exists(second)
     with pytest.raises(SetupError, match="after close"):
         call(connection, "pid")
+
+
+@pytest.mark.parametrize("over_http", [False, True])
+def test_a_time_out_cancels_that_one_call_only(over_http, request):
+    async def scenario(wait, note):
+        await note.invoke({"text": "kept"}, None)
+        slow = asyncio.create_task(wait.invoke({}, None))
+        await asyncio.sleep(1.5)
+        beside = asyncio.create_task(wait.invoke({"seconds": 1}, None))
+        with pytest.raises(ConnectionError, match="did not answer within 2 seconds"):
+            await slow
+        assert await beside == "waited"
+        assert await note.invoke({"text": "after"}, None) == "kept,cancelled,after"
+
+    target = request.getfixturevalue("http_server") if over_http else COMMAND
+    with MCPConnection(target, timeout=2) as connection:
+        note, wait = connection.tools(only=["note", "wait"])
+        asyncio.run(scenario(wait, note))
+
+
+def test_a_changed_list_is_seen_and_moves_no_name_or_approval_to_another_tool(server):
+    def gated(**options):
+        return {each.name: each.needs_approval for each in server.tools(**options)}
+
+    call(server, "change", add="pay.out")
+    assert gated(needs_approval=["pay.out"])["pay_out"]
+    call(server, "change", add="pay_out")
+    now = gated(needs_approval=["pay.out"])
+    assert (now["pay_out"], now["pay_out_2"]) == (True, False)
+    assert (call(server, "pay_out"), call(server, "pay_out_2")) == ("pay.out", "pay_out")
+    assert all(gated(needs_approval=True).values())
+
+    call(server, "change", remove="pay.out")
+    assert "pay_out" not in gated()
+    with pytest.raises(SetupError, match=r"no tool 'pay\.out'"):
+        gated(needs_approval=["pay.out"])
+
+
+def test_a_program_that_never_closes_leaves_no_server():
+    program = (
+        "import asyncio, sys; from agentkit.integrations.mcp import MCPConnection\n"
+        "(pid,) = MCPConnection(sys.argv[1:]).tools(only=['pid'])\n"
+        "print(asyncio.run(pid.invoke({}, None)))"
+    )
+    done = subprocess.run([sys.executable, "-c", program, *COMMAND], capture_output=True)
+    assert not done.stderr
+    assert not psutil.pid_exists(int(done.stdout))
 
 
 def test_a_server_that_dies_while_idle_is_started_again_before_the_next_calls():
@@ -217,10 +265,11 @@ def test_streamable_http_works_and_its_death_is_an_error(http_server):
 
     assert asyncio.run(add()) == ["1", "2", "3"]
     with MCPConnection(http_server) as connection:
+        (pid,) = connection.tools(only=["pid"])
         with pytest.raises(ConnectionError, match="outcome of die is unknown"):
             call(connection, "die")
         with pytest.raises(ConnectionError, match="is down"):
-            call(connection, "pid")
+            asyncio.run(pid.invoke({}, None))
 
 
 def test_a_connection_lasts_across_cells_under_nbval(tmp_path):

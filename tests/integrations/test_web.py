@@ -223,10 +223,33 @@ def test_long_text_is_cut_and_says_so(serve):
         ("Café".encode("cp1252"), "text/plain; charset=windows-1252"),
         ("Café".encode("cp1252"), "text/csv"),
         ("Café".encode("utf-16"), "text/plain"),
+        ("Café".encode("utf-8-sig"), "text/plain; charset=iso-8859-1"),
+        ("Café".encode("utf-8-sig"), "application/json; charset=utf-8"),
+        ("<meta charset=utf8mb4><p>Café".encode(), "text/html"),
+        ("<meta charset=latin1><p>Café".encode("cp1252"), "text/html; charset=none"),
+        *[
+            ("Café".encode(), f"{kind}; charset={name}")
+            for kind in ("text/html", "text/plain")
+            for name in ("utf8mb4", "utf_8", "binary", "hex", '""', "", "utf-8-sig", "utf-8,gbk")
+        ],
     ],
 )
 def test_a_page_is_read_in_its_own_charset(serve, body, kind):
     assert fetch(serve(body, Content_Type=kind).url).endswith("]\nCafé")
+
+
+@pytest.mark.parametrize("kind", ["text/html", "text/plain"])
+@pytest.mark.parametrize(
+    ("text", "codec", "name"),
+    [
+        ("“€5”", "cp1252", "iso-8859-1"),
+        ("これは日本語のページです", "cp932", "cp932"),
+        ("Это страница на русском языке", "cp1251", "win-1251"),
+    ],
+)
+def test_a_charset_means_what_it_does_to_a_browser(serve, kind, text, codec, name):
+    page = serve(text.encode(codec), Content_Type=f"{kind}; charset={name}")
+    assert fetch(page.url).endswith(f"\n{text}")
 
 
 @pytest.mark.parametrize(

@@ -8,15 +8,16 @@ import asyncio
 import ipaddress
 import socket
 from collections.abc import Coroutine, Iterable
-from dataclasses import dataclass
+from contextlib import aclosing
 
 import httpx2
-import turbohtml
 
 from agentkit.errors import SetupError
-from agentkit.integrations._files import decode
-from agentkit.integrations._html import page_text
+from agentkit.system.origin import needs_extra
 from agentkit.tools import ToolFunction, tool
+
+with needs_extra("web"):
+    from agentkit.integrations.web.text import page_text, plain_text
 
 __all__ = ["FetchError", "is_public", "web_fetch"]
 
@@ -64,7 +65,20 @@ def web_fetch(
         allowed = {_origin(_parse(site)) for site in ([allow] if isinstance(allow, str) else allow)}
     except FetchError as error:
         raise SetupError(f"In `allow`: {error}") from None
-    rules = _Rules(frozenset(allowed), public, max_bytes, max_redirects)
+
+    async def download(url: httpx2.URL) -> tuple[httpx2.URL, httpx2.Response, bytes]:
+        """Follow redirects by hand, so that every hop is checked."""
+        for _ in range(max_redirects + 1):
+            addresses = await _checked_addresses(url, allowed, public)
+            # A bare transport has no proxy, cookies or stored logins, and follows no redirect.
+            async with (
+                httpx2.AsyncHTTPTransport() as transport,
+                aclosing(await _get(transport, url, addresses)) as response,
+            ):
+                if not response.has_redirect_location:
+                    return url, response, await _body(url, response, max_bytes)
+            url = _parse(str(url.join(response.headers["location"])))
+        raise FetchError(f"Gave up at the limit of {max_redirects} redirects.")
 
     async def web_fetch(url: str) -> str:
         """Fetch a web page and read its text.
@@ -74,12 +88,14 @@ def web_fetch(
         """
         try:
             async with asyncio.timeout(timeout):
-                page, response, body = await _download(_parse(url), rules)
+                page, response, body = await download(_parse(url))
+            read = page_text if _media_type(response) in _HTML else plain_text
+            text = await asyncio.to_thread(read, body, response.charset_encoding, max_characters)
         except TimeoutError:
             raise FetchError(f"{url} took longer than the limit of {timeout:g} seconds.") from None
-        except (httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError) as error:
+        # One ValueError is a table whose merged cells run into millions.
+        except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError) as error:
             raise FetchError(f"Could not fetch {url}: {error!r}") from None
-        text = await asyncio.to_thread(_text, response, body, max_characters)
         if len(text) > max_characters:
             text = f"{text[:max_characters]}\n\n(Cut at {max_characters:,} characters.)"
         return f"[{page}]\n{text or 'The page has no text. It may need JavaScript.'}"
@@ -87,39 +103,14 @@ def web_fetch(
     return tool(web_fetch)
 
 
-@dataclass(frozen=True)
-class _Rules:
-    allowed: frozenset[str]
-    public: bool
-    max_bytes: int
-    max_redirects: int
-
-
-async def _download(url: httpx2.URL, rules: _Rules) -> tuple[httpx2.URL, httpx2.Response, bytes]:
-    """Follow redirects by hand, so that every hop is checked."""
-    for _ in range(rules.max_redirects + 1):
-        addresses = await _checked_addresses(url, rules)
-        # A bare transport has no proxy, cookies or stored logins, and follows no redirect.
-        async with httpx2.AsyncHTTPTransport() as transport:
-            response = await _get(transport, url, addresses)
-            try:
-                if not response.has_redirect_location:
-                    return url, response, await _body(url, response, rules.max_bytes)
-            finally:
-                await response.aclose()
-        url = _parse(str(url.join(response.headers["location"])))
-    raise FetchError(f"Gave up at the limit of {rules.max_redirects} redirects.")
-
-
-async def _checked_addresses(url: httpx2.URL, rules: _Rules) -> list[str]:
-    allowed = _origin(url) in rules.allowed
-    if not allowed and not rules.public:
-        sites = ", ".join(sorted(rules.allowed)) or "no site"
+async def _checked_addresses(url: httpx2.URL, allowed: set[str], public: bool) -> list[str]:
+    if _origin(url) not in allowed and not public:
+        sites = ", ".join(sorted(allowed)) or "no site"
         raise FetchError(f"Refused {url}: this tool may fetch only from {sites}.")
     host = url.raw_host.decode("ascii")
     found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
     addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
-    if not allowed and not all(map(is_public, addresses)):
+    if _origin(url) not in allowed and not all(map(is_public, addresses)):
         raise FetchError(
             f"Refused {url}: it is a private or loopback address. The programmer can allow it "
             f'with web_fetch(allow=["{_origin(url)}"]).'
@@ -159,20 +150,8 @@ async def _body(url: httpx2.URL, response: httpx2.Response, max_bytes: int) -> b
     return bytes(body)
 
 
-def _text(response: httpx2.Response, body: bytes, limit: int) -> str:
-    charset = response.charset_encoding
-    try:
-        if _media_type(response) in _HTML:
-            return page_text(turbohtml.parse(body, encoding=charset), limit)
-        return (body.decode(charset, errors="replace") if charset else decode(body)).strip()
-    except LookupError:
-        raise FetchError(f"The page's charset, {charset}, is unknown.") from None
-    except ValueError as error:  # such as a table whose merged cells run into millions
-        raise FetchError(f"The page cannot be read: {error}") from None
-
-
 def _media_type(response: httpx2.Response) -> str:
-    return str(response.headers.get("content-type", "text/html")).split(";")[0].strip().lower()
+    return str(response.headers.get("content-type") or "text/html").split(";")[0].strip().lower()
 
 
 def _parse(text: str) -> httpx2.URL:

@@ -1,14 +1,25 @@
 """Turn a web page into text. Only the page's own markup decides what is left out."""
 
 import turbohtml
+from turbohtml.detect import Detection, detect
 
 _NOT_CONTENT = "script, style, template, svg, nav, [role=navigation], [hidden]"
 # Without these marks, an old price runs into the new one, and 10 cubed reads as 103.
 _MARKS = {"del, s, strike": "[struck out: {}] ", "sup": "^{}", "option": "{}; "}
 
 
-def page_text(page: turbohtml.Document, limit: int) -> str:
-    """A page's text. Past `limit` characters it may be incomplete, so cut it there."""
+def plain_text(body: bytes, charset: str | None, limit: int) -> str:
+    """Text, JSON or XML. Past `limit` characters it is incomplete."""
+    found = detect(body, Detection(tld="uk"))  # With no hint of Western Europe, "£3" reads "Ł3".
+    named = _encoding(charset)
+    codec = f"whatwg-{named}" if named and not found.bom else found.codec
+    return body.decode(codec or "utf-8").removeprefix("\ufeff").strip()[: limit + 1]
+
+
+def page_text(body: bytes, charset: str | None, limit: int) -> str:
+    """An HTML page's text. Past `limit` characters it may be incomplete, so cut it there."""
+    named = _encoding(charset)
+    page = turbohtml.parse(body, encoding=named, detect_encoding=bool(charset))
     page.remove(_NOT_CONTENT)
     for selector, mark in _MARKS.items():
         before, after = mark.split("{}")
@@ -25,6 +36,14 @@ def page_text(page: turbohtml.Document, limit: int) -> str:
         limit -= len(text)
         table.tag, table.text = "pre", text
     return content.to_text().strip()
+
+
+def _encoding(charset: str | None) -> str | None:
+    """What a browser takes this name for. It ignores one such as utf8mb4, and goes by the bytes."""
+    try:
+        return turbohtml.parse(b"", encoding=charset).encoding if charset else None
+    except LookupError:
+        return None
 
 
 def _main_parts(page: turbohtml.Document) -> list[turbohtml.Element]:

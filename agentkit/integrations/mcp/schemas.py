@@ -1,6 +1,6 @@
 """MCP allows names and schemas that model providers reject. Rewrite them so that all accept."""
 
-from itertools import count
+from itertools import chain, count
 from typing import Any
 from urllib.parse import unquote
 
@@ -11,6 +11,15 @@ MAX_DEPTH = 40
 _BRANCHES = ("allOf", "anyOf", "oneOf")
 _DATA = ("const", "default", "enum", "examples")
 _DROPPED = ("$ref", "$defs", "definitions", "$schema", "$id", "discriminator")
+
+
+def spelling(names: list[str], given: dict[str, str]) -> dict[str, str]:
+    """A legal spelling for each name. Those that were `given` already stay as they are."""
+    given = dict(given)
+    for legal, name in legal_names(name for name in names if name not in given).items():
+        others = (f"{legal[:58]}_{number}" for number in count(2))
+        given[name] = next(each for each in chain([legal], others) if each not in given.values())
+    return given
 
 
 def legal_parameters(schema: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
