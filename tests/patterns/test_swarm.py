@@ -76,3 +76,10 @@ def test_a_member_with_an_output_type_can_hand_on_and_can_answer():
     second = Agent("second", model=ScriptedModel(['{"value": 3}']), output_type=int)
     result = Swarm([first, second]).run("Go.")
     assert (result.output, result.usage.requests) == (3, 2)
+
+
+def test_only_an_agent_can_hand_on_whatever_a_function_writes():
+    handed = Swarm([peer("a", to("b", "Two\nlines. ")), says("b")]).run("Go.")
+    assert handed.trace.details["path"][0]["note"] == "Two\nlines. "
+    text = handed.parts["a"].result.text
+    assert Swarm([lambda task: text, says("b")]).run("Go.").text == text
