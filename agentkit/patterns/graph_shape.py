@@ -1,73 +1,78 @@
-"""The shape of a graph, worked out before anything runs: where it starts, and where it loops."""
+"""The loops of a graph, found before anything runs."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
 
 from agentkit.errors import SetupError
 from agentkit.patterns.edges import Edge
 
 
-def reachable(names: Iterable[str], edges: Iterable[Edge]) -> list[str]:
-    """These members and all that the edges lead to from them, nearest first."""
-    targets: dict[str, list[str]] = {}
-    for edge in edges:
-        targets.setdefault(edge.source, []).append(edge.target)
-    found = list(names)
-    seen = set(found)
-    for name in found:
-        for target in targets.get(name, ()):
-            if target not in seen:
-                seen.add(target)
-                found.append(target)
-    return found
+@dataclass
+class Loop:
+    """Members that can all reach each other: a "strongly connected component"."""
+
+    members: set[str]
+    back: list[Edge]
+    """Its edges to the members where it begins. Taking one starts a new round."""
+    onward: list[Edge]
+    """Its other edges."""
+    inner: list["Loop"]
+    """The loops that are left without the back edges."""
+
+    def all_back_edges(self) -> list[Edge]:
+        return self.back + [edge for loop in self.inner for edge in loop.all_back_edges()]
 
 
-def find_loops(names: Sequence[str], edges: Sequence[Edge]) -> list[Edge]:
-    """The edges that close a cycle.
-
-    That is the one back to the cycle's member nearest a start; or, if that one has no condition,
-    the one written last, since a cycle may be fed in the middle too.
-    """
-    nearest = reachable(_find_starts(names, edges), edges)
-    loops: list[Edge] = []
-    while cycle := _find_cycle(edge for edge in edges if edge not in loops):
-        steps = set(pairwise(cycle))
-        ring = [edge for edge in edges if (edge.source, edge.target) in steps and edge not in loops]
-        back = min(ring, key=lambda edge: nearest.index(edge.target))
-        if not (back.when or ring[-1].when):
-            raise _endless(cycle, back.source, back.target)
-        loops.append(back if back.when else ring[-1])
-    return [edge for edge in edges if edge in loops]
-
-
-def _find_starts(names: Sequence[str], edges: Sequence[Edge]) -> list[str]:
-    """Members with no inputs; and in a cycle that nothing leads to, the one that needs none.
-
-    If several in such a cycle could go first, the member that was written first does, if it can.
-    """
+def find_loops(edges: list[Edge], whole_graph: tuple[Edge, ...]) -> list[Loop]:
+    """The outermost loops that these edges form."""
     if cycle := _find_cycle(edge for edge in edges if not edge.when):
-        raise _endless(cycle, *cycle[-2:])
-    fed, always_fed = {e.target for e in edges}, {e.target for e in edges if not e.when}
-    starts = [name for name in names if name not in fed]
-    backwards = [Edge(edge.target, edge.source) for edge in edges]
-    reached = set(reachable(starts, edges))
-    for name in names:
-        if name not in reached:
-            ring = set(reachable([name], backwards))
-            if ring <= set(reachable([name], edges)):  # Nothing from outside leads into this ring.
-                could_start = ring - always_fed
-                if name in could_start:
-                    could_start = {name}
-                if len(could_start) > 1:
-                    raise SetupError(
-                        f"The graph has no start: {' and '.join(sorted(could_start))} each wait "
-                        "for a condition. Choose the member that should start, and put one of its "
-                        "outgoing edges first in the list."
-                    )
-                starts += could_start
-                reached = set(reachable(starts, edges))
-    return starts
+        raise SetupError(
+            f"The cycle {' → '.join(cycle)} has no condition, so the loop would never stop. Write "
+            f"({cycle[-2]}, {cycle[-1]}, when), where when(result) returns True to repeat the loop."
+        )
+    loops = []
+    while cycle := _find_cycle(edges):
+        backwards = [Edge(edge.target, edge.source) for edge in edges]
+        members = reachable(cycle, edges) & reachable(cycle, backwards)
+        inside = [edge for edge in edges if {edge.source, edge.target} <= members]
+        heads = _heads(members, whole_graph)
+        back = [edge for edge in inside if edge.target in heads]
+        onward = [edge for edge in inside if edge.target not in heads]
+        loops.append(Loop(members, back, onward, find_loops(onward, whole_graph)))
+        edges = [edge for edge in edges if edge.source not in members]
+    return loops
+
+
+def _heads(members: set[str], edges: tuple[Edge, ...]) -> set[str]:
+    """Where a loop begins: where it is entered, but not where another entry is sure to lead."""
+    incoming = [edge for edge in edges if edge.target in members]
+    entries = {edge.target for edge in incoming if edge.source not in members}
+    sure = [edge for edge in incoming if edge.source in members and not edge.when]
+    after = reachable(entries or members, sure)
+    heads = (entries or members) - {edge.target for edge in sure if edge.source in after}
+    if entries or len(heads) == 1:
+        return heads
+    written_first = next(edge.source for edge in edges if edge.source in members)
+    if written_first in heads:
+        return {written_first}
+    raise SetupError(
+        f"The graph has no start: {' and '.join(sorted(heads))} each wait for a condition. Choose "
+        "the member that should start, and put one of its outgoing edges first in the list."
+    )
+
+
+def reachable(names: Iterable[str], edges: Iterable[Edge]) -> set[str]:
+    """These members, and all that the edges lead to from them."""
+    targets = defaultdict(list)
+    for edge in edges:
+        targets[edge.source].append(edge.target)
+    found, to_visit = set(), list(names)
+    while to_visit:
+        found.add(name := to_visit.pop())
+        to_visit += targets.pop(name, [])
+    return found
 
 
 def _find_cycle(edges: Iterable[Edge]) -> list[str]:
@@ -80,11 +85,3 @@ def _find_cycle(edges: Iterable[Edge]) -> list[str]:
     except CycleError as error:
         return list(error.args[1])
     return []
-
-
-def _endless(cycle: list[str], source: str, target: str) -> SetupError:
-    return SetupError(
-        f"The edge that closes the cycle {' → '.join(cycle)} has no condition, so the loop would "
-        f"never stop. Write ({source}, {target}, when), where when(result) returns True to repeat "
-        "the loop."
-    )

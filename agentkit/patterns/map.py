@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agentkit.errors import SetupError
 from agentkit.patterns.base import Member, Pattern
-from agentkit.patterns.common import at_least_one, labelled, text_of
+from agentkit.patterns.common import all_answers, at_least_one
 from agentkit.result import Part
 from agentkit.system.threads import together
 
@@ -33,17 +33,11 @@ class Map(Pattern):
         (member,) = self.members
         tasks = {f"{member.name} {number}": each for number, each in enumerate(task, 1)}
         waiting = iter(tasks.items())
-        texts = dict.fromkeys(tasks, "")  # This fixes the order, whoever finishes first.
-        failed: dict[str, Part] = {}
+        parts: dict[str, Part] = {}
 
         async def worker() -> None:
             for label, each in waiting:  # The workers share one iterator, so none takes it twice.
-                part = await self.ask(member, each, label=label)
-                texts[label] = text_of(part)
-                if part.error:
-                    failed[label] = part
+                parts[label] = await self.ask(member, each, label=label)
 
         await together(worker() for _ in range(min(self.limit, len(tasks))))
-        if tasks and len(failed) == len(tasks):
-            raise self.failure({label: failed[label] for label in tasks})
-        return labelled(texts)
+        return all_answers(self, {label: parts[label] for label in tasks})

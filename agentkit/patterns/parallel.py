@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from agentkit.patterns.base import Member, Pattern
-from agentkit.patterns.common import labelled, text_of
+from agentkit.patterns.common import all_answers
 from agentkit.system.threads import together
 
 
@@ -21,6 +21,4 @@ class Parallel(Pattern):
     async def solve(self, task: str) -> str:
         outcomes = await together(self.ask(member, task) for member in self.members)
         parts = {member.name: part for member, part in zip(self.members, outcomes, strict=True)}
-        if all(part.error for part in parts.values()):
-            raise self.failure(parts)
-        return labelled({name: text_of(part) for name, part in parts.items()})
+        return all_answers(self, parts)

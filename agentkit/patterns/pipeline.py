@@ -19,19 +19,17 @@ class Pipeline(Pattern):
         self.edges = tuple(Edge(a.name, b.name) for a, b in pairwise(self.members))
         self.takes_list = self.members[0].takes_list
 
-    async def solve(self, task: str) -> Result:
-        result = await self._stage(0, task)
-        for number, stage in enumerate(self.members[1:], 1):
+    async def solve(self, task: Any) -> Result:
+        later = list(self.members)
+        while True:
+            stage = later.pop(0)
+            part = await self.ask(stage, task)
+            if part.error or not part.result:
+                for each in later:
+                    self.skip(each)
+                raise self.failure({stage.name: part})
+            if not later:
+                return part.result
             # A list, such as a planner's, reaches a Map whole. All others read the text.
-            whole = stage.takes_list and isinstance(result.output, list)
-            result = await self._stage(number, result.output if whole else result.text)
-        return result
-
-    async def _stage(self, number: int, task: Any) -> Result:
-        stage = self.members[number]
-        part = await self.ask(stage, task)
-        if part.result and not part.error:
-            return part.result
-        for later in self.members[number + 1 :]:
-            self.skip(later)
-        raise self.failure({stage.name: part})
+            whole = later[0].takes_list and isinstance(part.result.output, list)
+            task = part.result.output if whole else part.result.text

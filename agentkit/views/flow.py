@@ -91,14 +91,15 @@ def _along_edges(boxes: dict[str, Box], links: Links, ran: Span | None = None) -
             status = "skipped" if box.status == "skipped" else "taken"
             starts.append(Arrow(task, box, status=status if ran else ""))
         onward = [arrow for arrow in edges if arrow.source is box and arrow not in back]
+        may_answer = all(arrow.label for arrow in edges if arrow.source is box)
         if not ran:
-            if all(arrow.label for arrow in onward):  # It answers if no condition holds.
+            if may_answer:  # It answers if no condition holds.
                 ends.append(Arrow(box, answer, "otherwise" if onward else ""))
             continue
         # In a loop, only the last round says who gave the answer.
         status = _to_answer([each for each in ran.children if each.agent == box.name], ran)
         passed_on = any(arrow.status == edges[arrow].get("status") == "taken" for arrow in onward)
-        if not onward or (status == "taken" and not passed_on):
+        if (may_answer and not onward) or (status == "taken" and not passed_on):
             ends.append(Arrow(box, answer, status=status))
     return in_layers([task, *boxes.values(), answer], [*starts, *edges, *ends])
 

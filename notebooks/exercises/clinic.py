@@ -309,9 +309,9 @@ def build_notices(lido):
     difficulty="hard",
     hints=[
         "Count the visits to `send`. What does it wait for, and what does it not wait for?",
-        "A step with two inputs waits for both. As long as `review` sends the draft back, the "
-        "graph does not follow the other edges from `review` (lesson 13).",
-        "With a second input, the text that `send` gets has a `## review` section too.",
+        "Whatever is inside a loop runs in every round. A step that does not lead back into the "
+        "loop waits until the loop has ended (lesson 13).",
+        "With an edge from `review`, the text that `send` gets has a `## review` section too.",
     ],
     solution=NOTICES,
     wrong=[
@@ -321,12 +321,6 @@ def build_notices(lido):
             NOTICES.replace("revise, (draft, send), (review, send)", "(draft, send)"), says="Sorry"
         ),
         Wrong(NOTICES.replace('.partition("\\n\\n## ")[0]', ""), says="## review"),
-        Wrong(
-            NOTICES.replace(
-                "(draft, send), (review, send)", '(draft, send, lambda text: "Sorry" in text.text)'
-            ),
-            says="got 2 texts",
-        ),
     ],
 )
 def notices(diagnosis: str, build_notices: Build) -> str:
@@ -355,7 +349,7 @@ def notices(diagnosis: str, build_notices: Build) -> str:
                 result,
             )
     return (
-        "`send` waited only for `draft`, so it ran for every draft. An action that cannot be "
+        "`send` was inside the loop, so it ran for every draft. An action that cannot be "
         "undone must come after the loop, and wait for the step that approves it."
     )
 

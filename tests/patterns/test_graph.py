@@ -1,6 +1,5 @@
 import asyncio
-import random
-from collections import Counter
+from itertools import permutations
 
 import pytest
 
@@ -113,7 +112,7 @@ A, B, C = node("a"), node("b"), node("c")
         ([(C, A, always), (A, B, always), (B, C)], "no start: a and b"),
         ([(A, B), (B, A)], "a → b → a has no condition"),
         ([(A, A)], "a → a has no condition"),
-        ([(A, B), (B, C, always), (C, B)], r"no condition.*\(c, b, when\)"),
+        ([(A, B), (B, A, always), (B, C), (C, B)], r"no condition.*\(c, b, when\)"),
         ([(A, node("a"))], "named 'a'"),
         ([A, B], "An edge must be"),
         ([(A, B, "yes")], "An edge must be"),
@@ -136,93 +135,85 @@ def test_a_condition_may_ask_an_agent():
     assert (result.text, result.usage.requests) == ("b spoke", 1)
 
 
-def reference(names, links, failing):
-    """The rules for a graph with no loops, one node at a time. `names` is in a workable order."""
-    status, settled, inputs = {}, {}, {}
-    for name in names:
-        mine = {a: settled[a, b] for a, b, _ in links if b == name}
-        blocked = "failed" in mine.values()
-        runs = not blocked and (not mine or "taken" in mine.values())
-        status[name] = "skipped" if not runs else "failed" if name in failing else "ok"
-        sections = [f"## {a}\n{a} spoke" for a in mine if mine[a] == "taken"]
-        inputs[name] = ["\n\n".join(["Go.", *sections])] if runs else []
-        for a, b, when in links:
-            if a == name and (blocked or status[name] == "failed"):
-                settled[a, b] = "failed"
-            elif a == name:
-                settled[a, b] = "taken" if runs and when is not never else "skipped"
-    return status, settled, inputs
+def ran(result):
+    return [span.name for span in result.trace.children if span.status != "skipped"]
 
 
-def random_links(chance):
-    pairs = [(a, b) for a in "abcdefg" for b in "abcdefg" if a < b]
-    chosen = chance.sample(pairs, chance.randint(1, 12))
-    links = [(a, b, chance.choice([None, None, always, never])) for a, b in chosen]
-    return sorted({name for pair in chosen for name in pair}), links
+def replies(name, *texts):
+    """A member that gives these answers, one for each visit."""
+    answers = iter(texts)
+    return node(name, lambda text: next(answers))
 
 
-def run_with_jitter(names, links, failing, chance):
-    def member(name):
-        async def work(text):
-            await asyncio.sleep(chance.choice([0, 0, 0.002]))
-            if name in failing:
-                raise ValueError(name)
-            return f"{name} spoke"
-
-        return node(name, work)
-
-    nodes = {name: member(name) for name in names}
-    graph = Graph([(nodes[a], nodes[b], when) for a, b, when in links], max_visits=50)
-    try:
-        result = asyncio.run(soon(graph.run_async("Go.")))
-    except AgentKitError as error:
-        assert " failed: ValueError" in str(error)
-        result = error.result
-    return result, {name: each.got for name, each in nodes.items()}
+def yes(result):
+    return result.text == "yes"
 
 
-def test_random_graphs_match_the_reference_in_one_order_whatever_the_timing():
-    for seed in range(100):
-        chance = random.Random(seed)
-        names, links = random_links(chance)
-        failing = {name for name in names if chance.random() < 0.15}
-        status, settled, inputs = reference(names, links, failing)
-        (result, got), (again, _) = (run_with_jitter(names, links, failing, chance) for _ in "12")
-        assert (statuses(result), edges(result), got) == (status, settled, inputs), seed
-        assert list(result.parts) == list(again.parts), seed
-        passed = {a for (a, _), how in settled.items() if how == "taken"}
-        ends = {name for name in names if status[name] == "ok" and name not in passed}
-        assert {name for name in names if f"{name} spoke" in result.text} == ends, seed
+def no(result):
+    return result.text == "no"
 
 
-def test_a_random_loop_reruns_what_is_downstream_of_its_target_and_nothing_else():
-    for seed in range(60):
-        chance = random.Random(seed)
-        names, links = random_links(chance)
-        links = [(a, b, None) for a, b, _ in links]
-        below = {}
-        for name in reversed(names):
-            below[name] = {name}.union(*(below[b] for a, b, _ in links if a == name))
-        target = chance.choice(names)
-        source, rounds = chance.choice(sorted(below[target])), chance.randint(0, 2)
-        links.append((source, target, times(rounds)))
-        result, _ = run_with_jitter(names, links, set(), chance)
-        repeated = (below[target] - below[source]) | {source}
-        wanted = {name: 1 + rounds * (name in repeated) for name in names}
-        assert Counter(span.name for span in result.trace.children) == wanted, seed
+@pytest.mark.parametrize("failures", [0, 2])
+def test_a_repair_loop_begins_where_it_is_entered_however_it_is_written(failures):
+    for order in permutations(range(4)):
+        code, fix, ship = map(node, ["code", "fix", "ship"])
+        test = replies("test", *["no"] * failures, "yes")
+        links = [(code, test), (test, fix, no), (fix, test), (test, ship, yes)]
+        result = Graph([links[each] for each in order]).run("Go.")
+        assert ran(result) == ["code", "test", *["fix", "test"] * failures, "ship"]
+        assert result.text == "ship spoke"
 
 
-def test_any_tangle_of_loops_is_refused_or_settles_every_member():
-    for seed in range(100):
-        chance = random.Random(seed)
-        names, links = random_links(chance)
-        links = [link for link in links if link[2] is not always] or [("a", "b", None)]
-        names = sorted({name for link in links for name in link[:2]})
-        links += [(*sorted(chance.choices(names, k=2), reverse=True), times(1)) for _ in range(3)]
-        try:
-            result, _ = run_with_jitter(names, links, set(), chance)
-        except SetupError as error:
-            assert "no start" in str(error) or "no condition" in str(error), seed
-        else:
-            assert sorted(result.parts) == names, seed
-            assert "spoke" in result.text, seed
+def test_a_rejected_draft_is_never_sent():
+    write, review = replies("write", "bad", "good"), replies("review", "no", "yes")
+    advise, send = node("advise"), node("send")
+    loop = [(write, review), (review, advise, no), (advise, write, always)]
+    Graph([*loop, (review, send, yes), (write, send)]).run("Go.")
+    assert send.got == ["Go.\n\n## review\nyes\n\n## write\ngood"]
+
+
+@pytest.mark.parametrize("failing", ["review", "advise"])
+def test_nothing_goes_on_from_a_loop_that_ends_in_a_failure(failing):
+    write, send = node("write"), node("send")
+    review, advise = (broken(n) if n == failing else node(n) for n in ["review", "advise"])
+    with pytest.raises(AgentKitError, match=f"{failing} broke"):
+        Graph([(write, review), (review, advise), (advise, write, always), (write, send)]).run("Go")
+    assert not send.got
+
+
+def test_a_way_out_counts_only_if_the_last_round_takes_it():
+    write, review, send = (
+        replies("write", "yes", "no"),
+        replies("review", "no", "yes"),
+        node("send"),
+    )
+    result = Graph([(write, review), (review, write, no), (write, send, yes)]).run("Go.")
+    assert (result.text, send.got, edges(result)["write", "send"]) == ("yes", [], "skipped")
+
+
+def test_a_loop_that_is_also_fed_in_the_middle_begins_with_the_writer():
+    for order in permutations(range(4)):
+        facts, rules, write = map(node, ["facts", "rules", "write"])
+        review = replies("review", "no", "yes")
+        links = [(facts, write), (rules, review), (write, review), (review, write, no)]
+        result = Graph([links[each] for each in order]).run("Go.")
+        assert ran(result)[2:] == ["write", "review"] * 2
+
+
+def test_an_inner_loop_ends_in_each_round_of_the_outer_one():
+    code, fix, ship = map(node, ["code", "fix", "ship"])
+    test, review = replies("test", "no", "yes", "no", "yes"), replies("review", "no", "yes")
+    inner = [(test, fix, no), (fix, test)]
+    result = Graph([(code, test), *inner, (test, review), (review, code, no), (code, ship)]).run(
+        "Go"
+    )
+    assert ran(result) == [*["code", "test", "fix", "test", "review"] * 2, "ship"]
+
+
+def test_of_two_writers_only_the_one_who_is_sent_back_writes_again():
+    brief, words, chart = map(node, ["brief", "words", "chart"])
+    editor = replies("editor", "no", "yes")
+    links = [(brief, words), (brief, chart), (words, editor), (chart, editor)]
+    result = Graph([*links, (editor, words, no), (editor, chart, never)]).run("Go.")
+    assert ran(result) == ["brief", "words", "chart", "editor", "words", "editor"]
+    assert editor.got[0] == editor.got[1]

@@ -194,3 +194,9 @@ def test_the_critical_path_of_a_race_is_the_winner():
 def test_a_team_is_drawn_with_each_of_its_handoffs_once():
     desk = scripted("desk", handoffs=[Agent("a", handoffs=["desk", "b"]), Agent("b")])
     assert re.findall(r"hands off to ▸ (\w+)", read(desk)) == ["a", "desk", "b", "b"]
+
+
+def test_a_member_that_always_leads_back_into_its_loop_has_no_arrow_to_the_answer():
+    a, b, c = map(step, "abc")
+    graph = Graph([(a, b), (b, c, lambda result: False), (c, b)])
+    assert ("c", "answer") not in pairs(arrows(graph)) + pairs(arrows(graph.run("Go")))
