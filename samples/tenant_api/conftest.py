@@ -23,7 +23,8 @@ def service(tmp_path):
     """Has a client for each tenant. Set `.model` to change the model that every agent uses."""
     provider, traces = TracerProvider(), InMemorySpanExporter()
     provider.add_span_processor(SimpleSpanProcessor(traces))
-    app = create_app(DEMO_KEYS, tmp_path, tracer_provider=provider)
+    with use_model("practice"):
+        app = create_app(DEMO_KEYS, tmp_path, tracer_provider=provider)
     listener = socket.create_server(("127.0.0.1", 0))
     service = SimpleNamespace(model="practice", address=listener.getsockname(), app=app)
     service.traces, service.answered = traces, threading.Event()

@@ -1,4 +1,4 @@
-"""Serve the API: python main.py [--host HOST] [--port PORT] [--folder FOLDER]"""
+"""Serve the agents to many tenants over HTTP."""
 
 import argparse
 import logging
@@ -9,59 +9,44 @@ from pathlib import Path
 import uvicorn
 from api import create_app
 from dotenv import dotenv_values
-from team import ROSTERS, orchestrator
-from tenants import DEMO_KEYS, keys_in
-from tracing import ENDPOINT, provider_for
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import BatchSpanProcessor
+from tenants import choose_keys
 
 from agentkit import AgentKitError, get_model
 
 HERE = Path(__file__).parent
-LOOPBACK = "127.0.0.1"
-PRACTICE = """\
-This is the practice model, which is not an LLM.
-It can act on plain requests, such as "Show me invoice 1001.", and quote the tenant's books.
-It cannot chat, give advice, or follow hints and conditions.
-For a real LLM with no key, set AGENTKIT_MODEL=local (the [local] extra, a 1.5 GB download).
-"""
 
 
-def settings() -> dict[str, str | None]:
-    """What .env and the environment say. The environment wins."""
-    return {**dotenv_values(HERE / ".env", encoding="utf-8-sig"), **os.environ}
-
-
-def choose_keys(host: str) -> dict[str, str]:
-    """The keys in the environment and in .env. With none, the demo keys, for this computer only."""
-    if keys := keys_in(settings()):
-        return keys
-    if host != LOOPBACK:
-        raise ValueError(
-            f"The demo keys are public, so they are served only on {LOOPBACK}. "
-            "Give each tenant a real key first: .env.example shows how."
-        )
-    print(f"DEMO KEYS, not for production: {', '.join(DEMO_KEYS.values())}", file=sys.stderr)
-    return DEMO_KEYS
+def tracing(address: str) -> TracerProvider:
+    """It sends from a thread of its own, so no request ever waits for the collector."""
+    if not address.startswith(("http://", "https://")):
+        raise ValueError("OTEL_EXPORTER_OTLP_ENDPOINT must be an address, with http:// or https://")
+    exporter = OTLPSpanExporter(f"{address.rstrip('/')}/v1/traces", timeout=3)
+    provider = TracerProvider(resource=Resource.create({"service.name": "tenant-api"}))
+    provider.add_span_processor(BatchSpanProcessor(exporter))
+    return provider
 
 
 def main(arguments: list[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(description="Serve the agents to many tenants over HTTP.")
-    parser.add_argument("--host", default=LOOPBACK, help="default: %(default)s")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
     parser.add_argument("--port", type=int, default=8000, help="default: %(default)s")
     parser.add_argument("--folder", type=Path, default=HERE / "saved", help="for the databases")
     options = parser.parse_args(arguments)
+    logging.basicConfig(format="%(levelname)s: %(name)s: %(message)s")
     try:
-        backup, collector = settings().get("BACKUP_MODEL"), settings().get(ENDPOINT)
-        provider = provider_for(collector) if collector else None
-        keys = choose_keys(options.host)
+        settings = {**dotenv_values(HERE / ".env", encoding="utf-8-sig"), **os.environ}
+        backup, address = settings.get("BACKUP_MODEL"), settings.get("OTEL_EXPORTER_OTLP_ENDPOINT")
+        keys, provider = choose_keys(settings, options.host), tracing(address) if address else None
         app = create_app(keys, options.folder, backup=backup, tracer_provider=provider)
-        for agent in [app.state.team, *(each for roster in ROSTERS.values() for each in roster)]:
-            get_model(agent.model)  # A missing provider key is found now, not by a customer.
     except (AgentKitError, ValueError) as error:
         print(error, file=sys.stderr)
         return 1
-    if getattr(get_model(orchestrator.model), "name", "") == "practice":
-        print(PRACTICE, file=sys.stderr)
-    logging.basicConfig(format="%(levelname)s: %(name)s: %(message)s")  # Failures and fallbacks.
+    if getattr(get_model(), "name", "") == "practice":
+        print("The practice model is not an LLM. For one, AGENTKIT_MODEL=local.", file=sys.stderr)
     uvicorn.run(app, host=options.host, port=options.port)
     return 0
 

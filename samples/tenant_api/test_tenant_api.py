@@ -4,15 +4,19 @@ import asyncio
 import json
 import re
 import socket
+import sqlite3
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import api
 import main
 import pytest
 import team
-from tenants import DEMO_KEYS, Keyring, keys_in
+import turns
+from tenants import DEMO_KEYS, choose_keys, owners
 
-from agentkit import Budget, ModelError, Reply, ScriptedModel, ToolCall, use_model
+from agentkit import ModelError, Reply, ScriptedModel, ToolCall, use_model
 
 SHOW, REFUND = "Show me invoice 1001.", "Refund invoice 1001."
 STREAM = {"Accept": "text/event-stream"}
@@ -118,7 +122,7 @@ def test_the_backup_answers_for_every_agent_when_the_model_goes_down(service, he
     provider = ScriptedModel(["Hello.", *[ModelError("Overloaded.", status=529)] * 4])
     monkeypatch.setattr(team, "orchestrator", team.orchestrator.replace(model=provider))
     monkeypatch.setitem(team.ROSTERS, "free", [team.billing.replace(model=provider)])
-    service.model, service.app.state.team = None, team.with_backup("practice")
+    service.model, service.app.state.team = None, team.build_team("practice")
     assert say(service.birch, "Hello").json()["text"] == "Hello."
     assert "Harbour Cafe" in say(service.birch, SHOW, headers=headers).text
     provider.check_finished()
@@ -186,18 +190,18 @@ def test_bad_input_is_a_4xx_that_names_the_problem(service):
     service.model = ScriptedModel([])
     for body, problem in [
         (b"{}", "message: Field required"),
-        (b'{"message": " \\n\\u001f"}', "message: Write some text"),
+        (b'{"message": " \\n\\u001f"}', "message: String should match"),
         (b'{"message": NaN}', "message: Input should be a valid string"),
         (b'{"message": "\\ud800"}', "message: "),
         (b'{"message": "%s"}' % (b"a" * 8001), "at most 8000"),
         (b'{"message": "Hi", "tenant": "cedar"}', "tenant: Extra"),
-        (b'{"message": "Hi", "\\ud800": 1}', "UTF-8"),
+        (b'{"message": "Hi", "\\ud800": 1}', "JSON to send"),
         (b'{"message": "\xe9"}', "pars"),
         # How deep a body is parsed before it is refused depends on the version of Python.
-        (b"[" * 50_000, "pars|Send a JSON object"),
+        (b"[" * 50_000, "pars|JSON to send"),
         (b'{"message": %s%s}' % (b"[" * 25_000, b"]" * 25_000), "pars|a valid string"),
-        (b"[]", "Send a JSON object"),
-        (b"Hello", "Send a JSON object"),
+        (b"[]", "JSON to send"),
+        (b"Hello", "JSON to send"),
     ]:
         headers = {"Content-Type": "application/json"}
         response = service.birch.post("/chat", content=body, headers=headers)
@@ -233,7 +237,7 @@ def test_a_model_that_fails_in_mid_stream_ends_it_with_an_error_event(service):
 
 
 def test_the_local_model_has_no_time_limit(service, monkeypatch):
-    monkeypatch.setattr(api, "BUDGET", Budget(seconds=0.01))
+    monkeypatch.setattr(turns, "SECONDS", 0.01)
     service.model = ScriptedModel(["Hello."], delay=0.1)
     service.model.name = "local:slow"
     assert say(service.birch, "Hello").json()["text"] == "Hello."
@@ -255,7 +259,7 @@ def test_only_the_practice_model_is_announced(model, tmp_path, monkeypatch, caps
 
 
 def test_a_run_that_takes_too_long_is_a_504(service, monkeypatch):
-    monkeypatch.setattr(api, "BUDGET", Budget(seconds=0.05))
+    monkeypatch.setattr(turns, "SECONDS", 0.05)
     service.model = Stuck()
     assert say(service.birch, SHOW).status_code == 504
 
@@ -271,7 +275,7 @@ def test_a_session_is_busy_until_its_client_hangs_up(service, headers, first_wor
         service.model = ScriptedModel(["Hello, Cedar.", "Hello again."])
         for form in ({}, STREAM):
             assert say(service.birch, "Me too", headers=form).status_code == 409
-            assert decide(service.birch, "2.1", True, form).status_code == 409
+            assert decide(service.birch, "any", True, form).status_code == 409
         assert service.birch.delete("/sessions/s").status_code == 409
         assert say(service.cedar, "Hello").json()["text"] == "Hello, Cedar."
         assert not stuck.cancelled.is_set()
@@ -282,23 +286,20 @@ def test_a_session_is_busy_until_its_client_hangs_up(service, headers, first_wor
     assert answer.json()["text"] == "Hello again."
 
 
-def test_demo_keys_are_for_loopback_only_and_real_keys_replace_them(tmp_path, monkeypatch):
-    monkeypatch.setattr(main, "HERE", tmp_path)
-    monkeypatch.setattr(main.os, "environ", {})
-    assert main.choose_keys("127.0.0.1") == DEMO_KEYS
+def test_demo_keys_are_for_loopback_only_and_real_keys_replace_them():
+    assert choose_keys({}, "127.0.0.1") == DEMO_KEYS
     with pytest.raises(ValueError, match="demo keys are public"):
-        main.choose_keys("0.0.0.0")
-    (tmp_path / ".env").write_text(f'TENANT_KEY_BIRCH = "{"k" * 32}"\r\n', encoding="utf-8-sig")
-    assert main.choose_keys("0.0.0.0") == {"birch": "k" * 32}
+        choose_keys({}, "0.0.0.0")
+    assert choose_keys({"TENANT_KEY_BIRCH": "k" * 32}, "0.0.0.0") == {"birch": "k" * 32}
 
 
 def test_weak_shared_or_stray_keys_are_refused():
     with pytest.raises(ValueError, match="24 or more"):
-        keys_in({"TENANT_KEY_BIRCH": DEMO_KEYS["birch"]})
+        choose_keys({"TENANT_KEY_BIRCH": DEMO_KEYS["birch"]}, "127.0.0.1")
     with pytest.raises(ValueError, match="same key"):
-        Keyring({"birch": "k" * 32, "cedar": "k" * 32})
+        owners({"birch": "k" * 32, "cedar": "k" * 32})
     with pytest.raises(ValueError, match="Add that tenant"):
-        Keyring({"brich": "k" * 32})
+        owners({"brich": "k" * 32})
 
 
 @pytest.mark.parametrize("headers", [{}, STREAM])
@@ -312,3 +313,76 @@ def test_no_control_character_reaches_a_clients_terminal_or_the_log(service, hea
     for text in (answer.text, history.text, caplog.text):
         assert "[2J" in text
         assert text.replace("\n", "").isprintable()
+
+
+@either_form
+def test_a_message_leaves_a_waiting_refund_waiting_and_says_so(service, headers):
+    [call] = say(service.birch, REFUND).json()["pending"]
+    response = say(service.birch, "Any news?", headers=headers)
+    answer = events(response)[-1][1] if headers else response.json()
+    assert "still waiting" in answer["text"]
+    assert answer["pending"] == [call]
+    assert "Refunded $120" in decide(service.birch, call["id"], True).json()["text"]
+
+
+def test_a_refund_that_pauses_while_a_message_is_on_its_way_is_not_denied(service, monkeypatch):
+    def late_lock(key):
+        monkeypatch.undo()
+        assert say(service.birch, REFUND).json()["pending"]
+        return service.app.state.store.lock(key)
+
+    monkeypatch.setattr(service.app.state.store, "lock", late_lock)
+    assert "still waiting" in say(service.birch, "Any news?").json()["text"]
+
+
+def test_an_approval_is_void_once_its_invoice_has_changed(service):
+    [call] = say(service.birch, REFUND).json()["pending"]
+    for tenant in service.app.state.owners.values():
+        tenant.invoices["1001"].dollars = 1200
+    assert decide(service.birch, call["id"], True).status_code == 404
+    [call] = service.birch.get("/sessions/s").json()["pending"]
+    assert "Refund $1200" in call["description"]
+    assert "Refunded $1200" in decide(service.birch, call["id"], True).json()["text"]
+
+
+def test_a_slow_store_delays_only_the_requests_that_wait_for_it(service, monkeypatch):
+    def slow_load(key):
+        if ":birch/" in key and not go_on.is_set():
+            waiting.release()
+            assert go_on.wait(30)
+        return load(key)
+
+    load, waiting, go_on = service.app.state.store.load, threading.Semaphore(0), threading.Event()
+    monkeypatch.setattr(service.app.state.store, "load", slow_load)
+    service.model = ScriptedModel(["Hello."] * 25)
+    requests = [
+        lambda id: say(service.birch, "Hello", id),
+        lambda id: say(service.birch, "Hello", id, STREAM),
+        lambda id: service.birch.get(f"/sessions/{id}"),
+        lambda id: service.birch.delete(f"/sessions/{id}"),
+    ] * 12  # More than the threads of a shared pool.
+    with ThreadPoolExecutor(len(requests)) as pool:
+        slow = [pool.submit(request, f"s{number}") for number, request in enumerate(requests)]
+        assert all(waiting.acquire(timeout=30) for _ in slow)
+        assert say(service.cedar, "Hello").json()["text"] == "Hello."
+        assert service.cedar.get("/sessions/s").status_code == 200
+        assert not any(each.done() for each in slow)
+        go_on.set()
+    assert {each.result().status_code for each in slow} == {200, 404}
+
+
+def test_a_locked_ledger_delays_only_the_request_that_reads_it(service, monkeypatch):
+    def refunded(account):
+        reading.set()
+        return original(account)
+
+    original, reading = api.Account.refunded, threading.Event()
+    monkeypatch.setattr(api.Account, "refunded", refunded)
+    with closing(sqlite3.connect(service.app.state.ledger)) as db, ThreadPoolExecutor() as pool:
+        db.execute("BEGIN EXCLUSIVE")
+        slow = pool.submit(say, service.birch, REFUND)
+        assert reading.wait(30)
+        assert service.cedar.get("/sessions/s").status_code == 404
+        assert not slow.done()
+        db.rollback()
+        assert slow.result().json()["pending"]

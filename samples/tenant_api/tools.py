@@ -1,17 +1,17 @@
-"""What the agents can do. No tool takes a tenant: it comes from the context, not from a model.
-
-With `ends_run`, a tool's result is the specialist's answer, which saves a request.
-"""
+"""What the agents can do. No tool takes a tenant: it comes from the context, not from a model."""
 
 import re
 import sqlite3
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
-from tenants import Invoice, Tenant
+from tenants import Invoice, Tenant, digest
 
 from agentkit import Pending, RunContext, tool
+
+TABLE = "CREATE TABLE IF NOT EXISTS refunds (tenant, invoice, UNIQUE (tenant, invoice))"
 
 
 @dataclass(frozen=True)
@@ -27,36 +27,36 @@ class Account:
             raise LookupError(f"Check the number: {self.tenant.name} has no invoice {number}.")
         return number, self.tenant.invoices[number]
 
-    def describe(self, call: Pending) -> str:
-        """What a waiting call would do, from the books and not in the model's words."""
-        if call.tool != "refund_invoice":
-            return f"Run {call.tool} with {call.arguments}."
-        try:
-            number, invoice = self.find(str(call.arguments["invoice_id"]))
-        except LookupError as error:
-            return f"Nothing would be refunded. {error}"
-        if number in self.refunded():
-            return f"Nothing would be refunded. Invoice {number} has been refunded already."
-        return f"Refund ${invoice.dollars} to {invoice.customer} for invoice {number}."
+    def describe(self, call: Pending) -> dict[str, Any]:
+        """A waiting call, and what it would do: from the books, and not in the model's words.
+
+        Its id ends with a digest of the invoice, so an approval is void if the invoice changes.
+        """
+        invoice, text = None, f"Run {call.tool} with {call.arguments}."
+        if call.tool == "refund_invoice":
+            try:
+                number, invoice = self.find(str(call.arguments["invoice_id"]))
+                text = f"Refund ${invoice.dollars} to {invoice.customer} for invoice {number}."
+                if number in self.refunded():
+                    text = f"Nothing would be refunded. Invoice {number} has been refunded already."
+            except LookupError as error:
+                text = f"Nothing would be refunded. {error}"
+        id = f"{call.id}.{digest(repr(invoice)).hex()[:12]}"
+        return asdict(call) | {"id": id, "description": text}
 
     def refunded(self) -> set[str]:
-        with closing(self._connect()) as db:
-            rows = db.execute("SELECT invoice FROM refunds WHERE tenant = ?", [self.tenant.id])
-            return {number for (number,) in rows}
+        return set(self._query("SELECT invoice FROM refunds WHERE tenant = ?"))
 
     def refund(self, number: str) -> bool:
         """Whether this call made the refund. A second call for the same invoice does nothing."""
-        with closing(self._connect()) as db, db:
-            insert = "INSERT OR IGNORE INTO refunds VALUES (?, ?)"
-            return db.execute(insert, [self.tenant.id, number]).rowcount == 1
+        return bool(self._query("INSERT OR IGNORE INTO refunds VALUES (?, ?) RETURNING 1", number))
 
-    def _connect(self) -> sqlite3.Connection:
-        db = sqlite3.connect(self.ledger, timeout=30)
-        db.execute("CREATE TABLE IF NOT EXISTS refunds (tenant, invoice, UNIQUE (tenant, invoice))")
-        return db
+    def _query(self, sql: str, *values: str) -> list[str]:
+        with closing(sqlite3.connect(self.ledger, timeout=30)) as db, db:
+            db.execute(TABLE)
+            return [row[0] for row in db.execute(sql, [self.tenant.id, *values])]
 
 
-@tool
 def show_invoice(invoice_id: str, ctx: RunContext[Account]) -> str:
     """Show an invoice: its customer, its amount and its status."""
     number, invoice = ctx.context.find(invoice_id)
@@ -73,7 +73,7 @@ def refund_invoice(invoice_id: str, ctx: RunContext[Account]) -> str:
     return f"Refunded ${invoice.dollars} to {invoice.customer} for invoice {number}."
 
 
-@tool(ends_run=True)
+@tool(ends_run=True)  # Its result is the specialist's answer, which saves a request.
 def total_revenue(ctx: RunContext[Account]) -> str:
     """Add up the revenue from all sales."""
     tenant, refunded = ctx.context.tenant, ctx.context.refunded()
