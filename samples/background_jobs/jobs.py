@@ -1,15 +1,11 @@
-"""Submit a job, follow it, fetch its outcome, cancel it. Your web app needs only this file.
-
-Celery carries nothing but a job's id. The job itself is a list of updates in the store, so it
-gets the store's lock too: whichever worker holds that is the only one that can add to the list.
-"""
+"""Submit a job, follow it, decide on it, cancel it. Redis holds the job; Celery carries its id."""
 
 import hashlib
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, suppress
-from typing import Literal
+from contextlib import suppress
+from typing import Any, Literal
 
 from celery import Celery
 from kombu.exceptions import OperationalError
@@ -19,183 +15,134 @@ from redis_store import RedisStore
 
 from agentkit import Session, SessionBusy, ToolCall
 
-MAX_TASK = 8000
-POLL_SECONDS = 0.2
 ENDINGS = ("done", "failed", "cancelled", "paused")
-OPEN = "open-jobs"
-"""A Redis set: the ids of the jobs that a worker has yet to see to their end."""
+REDIS_DOWN = (RedisError, OperationalError)
 
 
 class Update(BaseModel):
-    """One line in the story of a job."""
+    """One line of a job's progress."""
 
     kind: Literal["queued", "started", "step", "done", "failed", "cancelled", "paused"]
     text: str = ""
-    unknown: list[ToolCall] = []
-    """On an ending: the calls that may or may not have taken effect. Someone must check them."""
-    pending: dict[str, str] = {}
-    """On a pause: what each waiting call would do, by its id."""
+    unknown: list[ToolCall] = []  # On an ending: the calls that may or may not have taken effect.
+    pending: dict[str, str] = {}  # On a pause: what each waiting call would do, by its id,
+    records: dict[str, Any] = {}  # and the records that this was written from.
 
 
 class Job(BaseModel):
     id: str
     task: str
     session_id: str
-    start: int
-    """How many messages the session had before this job."""
-    decisions: dict[str, bool] = {}
-    """For a job that goes on from a paused one: whether each waiting call may run."""
+    start: int  # How many messages the session had before this job.
+    decisions: dict[str, bool] = {}  # After a pause: whether each waiting call may run,
+    approved: dict[str, Any] = {}  # and the records of those that may, as the person saw them.
 
 
 class Jobs:
     def __init__(self, url: str, lease: float = 15) -> None:
         self.store = RedisStore(url, lease)
         self.redis = self.store.redis
-        self.celery = Celery("jobs", broker=url)
-        self.celery.conf.update(
-            task_acks_late=True,  # A message stays in Redis until its job has ended,
-            task_reject_on_worker_lost=True,
-            worker_prefetch_multiplier=1,
-            task_publish_retry=False,
-            broker_connection_max_retries=3,  # A worker waits 12 seconds for Redis, then fails.
-            broker_transport_options={
-                "visibility_timeout": 2 * lease,  # and is handed out again after this long.
-                "unacked_restore_interval": 1,
-                "unacked_restore_throttle": 1,
-                "unacked_mutex_expire": lease,
-                "socket_timeout": 10,
-            },
-        )
+        self.celery = Celery("jobs", broker_read_url=url, broker_write_url=url)
+        if url.startswith("rediss:"):  # The store checks certificates. Celery must be told to.
+            self.celery.conf.broker_use_ssl = {"ssl_cert_reqs": "required"}
 
     def submit(self, task: str, session_id: str | None = None, *, key: str | None = None) -> str:
-        """Queue a job and return its id. Jobs with one `session_id` share a conversation.
-
-        After a `RedisError` you cannot know whether the job was queued. Submit it again with the
-        same idempotency `key`: however often you do, there is one job.
-        """
-        if not task.strip() or len(task) > MAX_TASK:
-            raise ValueError(f"A task is some text, of at most {MAX_TASK} characters.")
+        """Queue a job and return its id. However often you submit with one `key`, it is one job."""
+        if not task.strip() or len(task) > 8000:
+            raise ValueError("A task is some text, of at most 8000 characters.")
         if key == "":
             raise ValueError("The key is empty. Give each job its own, such as an order number.")
         id = hashlib.sha256(key.encode()).hexdigest()[:32] if key else uuid.uuid4().hex
         session = Session(session_id, store=self.store)
-        # An earlier try with this key may be under way, or may have died with the locks in hand.
-        deadline = time.monotonic() + (self.store.lease + 1 if key else 0)
-        while not self.exists(id):
-            if (owner := self._owner(session.id)) not in (None, id):
-                raise SessionBusy(f"Job {owner} has this session. Wait for it, or cancel it.")
-            try:
-                with self.lock(id), self.store.lock(session.id):
-                    if not self.exists(id) and not self._owner(session.id):
-                        start = len(session.history)
-                        self._queue(Job(id=id, task=task, session_id=session.id, start=start))
-            except SessionBusy:
-                if time.monotonic() > deadline:
-                    raise
-                time.sleep(POLL_SECONDS)
+
+        def save(transaction: Any) -> None:  # It runs again if another process got there first.
+            if not self.redis.exists(f"job:{id}"):
+                if (last := self._latest(session.id)) and not self.outcome(last):
+                    raise SessionBusy(f"Job {last} has this session. Wait for it, or cancel it.")
+                job = Job(id=id, task=task, session_id=session.id, start=len(session.history))
+                _save(job, transaction)
+
+        self.redis.transaction(save, f"job:{id}", f"latest-job:{session.id}")
         job = self.find(id)
         if job.task != task or session_id not in (None, job.session_id):
             raise ValueError(f"Job {id} has this key, with another task or session. Use a new key.")
-        return id
+        return self.send(id)
 
     def pending(self, id: str) -> dict[str, str]:
         """What each call that a paused job waits for would do, by the call's id."""
-        ending, latest = self.outcome(id), self.redis.get(f"latest-job:{self.find(id).session_id}")
-        if latest != id:
-            raise LookupError(f"Job {id} is not waiting for a decision. Job {latest!s} came after.")
-        if not ending or ending.kind != "paused" or self.is_cancelled(id):
+        if (latest := self._latest(self.find(id).session_id)) != id:
+            raise LookupError(f"Job {id} is not waiting for a decision. Job {latest} came after.")
+        if self.is_cancelled(id) or not (pending := self.updates(id)[-1].pending):
             raise LookupError(f"Job {id} is not waiting for a decision.")
-        return ending.pending
+        return pending
 
     def decide(self, id: str, decisions: dict[str, bool]) -> str:
         """Go on from a paused job as a new one, and return its id. A call left out is denied."""
-        paused, next_id = self.find(id), uuid.uuid4().hex
-        with self.lock(next_id), self.store.lock(paused.session_id):
-            decided = {call: decisions.get(call) is True for call in self.pending(id)}
-            start = len(Session(paused.session_id, store=self.store).history) - 1
-            changes = {"id": next_id, "start": start, "decisions": decided}
-            self._queue(paused.model_copy(update=changes))
-        return next_id
+        job = self.find(id).model_copy(update={"id": uuid.uuid4().hex})
+
+        def save(transaction: Any) -> None:
+            job.decisions = {call: decisions.get(call) is True for call in self.pending(id)}
+            records = self.updates(id)[-1].records
+            job.approved = {
+                k: v for c in records if job.decisions[c] for k, v in records[c].items()
+            }
+            job.start = len(Session(job.session_id, store=self.store).history) - 1
+            _save(job, transaction)
+
+        self.redis.transaction(save, f"latest-job:{job.session_id}", f"cancel:{id}")
+        return self.send(job.id)
 
     def follow(self, id: str) -> Iterator[Update]:
         """Every update from the first, as it comes, until the job ends."""
-        seen = 0
-        while True:
-            for update in self.updates(id, seen):
-                yield update
-                if update.kind in ENDINGS:
-                    return
-                seen += 1
-            time.sleep(POLL_SECONDS)
+        seen: list[Update] = []
+        while not seen or seen[-1].kind not in ENDINGS:
+            time.sleep(0.2)
+            before, seen = len(seen), self.updates(id)
+            yield from seen[before:]
 
     def outcome(self, id: str) -> Update | None:
         """How the job ended, or `None` if it has not."""
-        return next((each for each in self.updates(id, -1) if each.kind in ENDINGS), None)
+        last = self.updates(id)[-1]
+        return last if last.kind in ENDINGS else None
 
     def cancel(self, id: str) -> None:
         """Stop the job soon. What it has done stays done."""
-        job = self.find(id)
-        self.redis.set(f"cancel:{id}", 1)
-        with suppress(SessionBusy), self.lock(id):  # If a worker has it, that worker ends it.
+        self.redis.set(f"cancel:{self.find(id).id}", 1)
+        with suppress(SessionBusy), self.store.lock(f"job/{id}"):  # Or else its worker ends it.
             if not self.outcome(id):
-                self.end(job, Update(kind="cancelled"))
+                self.report(id, Update(kind="cancelled"))
 
-    def _owner(self, session_id: str) -> str | None:
-        """A job owns its session until it ends, even while no worker is running it."""
-        latest = self.redis.get(f"latest-job:{session_id}")
-        return str(latest) if latest and not self.outcome(str(latest)) else None
-
-    def _queue(self, job: Job) -> None:
-        """Send the message first, and save the job in one step. The caller holds the job's lock.
-
-        Wherever this is cut short, no job is left without a message. A worker that gets the
-        message waits for the lock, and drops the message if there is no job by then.
-        """
-        self.redis.sadd(OPEN, job.id)
-        self._send(job.id)
-        queued = Update(kind="queued", text=job.task).model_dump_json()
-        keys = {f"job:{job.id}": job.model_dump_json(), f"latest-job:{job.session_id}": job.id}
-        self.store.append(f"updates:job/{job.id}", queued, also_set=keys)
-
-    def _send(self, id: str) -> None:
-        try:
-            self.celery.send_task("run_job", [id])
-        except OperationalError as error:  # Celery's name for the same failure.
-            raise RedisError(str(error)) from error
-
-    # The rest is for workers.
-
-    def resend_lost(self) -> None:
-        """Celery takes a message and notes that in two steps, so a crash between them loses it."""
-        if not self.redis.llen(self.celery.conf.task_default_queue):  # None waits for its turn.
-            for id in self.redis.sscan_iter(OPEN):
-                if not self.store.is_locked(f"job/{id}"):
-                    self._send(id)
-
-    def exists(self, id: str) -> bool:
-        return bool(self.redis.exists(f"job:{id}"))
+    def is_cancelled(self, id: str) -> bool:
+        return bool(self.redis.exists(f"cancel:{id}"))
 
     def find(self, id: str) -> Job:
         if not (found := self.redis.get(f"job:{id}")):
             raise LookupError(f"There is no job {id!r}. Use the id that submit gave you.")
         return Job.model_validate_json(found)
 
-    def updates(self, id: str, first: int = 0) -> list[Update]:
-        self.find(id)
-        records = self.store.between(f"updates:job/{id}", first)
-        return [Update.model_validate_json(record) for record in records]
-
-    def lock(self, id: str) -> AbstractContextManager[None]:
-        return self.store.lock(f"job/{id}")
-
-    def is_cancelled(self, id: str) -> bool:
-        return bool(self.redis.exists(f"cancel:{id}"))
+    def updates(self, id: str) -> list[Update]:
+        stored = [Update.model_validate_json(each) for each in self.store.load(f"updates:job/{id}")]
+        return [Update(kind="queued", text=self.find(id).task), *reversed(stored)]
 
     def report(self, id: str, update: Update) -> None:
+        """Add an update. The store refuses it if someone else holds the job's lock."""
+        if update.kind in ENDINGS:  # The doubtful calls come from the history, not from a model.
+            job = self.find(id)
+            messages = Session(job.session_id, store=self.store).history[job.start :]
+            update.unknown = [c for m in messages for c in m.calls if c.status == "unknown"]
         self.store.append(f"updates:job/{id}", update.model_dump_json())
 
-    def end(self, job: Job, ending: Update) -> None:
-        """Report the ending. The doubtful calls come from the record, not from a model's word."""
-        messages = Session(job.session_id, store=self.store).history[job.start :]
-        ending.unknown = [call for m in messages for call in m.calls if call.status == "unknown"]
-        self.report(job.id, ending)
+    def send(self, id: str) -> str:
+        """Tell a worker about a job. It does no harm if the message is lost, or comes twice."""
+        self.celery.send_task("run_job", [id], retry=False)
+        return id
+
+    def _latest(self, session_id: str) -> str:
+        return str(self.redis.get(f"latest-job:{session_id}") or "")
+
+
+def _save(job: Job, transaction: Any) -> None:
+    transaction.multi()
+    transaction.set(f"job:{job.id}", job.model_dump_json())
+    transaction.set(f"latest-job:{job.session_id}", job.id)
+    transaction.sadd("open-jobs", job.id)

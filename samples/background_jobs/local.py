@@ -1,6 +1,5 @@
 """Redis and workers as child processes, for your own computer and for the tests."""
 
-import shutil
 import socket
 import subprocess
 import time
@@ -14,30 +13,18 @@ from redis import Redis, RedisError
 @contextmanager
 def running(*command: str) -> Iterator[subprocess.Popen[bytes]]:
     """A process that Ctrl-C does not reach, so that we can stop the workers before their Redis."""
-    process = subprocess.Popen(command, start_new_session=True)
-    try:
-        yield process
-    finally:
-        process.terminate()
+    with subprocess.Popen(command, start_new_session=True) as process:
         try:
-            process.wait()
-        finally:  # On a second Ctrl-C.
-            process.kill()
+            yield process
+        finally:
+            process.terminate()
 
 
 @contextmanager
 def redis_server(folder: Path, port: int = 0) -> Iterator[str]:
     """Run Redis on loopback, with its data in `folder`, and yield its URL. Port 0 is any port."""
-    if not shutil.which("redis-server"):
-        raise OSError("redis-server is not installed. The README says how to get it.")
-    try:
-        with socket.create_server(("127.0.0.1", port)) as probe:
-            port = probe.getsockname()[1]
-    except OSError:
-        raise OSError(
-            f"Port {port} is taken. If that is your Redis, run `python main.py worker`. "
-            "If not, put another port in REDIS_URL."
-        ) from None
+    with socket.create_server(("127.0.0.1", port)) as probe:  # It raises if the port is taken.
+        port = probe.getsockname()[1]
     folder.mkdir(parents=True, exist_ok=True)
     url = f"redis://127.0.0.1:{port}"
     options = ["--bind", "127.0.0.1", "--port", str(port), "--dir", str(folder)]
@@ -45,10 +32,8 @@ def redis_server(folder: Path, port: int = 0) -> Iterator[str]:
     options += ["--appendonly", "yes", "--appendfsync", "always", "--logfile", "redis.log"]
     with running("redis-server", *options) as process, Redis.from_url(url) as client:
         while process.poll() is None:
+            time.sleep(0.05)
             with suppress(RedisError):
                 client.ping()
                 break
-            time.sleep(0.05)
-        else:
-            raise OSError(f"Redis did not start. See {folder / 'redis.log'}.")
         yield url

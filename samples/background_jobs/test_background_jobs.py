@@ -1,6 +1,7 @@
 """These tests run on the practice model or a script, so they need no key and cost nothing."""
 
 import io
+import json
 import os
 import signal
 import socket
@@ -14,9 +15,10 @@ from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
+import trustme
 import worker
-from celery import Celery
-from jobs import OPEN, Jobs, Update
+from jobs import Jobs, Update
+from kombu.exceptions import OperationalError
 from local import redis_server, running
 from main import main
 from redis import Redis, RedisError
@@ -40,23 +42,21 @@ CHARGE = ToolCall("charge_card", {"order_id": "1001"})
 # A real worker, but for one thing: the bank replies only once a given file exists.
 WORKER = """
 import os, sys, time
-import jobs, team, tools, worker
+import jobs, tools, worker
 
 def wait_for_reply(line):
     while line.startswith("Charged") and not os.path.exists(sys.argv[2]):
         time.sleep(0.1)
 
 tools.wait_for_reply = wait_for_reply
-team.clerk.run("Hello")  # Load the model before any lease is at stake.
-queue = jobs.Jobs(sys.argv[1], lease=3)
-queue.celery.conf.broker_connection_max_retries = 1
+queue = jobs.Jobs(sys.argv[1], lease=2)
 queue.redis.rpush("ready", os.getpid())
 worker.serve(queue)
 """
 
 
 def eventually(condition):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 60
     while not (value := condition()):
         assert time.monotonic() < deadline, "It never happened."
         time.sleep(0.1)
@@ -118,10 +118,12 @@ def test_the_clerk_takes_the_four_steps_in_order():
     done = []
     redis = SimpleNamespace(
         lock=lambda *_, **__: nullcontext(),
+        set=lambda *_: None,
+        get=lambda _: None,
         lrange=lambda *_: done,
         rpush=lambda key, line: done.append(line),
     )
-    turn = {"session": Session(), "context": tools.Services(redis)}
+    turn = {"session": Session(), "context": tools.Services(redis, {"1001": tools.find(1001)[1]})}
     [charge] = clerk.run(TASK, **turn).pending
     assert done == DEEDS[:1]
     clerk.run(decisions={charge.id: True}, **turn)
@@ -162,7 +164,7 @@ def test_when_a_worker_is_killed_the_other_finishes_its_job_and_repeats_nothing(
 
 
 @pytest.mark.redis
-def test_when_redis_dies_the_worker_fails_and_the_job_survives(tmp_path):
+def test_when_redis_dies_and_comes_back_the_worker_finishes_the_job(tmp_path):
     with ExitStack() as stack:
         with redis_server(tmp_path) as url:
             first = start_worker(stack, url, tmp_path / "reply")
@@ -171,13 +173,11 @@ def test_when_redis_dies_the_worker_fails_and_the_job_survives(tmp_path):
             eventually(lambda: ledger(jobs) == DEEDS[:2])
             kill_redis(url)
         (tmp_path / "reply").touch()
-        assert first.wait(120) == 1
         stack.enter_context(redis_server(tmp_path, port(url)))
-        second = start_worker(stack, url, tmp_path / "reply")  # As a supervisor would.
         assert eventually(lambda: jobs.outcome(id)).kind == "done"
         assert ledger(jobs) == DEEDS
-        second.send_signal(signal.SIGINT)
-        assert second.wait(120) == 0
+        first.send_signal(signal.SIGINT)
+        assert first.wait(120) == 0
 
 
 @pytest.mark.redis
@@ -203,8 +203,8 @@ def test_one_command_starts_redis_and_a_worker_and_stops_them(tmp_path, monkeypa
 def test_a_job_can_be_followed_and_a_second_delivery_does_nothing(jobs):
     id = jobs.submit(TASK)
     assert jobs.outcome(id) is None
-    with jobs.lock(id), pytest.raises(SessionBusy):
-        run(jobs, id)
+    with jobs.store.lock(f"job/{id}"):
+        assert run(jobs, id) is None
     assert run(jobs, id) == run(jobs, id, ScriptedModel([]))
     assert [each.kind for each in jobs.follow(id)] == ["queued", "started", *["step"] * 3, "paused"]
     id = approve(jobs, id)
@@ -323,63 +323,18 @@ def test_up_fails_when_its_redis_dies(tmp_path, monkeypatch):
 
 
 @pytest.mark.redis
-@pytest.mark.parametrize("when", ["before the message", "after the message", "after the save"])
-def test_a_submit_that_redis_dies_under_leaves_no_orphan_and_can_be_repeated(
-    when, tmp_path, monkeypatch, capsys
-):
-    def dying(*arguments, **options):
-        if when.startswith("after"):
-            original(*arguments, **options)
-        kill_redis(url)
-        if when.startswith("before"):
-            original(*arguments, **options)
-
-    owner, name = (RedisStore, "append") if when == "after the save" else (Celery, "send_task")
-    original, command = getattr(owner, name), ["submit", TASK, "--session", "s"]
-    monkeypatch.setenv("LEASE_SECONDS", "1")
-    with redis_server(tmp_path) as url, monkeypatch.context() as patch:
-        monkeypatch.setenv("REDIS_URL", url)
-        patch.setattr(owner, name, dying)
-        assert main(command) == 1
-    key = capsys.readouterr().err.split("--key ")[1].split()[0]
-    with redis_server(tmp_path, port(url)):
-        jobs = Jobs(url)
-        assert len(jobs.redis.keys("job:*")) == (when == "after the save")
-        assert jobs.redis.llen("celery") == when.startswith("after")
-        assert main([*command, "--key", key]) == main([*command, "--key", key]) == 0
-        [id] = set(capsys.readouterr().out.split())
-        assert jobs.redis.keys("job:*") == [f"job:{id}"]
-        assert [update.kind for update in jobs.updates(id)] == ["queued"]
-        assert jobs.redis.llen("celery")
-
-
-@pytest.mark.redis
 def test_submits_with_one_key_make_one_job_even_at_the_same_time(jobs):
     def submit(_):
         return Jobs(os.environ["REDIS_URL"]).submit(TASK, "s", key="order-1001")
 
     with ThreadPoolExecutor(4) as pool:
         [id] = set(pool.map(submit, range(4)))
-    assert (jobs.redis.keys("job:*"), jobs.redis.llen("celery")) == ([f"job:{id}"], 1)
+    assert jobs.redis.keys("job:*") == [f"job:{id}"]
     run(jobs, id, ScriptedModel(["Done."]))
     assert submit(None) == id
     for task, session in [("Fulfil order 1002.", "s"), (TASK, "other")]:
         with pytest.raises(ValueError, match="new key"):
             jobs.submit(task, session, key="order-1001")
-
-
-@pytest.mark.redis
-def test_a_decision_that_was_not_queued_can_be_made_again(jobs, monkeypatch):
-    run(jobs, id := jobs.submit(TASK))
-    with monkeypatch.context() as patch, pytest.raises(RedisError):
-        patch.setattr(jobs.celery, "send_task", Mock(side_effect=RedisError))
-        approve(jobs, id)
-    worker.run_job(jobs, *jobs.redis.smembers(OPEN))  # The id of a job that was never saved.
-    next_id = approve(jobs, id)
-    assert run(jobs, next_id).kind == "done"
-    with pytest.raises(LookupError, match=next_id):
-        approve(jobs, id)
-    assert (ledger(jobs), jobs.redis.scard(OPEN)) == (DEEDS, 0)
 
 
 @pytest.mark.redis
@@ -390,27 +345,10 @@ def test_a_step_that_redis_did_not_save_does_not_fail_the_job(jobs, monkeypatch)
         RedisStore.append(jobs.store, key, record)
 
     id = jobs.submit(TASK)
-    with monkeypatch.context() as patch, pytest.raises(RedisError):
+    with monkeypatch.context() as patch:
         patch.setattr(jobs.store, "append", append)
-        run(jobs, id)
+        assert run(jobs, id) is None
     assert run(jobs, id).kind == "paused"
-
-
-@pytest.mark.redis
-def test_only_a_job_whose_message_was_lost_gets_another(jobs):
-    def messages():
-        jobs.resend_lost()
-        return jobs.redis.llen("celery")
-
-    id = jobs.submit(TASK)
-    assert messages() == 1
-    jobs.redis.delete("celery")
-    with jobs.lock(id):
-        assert messages() == 0
-    assert messages() == 1
-    jobs.redis.delete("celery")
-    run(jobs, id)
-    assert messages() == 0
 
 
 @pytest.mark.redis
@@ -419,3 +357,116 @@ def test_a_models_words_neither_steer_a_terminal_nor_break_a_windows_pipe(jobs, 
     monkeypatch.setattr("sys.stdout", io.TextIOWrapper(io.BytesIO(), encoding="cp1252"))
     assert main(["follow", id]) == 0
     assert b"Caf\xe9[2J \\u2192 \\u597d" in sys.stdout.buffer.getvalue()
+
+
+@pytest.mark.redis
+@pytest.mark.parametrize("command", ["submit", "decide"])
+def test_a_job_whose_message_was_never_sent_is_sent_once_by_a_worker(jobs, command, monkeypatch):
+    if command == "decide":
+        run(jobs, paused := jobs.submit(TASK))
+        jobs.redis.delete("celery")
+    with monkeypatch.context() as patch, pytest.raises(OperationalError):
+        patch.setattr(jobs.celery, "send_task", Mock(side_effect=OperationalError))
+        approve(jobs, paused) if command == "decide" else jobs.submit(TASK)
+    [id] = jobs.redis.smembers("open-jobs")
+    with jobs.store.lock(f"job/{id}"):
+        worker.resend(jobs)
+    assert jobs.redis.llen("celery") == 0
+    worker.resend(jobs)
+    worker.resend(jobs)
+    assert jobs.redis.llen("celery") == 1
+    assert run(jobs, id).kind == ("done" if command == "decide" else "paused")
+    assert jobs.redis.scard("open-jobs") == 0
+
+
+@pytest.mark.redis
+def test_a_submit_that_failed_is_safe_to_repeat_with_the_key_it_printed(jobs, monkeypatch, capsys):
+    with monkeypatch.context() as patch:
+        patch.setattr("celery.Celery.send_task", Mock(side_effect=OperationalError))
+        assert main(["submit", TASK]) == 1
+    assert main(["submit", TASK, "--key", capsys.readouterr().err.split()[-1]]) == 0
+    assert jobs.redis.keys("job:*") == [f"job:{capsys.readouterr().out.strip()}"]
+
+
+@pytest.mark.redis
+def test_decisions_at_the_same_time_make_one_job(jobs):
+    run(jobs, id := jobs.submit(TASK))
+    with ThreadPoolExecutor(4) as pool:
+        tries = [pool.submit(approve, jobs, id) for _ in range(4)]
+    assert sum(each.exception() is None for each in tries) == 1
+
+
+@pytest.fixture
+def edit_order(tmp_path, monkeypatch):
+    orders = json.loads(tools.ORDERS.read_bytes())
+    monkeypatch.setattr(tools, "ORDERS", tmp_path / "orders.json")
+
+    def edit(**changes):
+        tools.ORDERS.write_text(json.dumps(orders | {"1001": orders["1001"] | changes}))
+
+    edit()
+    return edit
+
+
+EDITS = [{"dollars": 2400}, {"dollars": 240.0}, {"email": "eve@example.com"}, {"item": "desk"}]
+
+
+@pytest.mark.redis
+@pytest.mark.parametrize("changes", EDITS, ids=str)
+def test_what_was_approved_is_what_runs_and_it_runs_once(jobs, edit_order, changes):
+    run(jobs, id := jobs.submit(TASK))
+    edit_order(**changes)
+    assert run(jobs, approve(jobs, id)).kind == "done"
+    assert ledger(jobs) == DEEDS
+    run(jobs, id := jobs.submit(TASK))
+    assert run(jobs, approve(jobs, id)).text.count("Already done") == 4
+    assert ledger(jobs) == DEEDS
+
+
+@pytest.mark.redis
+def test_an_order_that_was_missing_when_the_person_was_asked_is_not_charged(jobs, edit_order):
+    run(jobs, jobs.submit(TASK))
+    tools.ORDERS.write_text("{}")
+    run(jobs, id := jobs.submit(TASK))
+    edit_order()
+    run(jobs, approve(jobs, id))
+    assert ledger(jobs) == DEEDS[:1]
+
+
+@pytest.mark.redis
+@pytest.mark.parametrize(
+    ("name", "trusted", "query"),
+    [
+        ("127.0.0.1", "system", ""),
+        ("127.0.0.1", "query", "?ssl_ca_certs=ca.pem"),
+        ("127.0.0.1", "", ""),
+        ("127.0.0.1", "", "?ssl_check_hostname=true"),
+        ("other.example", "system", ""),
+        ("other.example", "query", "?ssl_ca_certs=ca.pem"),
+    ],
+)
+def test_the_store_and_celery_both_check_the_certificate(
+    name, trusted, query, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    authority, url = trustme.CA(), free_url()
+    authority.cert_pem.write_to_path("ca.pem")
+    authority.issue_cert(name).private_key_and_cert_chain_pem.write_to_path("server.pem")
+    if trusted == "system":
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    options = f"""--bind 127.0.0.1 --port 0 --tls-port {port(url)} --tls-auth-clients no
+        --tls-cert-file server.pem --tls-key-file server.pem --logfile redis.log"""
+    Path("redis.log").touch()
+    with running("redis-server", *options.split()):
+        eventually(lambda: "Ready to accept" in Path("redis.log").read_text())
+        jobs = Jobs(url.replace("redis:", "rediss:") + query)
+        for connect in (
+            jobs.redis.ping,
+            lambda: jobs.celery.connection_for_read().ensure_connection(max_retries=0),
+            lambda: jobs.celery.connection_for_write().ensure_connection(max_retries=0),
+        ):
+            if trusted and name == "127.0.0.1":
+                assert connect()
+            else:
+                with pytest.raises((RedisError, OperationalError), match="CERTIFICATE_VERIFY"):
+                    connect()

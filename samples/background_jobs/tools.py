@@ -1,20 +1,15 @@
-"""The four steps of fulfilling an order. Each is slow, and each changes the world.
-
-None can be undone, so the code keeps their order and does each once. A person approves the charge,
-and the courier and the email can only follow it.
-"""
+"""The four steps of an order. None can be undone, so the code runs them in order, and each once."""
 
 import json
 import re
 import time
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from redis import Redis
 
-from agentkit import RunContext, tool
+from agentkit import Pending, RunContext, tool
 
 ORDERS = Path(__file__).parent / "data" / "orders.json"
 STEPS = {
@@ -25,25 +20,19 @@ STEPS = {
 }
 
 
-def find(order_id: str) -> tuple[str, dict[str, Any]]:
-    """An order's number and record."""
-    number = re.sub(r"^(order)?[ #]*", "", order_id.strip(), flags=re.IGNORECASE)
-    orders: dict[str, Any] = json.loads(ORDERS.read_bytes())
-    if number not in orders:
-        raise LookupError(f"There is no order {number}. The orders are {', '.join(orders)}.")
-    return number, orders[number]
+def find(order_id: object) -> tuple[str, Any]:
+    """An order's number, and its record or `None`."""
+    number = re.sub(r"(?i)^(order)?[ #]*", "", str(order_id).strip())
+    return number, json.loads(ORDERS.read_bytes()).get(number)
 
 
-def describe_charge(arguments: dict[str, Any]) -> str | None:
-    """What a call of `charge_card` would do, or `None` if there is no such order."""
-    try:
-        number, order = find(str(arguments["order_id"]))
-    except LookupError:
-        return None
-    return (
-        f"Charge ${order['dollars']} for order {number} ({order['item']}), "
-        f"then book a courier and email {order['email']}"
-    )
+def describe(call: Pending) -> tuple[str, dict[str, Any]]:
+    """What a waiting call would do, not in the model's words, and the orders that this is from."""
+    number, order = find(call.arguments.get("order_id"))
+    if call.tool != "charge_card" or not order:
+        return f"Run {call.tool} with {call.arguments}", {}
+    charge = f"Charge ${order['dollars']} for order {number} ({order['item']})"
+    return f"{charge}, then book a courier and email {order['email']}", {number: order}
 
 
 @dataclass(frozen=True)
@@ -51,45 +40,48 @@ class Services:
     """Stands in for a warehouse, a bank, a courier and a mail server. It only keeps a ledger."""
 
     redis: Redis
+    approved: dict[str, Any]  # The orders that may be charged, as the person saw them.
 
-    def do(self, order_id: str, deed: str) -> str:
+    def do(self, step: str, order_id: str) -> str:
         number, order = find(order_id)
-        line = f"{deed.format(**order)} for order {number}."
+        position, ending = list(STEPS).index(step), f" for order {number}."
         with self.redis.lock("ledger-lock", timeout=10):
-            ledger = self.redis.lrange("ledger", 0, -1)
-            if line in ledger:
-                return f"Already done, and not repeated: {line}"
-            for name, earlier in takewhile(lambda step: step[1] != deed, STEPS.items()):
-                if f"{earlier.format(**order)} for order {number}." not in ledger:
-                    raise ValueError(f"Not done: order {number} needs {name} first.")
-            self.redis.rpush("ledger", line)
-        wait_for_reply(line)  # The deed is done, but a worker that dies now never hears so.
+            done = [x for x in map(str, self.redis.lrange("ledger", 0, -1)) if x.endswith(ending)]
+            if len(done) > position:
+                return f"Already done, and not repeated: {done[position]}"
+            if len(done) < position:
+                raise ValueError(f"Not done: order {number} needs {list(STEPS)[len(done)]} first.")
+            if step == "charge_card":  # From here on, an edit of the order changes nothing.
+                self.redis.set(f"approved:{number}", json.dumps(self.approved.get(number)))
+            if approved := self.redis.get(f"approved:{number}"):
+                order = json.loads(approved)
+            if not order:
+                raise LookupError(f"There is no order {number}.")
+            self.redis.rpush("ledger", line := STEPS[step].format(**order) + ending)
+        wait_for_reply(line)
         return line
 
 
 def wait_for_reply(line: str) -> None:
-    time.sleep(3)
+    time.sleep(3)  # The step is done, but a worker that dies now never hears so.
 
 
-@tool
 def reserve_stock(order_id: str, ctx: RunContext[Services]) -> str:
     """Reserve the stock to fulfil an order."""
-    return ctx.context.do(order_id, STEPS["reserve_stock"])
+    return ctx.context.do("reserve_stock", order_id)
 
 
-@tool(needs_approval=lambda call: describe_charge(call) is not None)
+@tool(needs_approval=True)
 def charge_card(order_id: str, ctx: RunContext[Services]) -> str:
     """Charge the customer's card."""
-    return ctx.context.do(order_id, STEPS["charge_card"])
+    return ctx.context.do("charge_card", order_id)
 
 
-@tool
 def book_courier(order_id: str, ctx: RunContext[Services]) -> str:
     """Book a courier to collect the parcel."""
-    return ctx.context.do(order_id, STEPS["book_courier"])
+    return ctx.context.do("book_courier", order_id)
 
 
-@tool
 def email_customer(order_id: str, ctx: RunContext[Services]) -> str:
     """Email the customer a confirmation."""
-    return ctx.context.do(order_id, STEPS["email_customer"])
+    return ctx.context.do("email_customer", order_id)
