@@ -102,6 +102,11 @@ def arguments(values: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={as_json(value)}" for name, value in values.items())
 
 
+def call(name: str, values: Mapping[str, Any], limit: int) -> str:
+    """A call on one line, with the beginning of its arguments."""
+    return f"{brief(name, 60)}({brief(arguments(values), limit)})"
+
+
 def plain(value: Any) -> Any:
     """Structured output or state as dicts, lists and scalars; if it is huge, as clipped text."""
     data = to_jsonable_python(value, fallback=_named, bytes_mode="base64")

@@ -1,1 +1,2 @@
-"""What is interactive in a notebook."""
+"""The chat: controller.py holds the conversation, assets/chat.js draws it, and chat.py joins
+the two in a notebook."""

@@ -29,6 +29,20 @@ class Slow:
             await asyncio.sleep(0.05)
         return Reply("About " + request.messages[-1].text)
 
+class Gated:
+    async def respond(self, request):
+        request.on_text("Let me think. ")
+        try:
+            while not Path(request.messages[-1].text).exists():
+                await asyncio.sleep(0.05)
+        finally:
+            Path(request.messages[-1].text + " ended").touch()
+        request.on_text("Finished.")
+        return Reply("Let me think. Finished.")
+
+kept, decided = Session(), Session()
+late = scripted(ToolCall("cancel", {"booking": "L"}), "It is off.")
+
 MARKDOWN = """**Two** dishes, at $5 and $6:
 
 - Burrata
@@ -48,6 +62,23 @@ replies = [LINES + "The end.", ToolCall("cancel", {"booking": "C" * 80}), LINES 
 Chat(scripted(*replies), session=Session(history=LONG, state={"table": "by the window"}))
 """,
     "practice": 'Chat(Agent("host"))',
+    "kept": 'Chat(Agent("host", model=Gated()), session=kept)',
+    "fresh": 'Chat(Agent("host", model=Gated()))',
+    "three": """
+bookings = [{"booking": "A long story. " * 300, "fee": 95}, {"booking": "E"}, {"booking": "F"}]
+gated = tool(lambda booking, fee=0: "", name="cancel", needs_approval=True)
+script = ScriptedModel([[ToolCall("cancel", each) for each in bookings]])
+Chat(Agent("host", tools=[gated], model=script))
+""",
+    "late": "Chat(late, session=decided)",
+    "approve": """
+for call in decided.pending:
+    print(late.run(session=decided, decisions={call.id: True}))
+""",
+    "layout": """
+import ipywidgets
+ipywidgets.HBox([Chat(scripted("One.", "Two.")).widget, Chat(scripted()).widget])
+""",
     "block": """
 while Path("block").exists():
     print("blocking", end="\\r")
@@ -73,7 +104,18 @@ def chat(lab):
     """Opens the notebook if need be, and finds a cell's chat."""
     if "chat.ipynb" not in lab.page.url:
         lab.run_new("chat.ipynb", CELLS.values())
-    return lambda name: lab.cells.nth(list(CELLS).index(name)).locator(".ak-chat-frame")
+    return lambda name: cell(lab, name).locator(".ak-chat-frame")
+
+
+def cell(lab, name):
+    return lab.cells.nth(list(CELLS).index(name))
+
+
+def run_again(lab, name):
+    old = cell(lab, name).locator(".ak-chat-frame").element_handle()
+    lab.start_cell(list(CELLS).index(name))
+    lab.page.wait_for_function("e => !e.isConnected", arg=old)
+    expect(cell(lab, name).locator(".ak-chat-frame")).to_be_visible()
 
 
 def say(frame, text):
@@ -112,6 +154,82 @@ def test_only_a_click_on_a_call_that_was_shown_decides_it(chat, folder):
     expect(calls).to_have_text(["done", "denied"])
     expect(box).to_be_focused()
     assert (folder / "cancelled").read_text() == "A"
+
+
+def test_a_late_denial_says_that_the_call_has_run(lab, chat):
+    frame = chat("late")
+    say(frame, "Cancel it")
+    expect(frame.locator(".card")).to_have_count(1)
+    lab.start_cell(list(CELLS).index("approve"))
+    expect(cell(lab, "approve").locator(".jp-OutputArea")).to_contain_text("It is off.")
+    button(frame, "Deny").click()
+    expect(frame.locator(".bubble").last).to_contain_text("Your denial came too late")
+    expect(frame.locator(".bubble").last).to_contain_text("already approved, and it ran")
+
+
+def test_a_reply_goes_on_in_the_new_chat_when_its_cell_is_run_again(lab, chat, folder):
+    frame = chat("kept")
+    say(frame, "first")
+    expect(frame).to_contain_text("Let me think.")
+    run_again(lab, "kept")
+    expect(frame.locator(".status")).to_contain_text("host is working")
+    expect(button(frame, "Stop")).to_be_enabled()
+    (folder / "first").touch()
+    expect(frame.locator(".bubble")).to_have_text(["first", "hostLet me think. Finished."])
+
+    say(frame, "second")
+    expect(frame.locator(".bubble").last).to_have_text("hostLet me think.")
+    run_again(lab, "kept")
+    lab.command("notebook:interrupt-kernel")
+    expect(frame.locator(".marker")).to_have_text("Stopped.")
+
+
+def test_a_turn_that_no_chat_shows_any_more_is_stopped(lab, chat, folder):
+    frame = chat("fresh")
+    say(frame, "unseen")
+    expect(frame).to_contain_text("Let me think.")
+    run_again(lab, "fresh")
+    (folder / "next").touch()
+    say(frame, "next")
+    expect(frame).to_contain_text("Finished.")
+    assert (folder / "unseen ended").exists()
+
+
+def test_a_long_argument_hides_no_other_argument_call_or_button(lab, chat):
+    frame = chat("three")
+    say(frame, "Cancel all")
+    expect(frame.locator(".count")).to_have_text("3 calls wait for approval")
+    expect(frame.locator(".long")).to_contain_text("A long story. " * 300)
+    for width in (390, 640, 1280):
+        lab.page.set_viewport_size({"width": width, "height": 900})
+        expect(frame.locator(".ak-chat-body")).to_have_css(
+            "flex-direction", "row" if width == 1280 else "column-reverse"
+        )
+        frame.locator(".ak-chat-controls").evaluate("e => e.scrollIntoView({block: 'center'})")
+        for each in frame.locator(".card button, .ask").all():
+            expect(each).to_be_in_viewport(ratio=0.99)
+
+
+@pytest.mark.parametrize("prompt", [".jp-InputPrompt", ".jp-OutputArea-promptOverlay"])
+def test_after_typing_a_click_on_the_prompt_gives_the_keys_back(lab, chat, prompt):
+    box = chat("fresh").get_by_role("textbox")
+    box.click()
+    lab.page.keyboard.type("Half a")
+    cell(lab, "fresh").locator(prompt).click()
+    lab.page.keyboard.press("Shift+Enter")
+    expect(box).to_have_value("")
+    expect(chat("fresh").locator(".bubble")).to_have_count(0)  # A new chat, and nothing was sent.
+
+
+def test_it_fits_in_a_layout_and_an_open_trace_stays_open(chat):
+    frame, other = chat("layout").first, chat("layout").last
+    say(frame, "One")
+    frame.locator(".ak-chat-run > summary").click()
+    say(frame, "Two")
+    expect(frame.locator(".ak-chat-run")).to_have_count(2)
+    expect(frame.locator(".ak-chat-run .lead").first).to_be_visible()
+    assert frame.bounding_box()["width"] == pytest.approx(other.bounding_box()["width"], abs=2)
+    assert frame.bounding_box()["width"] > 400
 
 
 def test_markdown_is_rendered_and_html_and_images_are_inert(lab, chat):
@@ -194,10 +312,10 @@ def test_it_outlasts_a_reload_and_says_to_run_the_cell_again_after_a_crash(lab, 
     (folder / "go").touch()
     say(frame, "the reload")
     expect(frame.locator(".bubble").last).to_contain_text("About the reload")
-    expect(frame.locator(".ak-kernel-notice")).to_be_hidden()
+    expect(cell(lab, "slow").locator(".ak-kernel-notice")).to_be_hidden()
     (folder / "crash").touch()
     lab.start_cell(list(CELLS).index("crash"))
-    expect(frame.locator(".ak-kernel-notice")).to_contain_text("run this cell again")
+    expect(cell(lab, "slow").locator(".ak-kernel-notice")).to_contain_text("run this cell again")
 
 
 def test_a_call_that_waits_in_lesson_08_can_be_approved_after_a_restart(lab):
@@ -210,9 +328,9 @@ def test_a_call_that_waits_in_lesson_08_can_be_approved_after_a_restart(lab):
     expect(frame.locator(".card")).to_contain_text("R-101")
 
     lab.restart()
-    expect(frame.locator(".ak-kernel-notice")).to_contain_text("run this cell again")
+    expect(lab.page.locator(".ak-kernel-notice")).to_contain_text("run this cell again")
     expect(frame.locator(".ak-chat-controls")).to_have_attribute("inert", "")
     lab.run_all()
-    expect(frame.locator(".ak-kernel-notice")).to_be_hidden()
+    expect(lab.page.locator(".ak-kernel-notice")).to_be_hidden()
     button(frame, "Approve").click()
     expect(frame.locator(".bubble").last).to_contain_text("Cancelled: booking R-101")

@@ -435,7 +435,7 @@ def test_the_chat_shows_that_it_was_blocked_and_goes_on():
     assert SECRET not in user.source
     user.say(SECRET)
     user.sees("blocked the input of desk")
-    assert not user.controls.value["retry"]
+    assert not user.view["retry"]
     user.say("Hi.")
     user.sees("Hello.")
     assert SECRET not in repr(user.chat.session.history)

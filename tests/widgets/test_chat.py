@@ -4,11 +4,11 @@ import asyncio
 import html
 import queue
 import re
+import subprocess
+import sys
 import threading
 import time
-import tracemalloc
 
-import ipywidgets as w
 import pytest
 
 from agentkit import (
@@ -29,40 +29,47 @@ from agentkit import (
     tool,
     use_model,
 )
-from agentkit.widgets.chat_frame import Controls
-from agentkit.widgets.chat_turn import ChatTurn
 from tests.servers import Server
 
 
 class User:
+    """Stands where chat.js does: it knows the first view, and the messages that follow."""
+
     def __init__(self, agent, **options):
         self.chat = Chat(agent, **options)
-        [self.controls] = self.find(Controls)
-        self.answers = queue.Queue()
-        self.controls.send = self.answers.put
+        self.front = self.chat.widget.children[0]
+        self.answers, self.messages = queue.Queue(), []
+        self.front.comm.send = lambda data, buffers: self.receive(data["content"])
+        self.view = dict(self.front.value)
+        self.log = dict(enumerate(self.view["log"]))
 
-    def find(self, kind, under=None):
-        widget = under or self.chat.widget
-        if widget.layout is None or widget.layout.display == "none":
-            return []
-        inner = [x for child in getattr(widget, "children", ()) for x in self.find(kind, child)]
-        return [widget, *inner] if isinstance(widget, kind) else inner
+    def receive(self, message):
+        self.messages.append(message)
+        self.view, self.log = self.view | message, self.log | message["log"]
+        if "refusal" in message:
+            self.answers.put(message)
 
     @property
     def cards(self):
-        return self.controls.value["cards"]
+        return self.view["cards"]
+
+    @property
+    def traces(self):
+        return [piece for piece in self.log.values() if piece.startswith("<details")]
 
     @property
     def source(self):
         """The HTML on screen, without the folded run views."""
-        parts = [each for each in self.find(w.HTML) if "ak-chat-run" not in each._dom_classes]
-        return " ".join([each.value for each in parts] + [card["html"] for card in self.cards])
+        turns = [piece for piece in self.log.values() if not piece.startswith("<details")]
+        cards = [card["html"] for card in self.cards]
+        view = self.view
+        return " ".join([view["head"], view["notice"], *turns, view["state"], *cards])
 
     @property
     def page(self):
         """The words on screen, without the folded run views."""
         text = re.sub(r"<[^>]*>", "", re.sub(r"(?s)<style>.*?</style>", " ", self.source))
-        return html.unescape(text)
+        return html.unescape(text).replace("\n", " ")
 
     def until(self, condition):
         deadline = time.monotonic() + 30
@@ -75,14 +82,14 @@ class User:
 
     def act(self, kind, **details):
         """Send what the browser would, and return the refusal, if any."""
-        self.controls._handle_custom_msg({"kind": kind, **details}, [])
+        self.front._handle_custom_msg({"kind": kind, **details}, [])
         return self.answers.get(timeout=30)["refusal"]
 
     def say(self, text):
         return self.act("send", text=text)
 
     def decide(self, approved, card=None):
-        return self.act("decide", id=(card or self.cards[0])["id"], approved=approved)
+        return self.act("decide", id=(card or self.cards[0])["approval_id"], approved=approved)
 
     def ran(self, count):
         self.until(lambda: len(self.chat.results) == count)
@@ -124,7 +131,7 @@ def test_a_handoff_is_marked_and_each_turn_has_its_run_view():
     user.say("Starters?")
     user.ran(1)
     assert re.search("Active agent: menu.*Starters.*host hands off to menu.*Olives", user.page)
-    [view] = [each.value for each in user.find(w.HTML) if "<details" in each.value]
+    [view] = user.traces
     assert user.chat.results[0]._repr_html_() in view
 
 
@@ -163,6 +170,7 @@ def test_each_decision_reaches_its_own_call_and_a_double_click_counts_once(cance
     user.decide(False)
     user.ran(3)
     assert cancelled == ["B"]
+    assert "too late" in user.page
     assert "Done." in user.page and "Error" not in user.page
     assert not user.cards
     assert re.search(r'"A"\) denied.*"B"\) done.*You approved.*"B".*You denied.*"A"', user.page)
@@ -211,7 +219,7 @@ def test_after_a_model_error_try_again_answers_without_repeating_the_message():
     user.act("retry")
     user.ran(2)
     assert [m.text for m in user.chat.session.history] == ["Anyone there?", "Hello."]
-    assert not user.controls.value["retry"]
+    assert not user.view["retry"]
 
 
 def test_a_message_that_a_busy_session_refused_is_kept_and_can_be_sent_again():
@@ -257,7 +265,7 @@ def test_text_from_users_models_and_tools_stays_text(cancel):
     assert user.page.count(text) == 6 and "<img" not in user.source
     user.decide(False)
     user.ran(2)
-    assert "<img" not in user.source + "".join(each.value for each in user.find(w.HTML))
+    assert "<img" not in user.source + "".join(user.traces)
 
 
 def test_the_budget_holds_for_each_turn():
@@ -291,15 +299,128 @@ def test_a_typed_message_decides_nothing_even_if_a_cell_made_the_call_wait(cance
     assert len(user.cards) == len(user.chat.session.pending) == 1 and cancelled == []
 
 
-def test_a_call_that_a_cell_has_decided_is_not_decided_again(cancel, cancelled):
-    agent = scripted(ToolCall("cancel", {"booking": "A"}), "Kept.", tools=[cancel])
+@pytest.mark.parametrize("clicked", [True, False])
+@pytest.mark.parametrize(
+    ("decided", "outcome"), [(True, "approved, and it ran"), (False, "denied, and it did not run")]
+)
+def test_a_late_decision_says_so_and_what_happened(cancel, cancelled, clicked, decided, outcome):
+    agent = scripted(ToolCall("cancel", {"booking": "A"}), "That is all.", tools=[cancel])
     user = User(agent)
     user.say("Cancel A")
     user.ran(1)
-    agent.run(session=user.chat.session, decisions={user.cards[0]["id"]: False})
+    agent.run(session=user.chat.session, decisions={user.cards[0]["approval_id"]: decided})
+    user.decide(clicked)
+    assert cancelled == ["A"] * decided and not user.cards
+    assert re.search(f'That is all.*too late.*booking="A".*{outcome}', user.page)
+    assert "paused" not in user.page and "You " not in user.page and "Error" not in user.page
+
+
+def test_a_late_decision_on_a_specialist_s_call_says_what_is_known(cancel, cancelled):
+    calls = [ToolCall("cancel", {"booking": each}) for each in "AB"]
+    desk = Agent("desk", tools=[cancel], model=ScriptedModel([calls, "Both are off."]))
+    agent = scripted(ToolCall("desk", {"task": "Cancel"}), "Done.", tools=[desk])
+    user = User(agent)
+    user.say("Cancel both")
+    user.ran(1)
+    for outcome in ("already approved, and it ran", "The result of desk: Both are off."):
+        agent.run(session=user.chat.session, decisions={user.cards[0]["approval_id"]: True})
+        user.decide(False)
+        assert outcome in user.page
+    assert cancelled == ["A", "B"]
+
+
+def test_a_call_that_a_cell_s_message_denied_is_not_approved_later(cancel, cancelled):
+    agent = scripted(ToolCall("cancel", {"booking": "A"}), "As you wish.", tools=[cancel])
+    user = User(agent)
+    user.say("Cancel A")
+    user.ran(1)
+    agent.run("Never mind", session=user.chat.session)
     user.decide(True)
-    assert cancelled == [] and not user.cards
-    assert "denied" in user.page and "paused" not in user.page and "Error" not in user.page
+    assert re.search("Never mind.*As you wish.*too late.*did not run", user.page)
+    assert cancelled == [] and len(user.traces) == 1
+
+
+@pytest.mark.parametrize("wipe", [Session.delete, Session.clear])
+def test_an_old_card_never_decides_a_call_of_the_next_conversation(cancel, cancelled, wipe):
+    agent = scripted(*(ToolCall("cancel", {"booking": each}) for each in "AB"), tools=[cancel])
+    user = User(agent)
+    user.say("Cancel it")
+    user.ran(1)
+    wipe(user.chat.session)
+    agent.run("Cancel it", session=user.chat.session)
+    user.decide(True)
+    assert re.search('cleared or changed.*too late.*booking="A".*session has changed', user.page)
+    assert cancelled == [] and "&#34;B&#34;" in user.cards[0]["html"]
+
+
+def test_a_decision_that_a_busy_session_refused_is_not_shown_as_made(tmp_path, cancel, cancelled):
+    store = SQLiteStore(tmp_path / "s.db")
+    agent = scripted(ToolCall("cancel", {"booking": "A"}), tools=[cancel])
+    user = User(agent, session=Session("dana", store=store))
+    user.say("Cancel A")
+    user.ran(1)
+    with store.lock("dana"):
+        user.decide(True)
+        user.sees("Another run is using this session")
+    assert "You approved" not in user.page and len(user.cards) == 1 and cancelled == []
+
+
+@pytest.mark.parametrize("same_object", [True, False])
+def test_a_new_chat_takes_over_the_turn_that_runs_on_its_session(tmp_path, same_object):
+    def stored():
+        return Session("dana", store=SQLiteStore(tmp_path / "s.db"))
+
+    agent = Agent("host", model=Halting())
+    old = User(agent, session=stored())
+    old.say("Again")
+    old.ran(1)
+    old.say("Hello")
+    old.sees("Let me think")
+    new = User(agent, session=old.chat.session if same_object else stored())
+    stranger = User(agent, session=Session("dana"))
+    assert stranger.act("stop") == "" and "Hello" not in stranger.page
+    new.sees("Let me think")
+    assert new.page.count("Hello") == new.page.count("Here I am.") == 1 and new.view["working"]
+    new.act("stop")
+    for user in (old, new):
+        user.sees("Stopped.")
+    new.say("Again")
+    new.ran(1)
+    assert new.chat.results[0].text == "Here I am."
+
+
+def test_text_that_is_streamed_before_a_retry_is_dropped():
+    class Retrying(Agent):
+        async def run_async(self, task, *, on_event, **options):
+            on_event(Event("text", ("host",), text="A false start"))
+            on_event(Event("retry", ("host",)))
+            on_event(Event("retry", ("host",)))
+            on_event(Event("text", ("host",), text="Well, "))
+            on_event(Event("retry", ("host", "desk")))
+            return await super().run_async(task, on_event=on_event, **options)
+
+    user = User(Retrying("host", model=ScriptedModel(["yes."])))
+    user.say("Hello")
+    user.ran(1)
+    assert re.search("Hello.*Well, yes", user.page) and "false start" not in user.page
+
+
+def test_what_is_drawn_already_is_not_sent_again():
+    user = User(scripted("First.", "Second."))
+    user.say("One")
+    user.ran(1)
+    user.messages.clear()
+    user.say("Two")
+    user.ran(2)
+    assert (
+        "Second." in str(user.messages) and "First." not in str(user.messages).split("<details")[0]
+    )
+
+
+def test_the_controller_needs_no_notebook():
+    code = "import sys, agentkit.widgets.controller; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"ipywidgets", "anywidget", "IPython"} & set(loaded)
 
 
 @pytest.mark.parametrize(
@@ -345,19 +466,19 @@ def test_it_names_the_specialist_that_is_working_until_the_turn_ends():
     desk = Agent("desk", model=ScriptedModel(["Never."], delay=3600))
     user = User(scripted(ToolCall("desk", {"task": "Go"}), tools=[desk]))
     user.say("Go")
-    user.until(lambda: user.controls.value["working"] == "desk")
+    user.until(lambda: user.view["working"] == "desk")
     user.act("stop")
-    user.until(lambda: not user.controls.value["working"])
+    user.until(lambda: not user.view["working"])
 
 
-def test_a_long_stream_is_not_copied_for_each_piece():
-    turn, piece = ChatTurn(), Event("text", ("host",), text="word ")
-    for _ in range(100_000):
-        turn.take(piece)
-    tracemalloc.start()
-    try:
-        turn.take(piece)
-        assert tracemalloc.get_traced_memory()[1] < 100_000
-    finally:
-        tracemalloc.stop()
-    assert [line.text for line in turn.lines] == ["word " * 100_001]
+def test_a_long_stream_is_not_drawn_for_each_piece():
+    class Wordy:
+        async def respond(self, request):
+            for _ in range(20_000):
+                request.on_text("word ")
+            return Reply("word " * 20_000)
+
+    user = User(Agent("host", model=Wordy()))
+    user.say("Go")
+    user.ran(1)
+    assert user.page.count("word") == 20_000 and len(user.messages) < 10

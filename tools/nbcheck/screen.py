@@ -12,6 +12,7 @@ OUTPUTS = {"stream", "display_data", "execute_result", "error"}
 VISIBLE = ("_model_name", "description", "value", "disabled", "index", "titles", "_options_labels")
 
 # All that may differ between two runs: times, what is drawn from them, and loopback ports.
+# So does the "approval_id" of a card in the chat.
 SANITISE = {
     r'<span class="ak-time">[^<]*</span>': '<span class="ak-time">TIME</span>',
     r'style="--t0:[^;"]*;\s*--t1:[^;"]*;?"': 'style="TIME"',
@@ -24,7 +25,7 @@ SANITISE = {
 def sanitised(value: Any) -> Any:
     """A copy of some JSON without the parts that differ from run to run."""
     if isinstance(value, dict):
-        return {key: sanitised(item) for key, item in value.items()}
+        return {key: sanitised(item) for key, item in value.items() if key != "approval_id"}
     if isinstance(value, list):
         return [sanitised(item) for item in value]
     if isinstance(value, str):

@@ -1,96 +1,119 @@
-// The chat's text box, buttons and scrolling. The other side is chat_frame.py.
+// The chat's front end. The other side is controller.py, and any channel can join the two:
+//
+//   const chat = mount(element, view, (action) => channel.send(action));
+//   channel.onmessage = chat.receive;
+//
+// Actions: {kind: "open" | "stop" | "retry"}, {kind: "send", text}, {kind: "decide", id, approved}.
+// The view: `head`, `notice`, `state` and each piece of `log` are HTML, with all text escaped;
+// `working` is a name, `cards` are the calls that wait, and `retry` says whether to offer one.
+// A message holds the parts that changed. If it answers an action, it also has a `refusal`.
 
 // A card takes no click until it has been still for this long, which outlasts a double click.
 const ARM_MS = 800;
 const BUSY = "Not sent. Wait for the reply, or press Stop.";
 
-const CONTROLS = `
-  <div class="cards"></div>
-  <button class="retry">Try again</button>
-  <p class="hint" role="alert"></p>
-  <p class="status"><span role="status"></span> <span class="clock"></span></p>
-  <div class="entry">
-    <input type="text" aria-label="Message" placeholder="Type a message, then press Enter">
-    <button class="send primary">Send</button>
-    <button class="stop">Stop</button>
+const FRAME = `
+  <div class="ak-chat-head"></div>
+  <div class="ak-chat-notice"></div>
+  <div class="ak-chat-body">
+    <div class="ak-chat-scroll"><div class="ak-chat-log"></div></div>
+    <div class="ak-chat-state"></div>
+  </div>
+  <div class="ak-chat-controls">
+    <p class="count" role="status"></p>
+    <div class="cards"></div>
+    <button class="retry">Try again</button>
+    <p class="hint" role="alert"></p>
+    <p class="status"><span role="status"></span> <span class="clock"></span></p>
+    <div class="entry">
+      <input type="text" aria-label="Message" placeholder="Type a message, then press Enter">
+      <button class="send primary">Send</button>
+      <button class="stop">Stop</button>
+    </div>
   </div>`;
 const CARD = `
-  <div class="ask"></div>
-  <div class="buttons"><button class="primary">Approve</button><button>Deny</button></div>`;
+  <div class="bar">
+    <b></b>
+    <div class="buttons"><button class="primary">Approve</button><button>Deny</button></div>
+  </div>
+  <div class="ask"></div>`;
 
-// With the `disabled` attribute, a button would drop the focus and let the notebook take the keys.
+// With the `disabled` attribute, a button would drop the focus and let the page take the keys.
 const enable = (button, on) => button.setAttribute("aria-disabled", String(!on));
 const isEnabled = (button) => button.getAttribute("aria-disabled") !== "true";
 
+/** Leave an element alone unless its HTML has changed, so that what the reader opened stays open. */
+function fill(element, html = "") {
+  if (element.source !== html) element.innerHTML = element.source = html;
+}
+
 /** Keep the newest line in view, unless the reader has scrolled up or opened a trace. */
-function followEnd(el) {
-  let scroll = null;
+function followEnd(scroll) {
   let following = true;
   let lastTop = 0;
 
-  function onScroll() {
-    const atEnd = scroll.scrollHeight - scroll.scrollTop - scroll.clientHeight < 8;
-    if (scroll.clientHeight && (atEnd || scroll.scrollTop < lastTop)) following = atEnd;
-    lastTop = scroll.scrollTop;
-  }
-
-  function onResize() {
-    if (!scroll) {
-      scroll = el.closest(".ak-chat-frame")?.querySelector(".ak-chat-scroll");
-      if (!scroll) return; // Not on the page yet.
-      scroll.addEventListener("scroll", onScroll);
-      scroll.addEventListener("click", (event) => {
-        if (event.target.closest("summary")) following = false;
-      });
-      observer.observe(scroll);
-      observer.observe(scroll.firstElementChild);
-    }
+  function follow() {
     if (following) scroll.scrollTop = scroll.scrollHeight;
     lastTop = scroll.scrollTop;
   }
 
-  const observer = new ResizeObserver(onResize);
-  observer.observe(el);
+  scroll.addEventListener("scroll", () => {
+    const atEnd = scroll.scrollHeight - scroll.scrollTop - scroll.clientHeight < 8;
+    if (scroll.clientHeight && (atEnd || scroll.scrollTop < lastTop)) following = atEnd;
+    lastTop = scroll.scrollTop;
+  });
+  scroll.addEventListener("click", (event) => {
+    if (event.target.closest("summary")) following = false;
+  });
+  const observer = new ResizeObserver(follow);
+  observer.observe(scroll);
+  observer.observe(scroll.firstElementChild);
   return {
     resume() {
       following = true;
-      onResize();
+      follow();
     },
     stop: () => observer.disconnect(),
   };
 }
 
-function render({ model, el }) {
-  el.innerHTML = CONTROLS;
-  el.dataset.lmSuppressShortcuts = "true"; // Keys pressed here are not notebook commands.
-  const find = (selector) => el.querySelector(selector);
+/** Draw a chat in `el`, and keep `view` up to date. With no view yet, pass `{}`. */
+export function mount(el, view, send) {
+  el.classList.add("ak-chat-frame");
+  el.innerHTML = FRAME;
+  const controls = el.querySelector(".ak-chat-controls");
+  const part = (name) => el.querySelector(`.ak-chat-${name}`);
+  const find = (selector) => controls.querySelector(selector);
   const input = find("input");
-  const follower = followEnd(el);
-  const unanswered = []; // The actions that the kernel has not acknowledged, oldest first.
+  const follower = followEnd(part("scroll"));
+  const unanswered = []; // The actions that have had no answer yet, oldest first.
   let busySince = null;
   let shownCards = "";
   let arming = null;
+  view.log ??= [];
 
-  const isBusy = () => Boolean(model.get("value").working) || unanswered.length > 0;
+  const isBusy = () => Boolean(view.working) || unanswered.length > 0;
 
   function act(action) {
     unanswered.push(action);
-    model.send(action);
+    send(action);
     find(".hint").textContent = "";
     follower.resume();
     draw();
   }
 
-  function onAcknowledged({ refusal }) {
-    const action = unanswered.shift();
-    if (refusal && action?.kind === "send") {
-      input.value = input.value ? `${action.text} ${input.value}` : action.text;
+  function receive({ log, refusal, ...parts }) {
+    Object.assign(view, parts);
+    Object.assign(view.log, log);
+    const action = refusal === undefined ? null : unanswered.shift();
+    if (action && refusal) {
       find(".hint").textContent = refusal;
+      if (action.kind === "send") input.value = `${action.text} ${input.value}`.trim();
     }
     draw();
   }
 
-  function send() {
+  function sendText() {
     const text = input.value.trim();
     if (!text) return;
     if (isBusy()) {
@@ -108,20 +131,23 @@ function render({ model, el }) {
     });
   }
 
-  function makeCard({ id, html }) {
+  function makeCard({ approval_id: id, html }, index, all) {
     const card = document.createElement("div");
     card.className = "card";
     card.innerHTML = CARD;
-    card.querySelector(".ask").innerHTML = html; // The kernel has escaped all the text in it.
+    const title = all.length > 1 ? `Call ${index + 1} of ${all.length}` : "Approve this call?";
+    card.querySelector("b").textContent = title;
+    card.querySelector(".ask").innerHTML = html;
     const [approve, deny] = card.querySelectorAll("button");
     onClick(approve, () => act({ kind: "decide", id, approved: true }));
     onClick(deny, () => act({ kind: "decide", id, approved: false }));
     return card;
   }
 
-  function drawCards(cards) {
+  function drawCards(cards = []) {
     if (JSON.stringify(cards) !== shownCards) {
       shownCards = JSON.stringify(cards);
+      find(".count").textContent = cards.length > 1 ? `${cards.length} calls wait for approval` : "";
       find(".cards").replaceChildren(...cards.map(makeCard));
       clearTimeout(arming);
       arming = setTimeout(() => {
@@ -129,7 +155,7 @@ function render({ model, el }) {
         draw();
       }, ARM_MS);
     }
-    for (const button of el.querySelectorAll(".card button")) enable(button, !arming && !isBusy());
+    for (const button of find(".cards").querySelectorAll("button")) enable(button, !arming && !isBusy());
   }
 
   function drawStatus(working) {
@@ -139,16 +165,19 @@ function render({ model, el }) {
     let status = working ? `${working} is working…` : "";
     if (unanswered.some((action) => action.kind === "stop")) status = "Stopping…";
     else if (unanswered.length && !working) status = seconds < 2 ? "Sending…" : "Waiting for the kernel…";
-    if (find("[role=status]").textContent !== status) find("[role=status]").textContent = status;
+    if (find(".status span").textContent !== status) find(".status span").textContent = status;
     find(".clock").textContent = seconds ? `${seconds} s` : "";
     find(".status").hidden = !status;
   }
 
   function draw() {
-    const { working, cards, retry } = model.get("value");
-    drawCards(cards);
-    drawStatus(working);
-    find(".retry").hidden = !retry;
+    for (const name of ["head", "notice", "state"]) fill(part(name), view[name]);
+    const log = part("log");
+    while (log.children.length < view.log.length) log.append(document.createElement("div"));
+    view.log.forEach((html, index) => fill(log.children[index], html));
+    drawCards(view.cards);
+    drawStatus(view.working);
+    find(".retry").hidden = !view.retry;
     enable(find(".retry"), !isBusy());
     enable(find(".send"), !isBusy());
     enable(find(".stop"), isBusy());
@@ -156,20 +185,20 @@ function render({ model, el }) {
 
   input.addEventListener("keydown", (event) => {
     // While an input method composes a word, Enter only confirms that word.
-    if (event.key === "Enter" && !event.isComposing) send();
+    if (event.key === "Enter" && !event.isComposing) sendText();
   });
-  onClick(find(".send"), send);
+  onClick(find(".send"), sendText);
   onClick(find(".stop"), () => act({ kind: "stop" }));
   onClick(find(".retry"), () => act({ kind: "retry" }));
-  model.on("change:value", draw);
-  model.on("msg:custom", onAcknowledged);
   const clock = setInterval(() => isBusy() && draw(), 500);
   draw();
-  return () => {
-    clearInterval(clock);
-    clearTimeout(arming);
-    follower.stop();
+  send({ kind: "open" }); // Changes may have gone by before this page was listening.
+  return {
+    receive,
+    close() {
+      clearInterval(clock);
+      clearTimeout(arming);
+      follower.stop();
+    },
   };
 }
-
-export default { render };

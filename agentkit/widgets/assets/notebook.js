@@ -1,0 +1,24 @@
+
+// The chat as a notebook's widget. notebook.py puts this after chat.js.
+
+export default {
+  render({ model, el }) {
+    const chat = mount(el, model.get("value"), (action) => model.send(action));
+    model.on("msg:custom", chat.receive);
+    const controls = el.querySelector(".ak-chat-controls");
+    controls.classList.add("ak-needs-kernel");
+    controls.dataset.lmSuppressShortcuts = "true"; // Keys pressed here are not notebook commands.
+
+    // JupyterLab moves the focus at a click only if it is not in the clicked cell already.
+    function giveBackFocus(event) {
+      if (el.contains(document.activeElement) && !el.contains(event.target)) {
+        el.closest(".jp-Cell")?.focus({ preventScroll: true });
+      }
+    }
+    document.addEventListener("pointerdown", giveBackFocus, true);
+    return () => {
+      document.removeEventListener("pointerdown", giveBackFocus, true);
+      chat.close();
+    };
+  },
+};

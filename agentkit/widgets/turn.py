@@ -1,0 +1,115 @@
+"""One turn of a chat: the run that works on it, and the lines that show what happened."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from agentkit.errors import AgentKitError, GuardrailTripped, describe
+from agentkit.messages import Message, ToolCall
+from agentkit.result import Result
+from agentkit.run.events import Event
+
+
+@dataclass
+class Line:
+    """One bubble or marker."""
+
+    kind: Literal["you", "reply", "call", "handoff", "note", "late", "error"]
+    text: list[str] = field(default_factory=list)
+    """In pieces, because adding each piece of a stream to one string would copy it every time."""
+    agent: str = ""
+    call: ToolCall | None = None
+    running: bool = False
+
+
+@dataclass
+class Turn:
+    """From one message to the next. A decision or a retry adds another run to the same turn."""
+
+    watchers: list[Callable[[Result | None], None]]
+    """One for each chat that shows it. It is called at each change, and gets each run's result."""
+    unsent: str | None = None
+    """A message that the session has not stored yet."""
+    lines: list[Line] = field(default_factory=list)
+    task: asyncio.Future[Result] | None = None
+    active: str = ""
+    working: str = ""
+    """The active agent, or the specialist that it waits for."""
+    approved: str | None = None
+    """The id of the call that the latest run was started to carry out."""
+
+    def add(self, message: Message) -> None:
+        """Show a message that was stored outside this chat."""
+        agent = message.agent or ""
+        if message.starts_turn:
+            self.lines.append(Line("you", [message.text]))
+        elif message.role == "assistant" and message.text.strip():
+            self.lines.append(Line("reply", [message.text], agent))
+        self.lines += [Line("call", agent=agent, call=call) for call in message.calls]
+
+    def start(self, run: Callable[..., Awaitable[Result]], note: str = "") -> None:
+        """Start `run(on_event=...)`. The note is shown once the session has accepted the run."""
+        notes = [Line("note", [note])] if note else []
+
+        def on_event(event: Event) -> None:
+            self.unsent, self.working = None, event.to or event.agent
+            if notes:
+                self.lines.append(notes.pop())
+            if len(event.path) == 1:  # What specialists do inside a call is left to the trace.
+                self._take(event)
+            for watcher in self.watchers:
+                watcher(None)
+
+        self.working = self.active
+        self.task = asyncio.ensure_future(run(on_event=on_event))
+        self.task.add_done_callback(self._finish)
+
+    def update(self, calls: Iterable[ToolCall]) -> None:
+        """Show what became of calls that were running or waiting."""
+        unfinished = self._unfinished()
+        for call in calls:
+            if line := unfinished.get(call.id):
+                line.call, line.running = call, False
+
+    def _take(self, event: Event) -> None:
+        last = self.lines[-1] if self.lines else Line("note")
+        if event.kind == "text" and last.kind == "reply":
+            last.text.append(event.text)
+        elif event.kind == "text" and event.text.strip():
+            self.lines.append(Line("reply", [event.text.lstrip()], event.agent))
+        elif event.kind == "retry" and last.kind == "reply":
+            self.lines.pop()
+        elif event.to:
+            self.active = event.to
+            self.lines.append(Line("handoff", [event.to], event.agent))
+        elif event.kind == "tool_call" and (call := event.call):
+            if not (line := self._unfinished().get(call.id)):  # A paused call has its line.
+                self.lines.append(line := Line("call", agent=event.agent))
+            line.call, line.running = call, call.approval_id in (None, self.approved)
+        elif event.kind == "tool_result" and event.call:
+            self.update([event.call])
+        elif event.result and event.result.text and last.kind != "reply":  # A pattern's answer.
+            self.lines.append(Line("reply", [event.result.text], event.agent))
+
+    def _unfinished(self) -> dict[str, Line]:
+        return {
+            line.call.id: line
+            for line in self.lines
+            if line.call and (line.running or line.call.status in ("pending", "unknown"))
+        }
+
+    def _finish(self, task: asyncio.Future[Result]) -> None:
+        self.task, result = None, None
+        if task.cancelled():
+            self.lines.append(Line("note", ["Stopped."]))
+        elif error := task.exception():
+            text = describe(error) if isinstance(error, Exception) else repr(error)
+            self.lines.append(Line("error", [text]))
+            if isinstance(error, GuardrailTripped):
+                self.unsent = None  # A blocked message is not offered again.
+            result = error.result if isinstance(error, AgentKitError) else None
+        else:
+            result = task.result()
+        for watcher in self.watchers:
+            watcher(result)
