@@ -9,6 +9,8 @@ from unittest import mock
 
 from agentkit import Model, ModelError, RecordedModel, Reply, Request, SetupError
 from agentkit.models.build import build
+from agentkit.models.matching import describe
+from agentkit.models.recorded import play
 from agentkit.models.recording import Exchange, Recording
 from exercises import _recorded
 
@@ -51,7 +53,7 @@ class Recorder(RecordedModel):
 
     async def respond(self, request: Request) -> Reply:
         async with self._one_at_a_time:
-            asked = self._asked(request)
+            asked = describe(request)
             # At temperature 0 one reply serves every repeat. Above it, each repeat gets its own.
             turn = self._times[repr(asked)] if request.settings.temperature else 0
             self._times[repr(asked)] += 1
@@ -60,7 +62,7 @@ class Recorder(RecordedModel):
                 found.append(self._exchange(request, await self._ask(request)))
                 self.draft.add(found[turn])
             self.draft.used.append(found[turn])
-            return self._play(found[turn], request)  # So the run goes on as its replay will.
+            return play(found[turn], request)  # So the run goes on as its replay will.
 
     async def _ask(self, request: Request) -> Reply:
         settings = replace(request.settings, temperature=request.settings.temperature or 0)

@@ -1,20 +1,19 @@
 """Anthropic, through the Messages API."""
 
 import json
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any, ClassVar, Literal
 
-import httpx2
-
-from agentkit.models.clients import Endpoint
 from agentkit.models.failures import Unfinished
 from agentkit.models.history import JSON, OutgoingMessage, read_call
 from agentkit.models.protocol import Reply, Request, ToolSchema
 from agentkit.models.schemas import LEGAL_PROPERTY, parts, plain_object, with_schema
 from agentkit.models.service import ServiceModel
-from agentkit.system.env import setting
 
 MAX_TOKENS = 16_000
 """The service insists on a cap. Thinking counts toward it."""
+
+CACHE = {"type": "ephemeral"}
 
 STOPS: dict[str, Literal["length", "refusal"]] = {
     "max_tokens": "length",
@@ -26,35 +25,33 @@ STOPS: dict[str, Literal["length", "refusal"]] = {
 class AnthropicModel(ServiceModel):
     """A model at Anthropic, by id or by tier: `AnthropicModel("smart", api_key=tenant.key)`."""
 
-    provider = "anthropic"
+    provider = package = "anthropic"
     path = "/v1/messages"
     resource = "messages"
     key_variable = "ANTHROPIC_API_KEY"
     url_variable = "ANTHROPIC_BASE_URL"
     default_url = "https://api.anthropic.com"
+    account_headers: ClassVar = {"anthropic-workspace-id": "ANTHROPIC_WORKSPACE_ID"}
     needs_aliases = True
 
-    @staticmethod
-    def sdk() -> Any:
-        import anthropic
+    def users_client(self) -> Any:
+        """The SDK makes a span with the tokens. Under a span of ours, they would count twice."""
+        if self._client is None:
+            return None
+        from opentelemetry.trace import get_current_span  # The SDK depends on it.
 
-        return anthropic
-
-    @staticmethod
-    def connect(endpoint: Endpoint, http: httpx2.AsyncClient) -> Any:
-        sdk = AnthropicModel.sdk()
-        headers = endpoint.headers("ANTHROPIC_CUSTOM_HEADERS", sdk.omit)
-        if endpoint.workspace:
-            headers["anthropic-workspace-id"] = endpoint.workspace
-        return sdk.AsyncAnthropic(
-            api_key=endpoint.key, base_url=endpoint.url, default_headers=headers, http_client=http
+        scope = getattr(get_current_span(), "instrumentation_scope", None)
+        # A copy of the client would lose what a monitoring library has wrapped around `create`.
+        is_wrapped = "create" in getattr(self._client.messages, "__dict__", ())
+        return (
+            self._untraced
+            if scope and scope.name == "agentkit" and not is_wrapped
+            else self._client
         )
 
-    def endpoint(self) -> Endpoint:
-        endpoint = super().endpoint()
-        if not endpoint.yours:
-            return endpoint
-        return endpoint._replace(workspace=setting("ANTHROPIC_WORKSPACE_ID"))
+    @cached_property
+    def _untraced(self) -> Any:
+        return self._client.with_options(open_telemetry=False)
 
     def render(self, request: Request, turns: list[OutgoingMessage]) -> JSON:
         system, config = request.instructions, dict[str, Any]()
@@ -62,16 +59,26 @@ class AnthropicModel(ServiceModel):
             config["effort"] = request.settings.effort
         if request.output_schema and (schema := _enforceable(request.output_schema)):
             config["format"] = {"type": "json_schema", "schema": schema}
-        elif request.output_schema:
+        else:
             system = with_schema(request)
-        return {
+        body: JSON = {
             "model": self.id,
             "max_tokens": request.settings.max_tokens or MAX_TOKENS,
-            "system": system if system.strip() else None,
+            "system": [{"type": "text", "text": system}] if system.strip() else None,
             "messages": _messages(turns),
             "tools": [_tool(tool) for tool in request.tools] or None,
             "output_config": config or None,
         }
+        # One marker ends what all of this agent's conversations share, and one ends this one.
+        # They are alike because a short-lived marker must not come before a long-lived one.
+        if marker := request.settings.extra.get("cache_control", CACHE):
+            marker = CACHE | marker if isinstance(marker, dict) else CACHE
+            if shared := body["system"] or body["tools"]:
+                shared[-1]["cache_control"] = marker
+            # Bedrock and Vertex take a marker only on a block.
+            on_top = self._client is None or isinstance(self._client, self.sdk().AsyncAnthropic)
+            (body if on_top else body["messages"][-1]["content"][-1])["cache_control"] = marker
+        return body
 
     def text_in(self, event: JSON) -> str | None:
         return event["delta"].get("text") if event.get("type") == "content_block_delta" else None
@@ -111,6 +118,8 @@ class AnthropicModel(ServiceModel):
         cached = usage.get("cache_read_input_tokens") or 0
         written = usage.get("cache_creation_input_tokens") or 0
         input = (usage.get("input_tokens") or 0) + cached + written
+        for_an_hour = (usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0
+        cache = cached, written - for_an_hour, for_an_hour
         thought = any(block["type"] in ("thinking", "redacted_thinking") for block in blocks)
         text = "".join(block["text"] for block in blocks if block["type"] == "text")
         if reason == "refusal":
@@ -118,7 +127,7 @@ class AnthropicModel(ServiceModel):
         return Reply(
             text=text,
             calls=calls,
-            usage=self.bill(input, usage.get("output_tokens") or 0, cached, written),
+            usage=self.bill(input, usage.get("output_tokens") or 0, *cache),
             stop=STOPS.get(reason, "done"),
             private={"blocks": blocks} if thought else None,
         )

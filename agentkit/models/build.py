@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import cache
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from agentkit.errors import SetupError
-from agentkit.models.catalog import FORMS, identify
 from agentkit.models.protocol import Model
 
 if TYPE_CHECKING:
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 def build(spec: Model | str | None) -> Model:
     """The model itself, with no regard to `use_model` or to recording."""
+    from agentkit.models.catalog import FORMS, identify
+
     if spec is not None and not isinstance(spec, str):
         if isinstance(spec, type) or not hasattr(spec, "respond"):
             raise SetupError(
@@ -31,15 +34,27 @@ def build(spec: Model | str | None) -> Model:
         return LocalModel()
     model = _adapter(provider)(id)
     model.tier = tier
-    model.endpoint()  # A missing key is found now, before any tool has run.
+    model.fixed_endpoint = model.endpoint()  # A missing key is found before any tool has run.
     return model
 
 
 @cache
 def _practice() -> Model:
-    from agentkit.models.practice import PracticeModel
+    with suppress(ModuleNotFoundError):
+        from agentkit.models.practice import PracticeModel
 
-    return PracticeModel()
+        if all(map(find_spec, ("huggingface_hub", "onnxruntime", "tokenizers"))):  # Loaded later.
+            return PracticeModel()
+    from agentkit.system.origin import requirement
+
+    raise SetupError(
+        "No LLM is chosen, and the practice model is not installed. There are three ways on:\n"
+        "- A hosted LLM: set AGENTKIT_MODEL to openai or anthropic, with OPENAI_API_KEY or "
+        "ANTHROPIC_API_KEY, in .env or in the environment.\n"
+        f'- An LLM on this computer: pip install "{requirement("local")}", and set '
+        "AGENTKIT_MODEL=local.\n"
+        f'- The practice model, which is not an LLM: pip install "{requirement("practice")}"'
+    )
 
 
 @cache

@@ -36,6 +36,9 @@ REJECTED = [
     (r"ollama:|compatible:|local:", "effort", None),
 ]
 
+CACHE_BREAKPOINTS = re.compile(r"gpt-(5\.[6-9]|[6-9])")
+"""OpenAI's models that share instructions between conversations only if those are marked."""
+
 FORMS = (
     '"practice", "local", "openai", "anthropic", "openai:ID", "anthropic:ID", "ollama:ID", '
     '"compatible:ID", or a tier: "cheap", "smart", "anthropic:smart"'

@@ -1,15 +1,12 @@
 """From what an agent says in `model=` to the model that answers."""
 
-from __future__ import annotations
-
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import cast
 
 from agentkit.errors import SetupError
 from agentkit.models.build import build
-from agentkit.models.fallback import FallbackModel
 from agentkit.models.protocol import Model
 from agentkit.system.env import setting
 
@@ -34,23 +31,17 @@ def use_model(model: Model | str) -> Iterator[Model]:
 
 
 def _choose(spec: Model | str | None) -> Model:
-    if isinstance(spec, FallbackModel):
-        return spec._with_each(_choose)  # So a backup's missing key is found before it is needed.
+    # A `FallbackModel` has each of its models chosen now, so a backup's missing key shows early.
+    if with_each := getattr(type(spec), "_with_each", None):
+        return cast(Model, with_each(spec, _choose))
     record, replay = setting("AGENTKIT_RECORD"), setting("AGENTKIT_REPLAY")
-    path = record or replay
-    if not path:
-        return build(spec)
     if record and replay:
         raise SetupError("AGENTKIT_RECORD and AGENTKIT_REPLAY are both set. Remove one.")
+    is_string = spec is None or isinstance(spec, str)
+    asked_for = str(spec or "default") if is_string else getattr(spec, "asked_for", None)
+    # A script, the practice model or a user's own model was pinned on purpose, and is not recorded.
+    if not (path := record or replay) or not asked_for or asked_for.lower().startswith("practice"):
+        return build(spec)
     from agentkit.models.recorded import by_setting
-    from agentkit.models.service import ServiceModel
 
-    if isinstance(spec, ServiceModel):
-        asked = f"{spec.provider}:{spec.tier or spec.id}"
-    elif spec is None or (isinstance(spec, str) and not spec.lower().startswith("practice")):
-        asked = spec or "default"
-    else:
-        return build(spec)  # A script, the practice model or the user's own was pinned on purpose.
-    return by_setting(
-        os.path.abspath(os.path.expanduser(path)), asked, build(spec) if record else None
-    )
+    return by_setting(path, asked_for, build(spec) if record else None)

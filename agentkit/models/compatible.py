@@ -8,7 +8,7 @@ import httpx2
 
 from agentkit.messages import ToolCall
 from agentkit.models.chat_stream import join_message, text_of
-from agentkit.models.failures import Unfinished
+from agentkit.models.failures import Unfinished, error_in
 from agentkit.models.history import JSON, OutgoingMessage, read_call
 from agentkit.models.openai import OpenAISDKModel, function
 from agentkit.models.protocol import Reply, Request
@@ -48,7 +48,7 @@ class CompatibleModel(OpenAISDKModel):
     if_unknown = "Check the model's id, and that AGENTKIT_BASE_URL ends as it should, often in /v1."
 
     def render(self, request: Request, turns: list[OutgoingMessage]) -> JSON:
-        system = with_schema(request) if request.output_schema else request.instructions
+        system = with_schema(request)
         messages = [{"role": "system", "content": system}] if system else []
         for entry in turns:
             if entry.role == "user" and messages and messages[-1]["role"] == "tool":
@@ -95,32 +95,31 @@ class CompatibleModel(OpenAISDKModel):
         input = usage.get("prompt_tokens") or 0
         # Some servers count thinking only in the total.
         output = max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - input)
+        cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
         if "MALFORMED_FUNCTION_CALL" in reason:
-            return _rejected_call("", reason, self.bill(input, output))
+            return _rejected_call("", reason, self.bill(input, output, cached))
         message = choice["message"] if stop == "done" else choice.get("message") or {}
         calls = message.get("tool_calls") or ()
+        called = [(call["function"], call.get("id")) for call in calls]
         return Reply(
             text="".join(text_of(message.get(name)) for name in ("content", "refusal")),
-            calls=[
-                read_call(
-                    c["function"].get("name"), c["function"].get("arguments", ""), c.get("id")
-                )
-                for c in calls
-            ],
-            usage=self.bill(input, output),
+            calls=[read_call(f.get("name"), f.get("arguments", ""), id) for f, id in called],
+            usage=self.bill(input, output, cached),
             stop="refusal" if message.get("refusal") else stop,
             private={"message": _own_fields(message), "calls": [_own_fields(c) for c in calls]},
         )
 
     def read_error(self, body: Any) -> Reply | None:
         """Groq checks what the model wrote, and sends a 400. The loop lets the model try again."""
-        error = body.get("error", body) if isinstance(body, dict) else None
-        if not isinstance(error, dict):
-            return None
+        error = error_in(body)
         wrote = str(error.get("failed_generation") or "")
         if error.get("code") in ("tool_use_failed", "output_parse_failed"):
             return _rejected_call(wrote, str(error.get("message")), Usage(1))
-        return Reply(wrote) if error.get("code") == "json_validate_failed" else None
+        return (
+            Reply(wrote)
+            if error.get("code") == "json_validate_failed"
+            else super().read_error(body)
+        )
 
 
 class OllamaModel(CompatibleModel):

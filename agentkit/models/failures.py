@@ -1,153 +1,163 @@
 """From what an SDK raises to a short error that names the fix and holds no key."""
 
-from __future__ import annotations
-
 import json
 import re
 import socket
 import ssl
+import time
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any
 
 import httpx2
 
 from agentkit.errors import ModelError
-from agentkit.models.connections import NO_CREDIT, proxy_for
 from agentkit.models.protocol import OutOfCredit
+from agentkit.system.keys import redact
 
-if TYPE_CHECKING:
-    from agentkit.models.service import ServiceModel
-
-SECRETS = (
-    *("api_key", "auth_token", "access_token", "_azure_ad_token"),
-    *("aws_access_key", "aws_secret_key", "aws_session_token"),
+NO_CREDIT = re.compile(
+    "insufficient_quota|billing_not_active|credit_balance_exhausted|credit balance is too low|"
+    "spend[_ ]limit|API usage limits"
 )
-"""Where the SDKs' clients keep what they sign in with."""
+"""How services say that waiting will not help. A plain "quota" may be only this minute's."""
 BAD_KEY = re.compile("API key not valid|pass a valid API key|Incorrect API key")
 """Some services answer a bad key with a 400."""
+OUR_MISTAKE = re.compile("invalid_|image|context_length_exceeded|data_residency_mismatch")
+"""Codes that are no outage, even when they come in a reply that began well."""
 UNREADABLE = (json.JSONDecodeError, UnicodeError, LookupError, TypeError, AttributeError)
 """What reading a reply of some other form raises."""
 
 
 class Unfinished(Exception):
-    """The service began a reply and did not complete it. Holds its reason, if it gave one."""
+    """The service began a reply and did not complete it."""
+
+    def __init__(self, body: object) -> None:
+        self.body = body
+        """Its reason, if it gave one. The SDKs' errors have the same attribute."""
 
 
-class Failure(NamedTuple):
-    """A request that failed."""
+@dataclass(repr=False)
+class Service:
+    """What an error may say about where a request went."""
 
-    error: ModelError
-    complaint: str
-    """All that the service said, if it rejected the request as invalid."""
+    name: str
+    url: httpx2.URL
+    proxy: str | None
+    secrets: tuple[str, ...]
+    key_source: str
+    url_source: str
+    if_down: str
+    if_unknown: str
 
 
-def error_body(error: Exception) -> Any:
-    """The JSON that a service sent with an error, if any."""
-    return error.args[0] if isinstance(error, Unfinished) else getattr(error, "body", None)
-
-
-def explain(model: ServiceModel, client: Any, error: Exception, timeout: float) -> Failure:
-    """The error for a request that failed. Both SDKs name their errors alike."""
-    name, sdk, address = model.name, model.sdk(), _address(client.base_url)
-    status = getattr(error, "status_code", None)
-    words = _redact(" ".join(_words(error_body(error))), client)
+def explain(error: Exception, service: Service, timeout: float) -> ModelError:
+    """The error for a request that failed."""
+    name, causes = service.name, list(_causes(error))
+    response, status = getattr(error, "response", None), getattr(error, "status_code", None)
+    words = redact(
+        " ".join(" ".join(_words(getattr(error, "body", None))).split()), *service.secrets
+    )
     said = f' It said: "{words[:300]}"' if words else ""
-    labelled = " ".join([words, *_words(error_body(error), ("code", "type", "param"))])
-    kind = ModelError
-    outage = None  # That leaves it to the status.
-    if _timed_out(error, sdk):
-        status = None
-        problem = (
-            f"{name} did not answer within {timeout:g} seconds. "
-            "Try again, or wait longer with Settings(timeout=...)."
-        )
-    elif isinstance(error, sdk.APIConnectionError):
-        problem = _unreachable(model, client, error)
-        outage = not any(map(_is_tls_mistake, _causes(error)))
-    elif status == 402 or NO_CREDIT.search(labelled):
-        kind, status = OutOfCredit, status if (status or 0) >= 300 else None
+    kinds = {kind.__name__ for kind in type(error).__mro__}  # Both SDKs name their errors alike.
+    timed_out = bool(kinds & {"TimeoutError", "TimeoutException", "APITimeoutError"})
+    timed_out = timed_out or "timed_out" in getattr(response, "extensions", {})  # See `Pool`.
+
+    if timed_out and not _find(causes, httpx2.ConnectTimeout):
+        fix = "Try again, or wait longer with Settings(timeout=...)."
+        return ModelError(f"{name} did not answer within {timeout:g} seconds. {fix}")
+    status = status if (status or 0) >= 300 else None  # An error in a stream comes with a 200.
+    if status == 402 or NO_CREDIT.search(complaint(error)):
         problem = f"The account for {name} is out of credit.{said} Add credit, or raise its limit."
-        outage = False
-    elif isinstance(error, Unfinished | httpx2.HTTPError | sdk.APIError) and (status or 0) < 300:
-        problem, status = f"{name} broke off its reply.{said} Try again.", None
-    elif status is None and isinstance(error, UNREADABLE):
-        problem = (
-            f"The reply from {address} is not in the form that {name} uses. "
-            f"Check the address in {model.url_source}."
-        )
-        outage = False
-    elif status is None:  # Such as a cloud client that finds no credentials.
-        cause = _redact(f"{type(error).__name__}: {error}", client)[:300]
-        problem, outage = f"The SDK client for {name} failed. {cause}", False
-    elif status == 401 or BAD_KEY.search(words):  # Its words often quote a part of the key.
-        problem = f"{name} refused the API key. Put a valid one in {model.key_source}."
-    elif status == 403:
-        problem = f"{name} refused access.{said} Check what the key in {model.key_source} may use."
-    elif status == 404:
-        fix = model.if_unknown.format(id=model.id)
-        problem = f"{address} does not know {name}.{said} {fix}"
-    elif status == 429:
-        problem = f"{name} is over its rate limit or quota.{said} Wait, or check the account."
-    elif status >= 500:
-        problem = f"{name} failed with status {status}.{said} Try again in a moment."
-    elif "anthropic-workspace-id" in words:
-        problem = f"{name} needs a workspace.{said} For your own key, set ANTHROPIC_WORKSPACE_ID."
-    else:
-        problem = (
-            f"{name} rejected the request with status {status}.{said} "
-            "Check the agent's settings and tools, and the length of the conversation."
-        )
-    failed = kind(problem, status=status, retry_after=_retry_after(error), outage=outage)
-    return Failure(failed, labelled if status in (400, 422) else "")
+        return OutOfCredit(problem, status=status, outage=False)
+    if status:
+        problem = _rejected(status, said, service)
+        return ModelError(problem, status=status, retry_after=retry_after(response))
+    if "APIConnectionError" in kinds:
+        return _unreachable(causes, service)
+    if kinds & {"Unfinished", "HTTPError", "APIError"}:
+        fields = error_in(getattr(error, "body", None))
+        if OUR_MISTAKE.search(str(fields.get("code") or fields.get("type"))):
+            return ModelError(f"{name} rejected the request.{said}", outage=False)
+        return ModelError(f"{name} broke off its reply.{said} Try again.")
+    if isinstance(error, UNREADABLE):
+        problem = f"The reply from {_address(service.url)} is not in the form that {name} uses."
+        return ModelError(f"{problem} Check the address in {service.url_source}.", outage=False)
+    # Such as a cloud client that finds no credentials.
+    return ModelError(f"The SDK client for {name} failed. {_brief(error, service)}", outage=False)
 
 
-def _timed_out(error: Exception, sdk: Any) -> bool:
-    """Whether the service was reached, and then stayed silent for too long."""
-    if isinstance(error, sdk.APITimeoutError | httpx2.TimeoutException):
-        return not any(isinstance(each, httpx2.ConnectTimeout) for each in _causes(error))
-    return "timed_out" in getattr(getattr(error, "response", None), "extensions", {})  # See `Pool`.
+def error_in(body: Any) -> dict[str, Any]:
+    """The fields of an error, whether they are the whole body or lie under "error"."""
+    error = (body.get("error") or body) if isinstance(body, dict) else None
+    return error if isinstance(error, dict) else {}
 
 
-def _is_tls_mistake(error: BaseException) -> bool:
-    """Whether a certificate is not trusted, or an https address leads to a plain http server."""
-    is_plain_http = getattr(error, "reason", "") in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")
-    return isinstance(error, ssl.SSLCertVerificationError) or is_plain_http
+def complaint(error: Exception) -> str:
+    """All that a service said in an error, with its codes."""
+    labels = "code", "type", "param", "details", "error_code"
+    return " ".join(_words(getattr(error, "body", None), labels))
 
 
-def _unreachable(model: ServiceModel, client: Any, error: Exception) -> str:
+def retry_after(response: Any) -> float | None:
+    """The seconds that a response asks us to wait, in any of the forms that the SDKs obey."""
+    headers = response.headers
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            return min(max(0.0, float(headers[name]) * unit), 1e9)  # JSON has no infinity.
+    with suppress(KeyError, ValueError):
+        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    return None
+
+
+def _rejected(status: int, said: str, service: Service) -> str:
+    name = service.name
+    if status == 401 or BAD_KEY.search(said):  # Its words often quote a part of the key.
+        return f"{name} refused the API key. Put a valid one in {service.key_source}."
+    if status == 403:
+        return f"{name} refused access.{said} Check what the key in {service.key_source} may use."
+    if status == 404:
+        return f"{_address(service.url)} does not know {name}.{said} {service.if_unknown}"
+    if status == 429:
+        return f"{name} is over its rate limit or quota.{said} Wait, or check the account."
+    if status >= 500:
+        return f"{name} failed with status {status}.{said} Try again in a moment."
+    if "anthropic-workspace-id" in said:
+        return f"{name} needs a workspace.{said} For your own key, set ANTHROPIC_WORKSPACE_ID."
+    fix = "Check the agent's settings and tools, and the length of the conversation."
+    return f"{name} rejected the request with status {status}.{said} {fix}"
+
+
+def _unreachable(causes: list[BaseException], service: Service) -> ModelError:
     """Say where the connection was going, and why it failed. The SDKs say only that it did."""
-    where, fix = _address(client.base_url), model.if_down
-    if model.url_source != "client=" and (proxy := proxy_for(client.base_url)):
-        where += f" through the proxy {_address(httpx2.URL(proxy))}"
+    where, fix, outage = _address(service.url), service.if_down, True
+    if service.proxy:
+        where += f" through the proxy {_address(httpx2.URL(service.proxy))}"
         fix = "Check the proxy, or add this host to NO_PROXY."
-    causes = list(_causes(error))
-    for kind, advice in (  # The most telling first.
-        (ssl.SSLCertVerificationError, "If you trust its issuer, name that in SSL_CERT_FILE."),
-        (socket.gaierror, fix),
-        (httpx2.TimeoutException, fix),
-        (ConnectionRefusedError, fix),
-        (ssl.SSLError, "Check whether the address should begin with http or https."),
-        (httpx2.HTTPError, fix),
-        (Exception, fix),
-    ):
-        if found := [each for each in causes if isinstance(each, kind)]:
-            cause, fix = f"{type(found[-1]).__name__}: {found[-1]}".removesuffix(": "), advice
-            break
-    return f"{model.name} could not be reached at {where}. {fix} ({_redact(cause, client)[:200]})"
+    cause = _find(causes, httpx2.TimeoutException, ssl.SSLError, socket.gaierror, ConnectionError)
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        fix, outage = "If you trust its issuer, name that in SSL_CERT_FILE.", False
+    elif getattr(cause, "reason", "") in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
+        fix, outage = "Check whether the address should begin with http or https.", False
+    problem = f"{service.name} could not be reached at {where}."
+    return ModelError(f"{problem} {fix} ({_brief(cause or causes[-1], service)})", outage=outage)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
     """An error, and then what led to it."""
-    seen = set()
-    while error is not None and id(error) not in seen:
-        seen.add(id(error))
-        if not isinstance(error, ssl.SSLWantReadError):  # That only means "no data yet".
-            yield error
+    for _ in range(20):  # A chain can be a circle.
+        if error is None:
+            return
+        yield error
         if isinstance(error, BaseExceptionGroup):  # One for each address that a name has.
             error = error.exceptions[0]
         else:
             error = error.__cause__ or error.__context__
+
+
+def _find(causes: list[BaseException], *kinds: type) -> BaseException | None:
+    return next((each for each in causes if isinstance(each, kinds)), None)
 
 
 def _words(body: object, also: tuple[str, ...] = ()) -> Iterator[str]:
@@ -166,21 +176,9 @@ def _words(body: object, also: tuple[str, ...] = ()) -> Iterator[str]:
         yield from (isinstance(inner, dict | list) and list(_words(inner, also))) or [body]
 
 
-def _redact(text: str, client: Any) -> str:
-    """The text on one line, with no secret in it."""
-    for secret in (*(getattr(client, name, None) for name in SECRETS), client.base_url.password):
-        if secret and isinstance(secret, str):
-            text = text.replace(secret, "[key]")
-    return " ".join(re.sub(r"\bsk-[\w*.-]+", "[key]", text).split())
+def _brief(error: BaseException, service: Service) -> str:
+    return redact(f"{type(error).__name__}: {error}", *service.secrets).removesuffix(": ")[:200]
 
 
 def _address(url: httpx2.URL) -> str:
     return f"{url.scheme}://{url.netloc.decode()}"  # With no password.
-
-
-def _retry_after(error: Any) -> float | None:
-    with suppress(AttributeError, KeyError, ValueError):
-        seconds = float(error.response.headers["retry-after"])
-        if 0 <= seconds < float("inf"):
-            return seconds
-    return None

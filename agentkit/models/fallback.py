@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from agentkit.errors import ModelError, SetupError, describe
 from agentkit.models.build import build
-from agentkit.models.protocol import Model, OutOfCredit, Reply, Request
+from agentkit.models.protocol import Model, OutOfCredit, Reply, Request, name_of
 
 log = logging.getLogger("agentkit.fallback")
 
@@ -32,7 +32,7 @@ class FallbackModel:
     @property
     def name(self) -> str:
         """What a trace calls it until one of its models has answered."""
-        return " or ".join(dict.fromkeys(map(_name, self.models)))
+        return " or ".join(dict.fromkeys(map(name_of, self.models)))
 
     @property
     def priced(self) -> bool:
@@ -56,11 +56,11 @@ class FallbackModel:
             if failures:
                 name, failure = failures[-1]
                 why = type(failure).__name__  # Not its message, which may quote the prompt.
-                log.warning("Falling back from %s to %s after %s", name, _name(model), why)
+                log.warning("Falling back from %s to %s after %s", name, name_of(model), why)
             try:
                 reply = await model.respond(request)
             except Exception as error:
-                failures.append((_name(model), error))
+                failures.append((name_of(model), error))
                 # Text that someone has read cannot be taken back, so no other reply may follow it.
                 if _is_outage(error) and not has_streamed:
                     continue
@@ -68,7 +68,7 @@ class FallbackModel:
                     raise
                 break
             else:
-                return _signed(reply, _name(model), failures)
+                return _signed(reply, name_of(model), failures)
         raise _all_failed(failures) from failures[-1][1]
 
     def _with_each(self, choose: Callable[[Model | str], Model]) -> FallbackModel:
@@ -76,10 +76,6 @@ class FallbackModel:
         chosen = copy.copy(self)
         chosen.models = tuple(map(choose, self.models))
         return self if chosen.models == self.models else chosen
-
-
-def _name(model: Model | str) -> str:
-    return model if isinstance(model, str) else str(getattr(model, "name", type(model).__name__))
 
 
 def _is_outage(error: Exception) -> bool:

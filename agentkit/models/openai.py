@@ -1,39 +1,45 @@
 """OpenAI, through the Responses API. Nothing is stored there: each request holds the history."""
 
+import re
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-import httpx2
-
-from agentkit.models.clients import Endpoint
-from agentkit.models.failures import Unfinished
+from agentkit.models.catalog import CACHE_BREAKPOINTS
+from agentkit.models.failures import Unfinished, error_in
 from agentkit.models.history import JSON, OutgoingMessage, read_call
 from agentkit.models.protocol import Reply, Request, ToolSchema
 from agentkit.models.schemas import plain_object, with_items
 from agentkit.models.service import ServiceModel
-from agentkit.system.env import setting
+from agentkit.models.usage import Usage
+from agentkit.system.keys import redact
+
+REFUSALS = re.compile(r"invalid_prompt|content_filter|\w+_policy(_violation)?")
+"""The codes of errors that mean that the service declined. Another try must not get round that."""
 
 
 class OpenAISDKModel(ServiceModel):
     """A model that is reached through OpenAI's SDK, at OpenAI or elsewhere."""
 
-    options: ClassVar[JSON] = {"security": {"bearer_auth": True}}  # Never the admin key.
+    package = "openai"
+    account_headers: ClassVar = {
+        "OpenAI-Organization": "OPENAI_ORG_ID",
+        "OpenAI-Project": "OPENAI_PROJECT_ID",
+    }
 
-    @staticmethod
-    def sdk() -> Any:
-        import openai
+    def read_error(self, body: Any) -> Reply | None:
+        error = error_in(body)
+        if not REFUSALS.fullmatch(str(error.get("code"))):
+            return None
+        text = redact(f"{error.get('message') or ''} (Code: {error['code']})".strip())
+        return Reply(text, usage=self.usage_in(body), stop="refusal")
 
-        return openai
-
-    @staticmethod
-    def connect(endpoint: Endpoint, http: httpx2.AsyncClient) -> Any:
-        sdk = OpenAISDKModel.sdk()
-        headers = endpoint.headers("OPENAI_CUSTOM_HEADERS", sdk.omit)
-        client = sdk.AsyncOpenAI(
-            api_key=endpoint.key, base_url=endpoint.url, default_headers=headers, http_client=http
-        )
-        client.organization, client.project = endpoint.organization, endpoint.project
-        return client
+    def usage_in(self, body: JSON) -> Usage:
+        """The usage in a body of the Responses API."""
+        usage = body.get("usage") or {}
+        cache = usage.get("input_tokens_details") or {}
+        counts = [usage.get("input_tokens"), usage.get("output_tokens")]
+        counts += [cache.get("cached_tokens"), cache.get("cache_write_tokens")]
+        return self.bill(*(count or 0 for count in counts))
 
 
 class OpenAIModel(OpenAISDKModel):
@@ -46,23 +52,23 @@ class OpenAIModel(OpenAISDKModel):
     url_variable = "OPENAI_BASE_URL"
     default_url = "https://api.openai.com/v1"
 
-    def endpoint(self) -> Endpoint:
-        endpoint = super().endpoint()
-        if not endpoint.yours:
-            return endpoint
-        organization, project = setting("OPENAI_ORG_ID"), setting("OPENAI_PROJECT_ID")
-        return endpoint._replace(organization=organization, project=project)
-
     def render(self, request: Request, turns: list[OutgoingMessage]) -> JSON:
         settings, schema = request.settings, request.output_schema
         # Left unsaid, strict is on, and then a model fills in every optional argument.
         tools = [{"type": "function", **function(tool), "strict": False} for tool in request.tools]
         schema = schema and with_items(schema)
         form = {"type": "json_schema", "name": "answer", "schema": schema, "strict": False}
+        instructions, items = request.instructions, [i for entry in turns for i in _items(entry)]
+        is_automatic = (settings.extra.get("prompt_cache_options") or {}).get("mode") != "explicit"
+        if instructions and is_automatic and CACHE_BREAKPOINTS.match(self.id):
+            # The service marks the latest message by itself. `instructions` can hold no mark.
+            mark = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+            part = {"type": "input_text", "text": instructions, **mark}
+            instructions, items = "", [{"role": "developer", "content": [part]}, *items]
         return {
             "model": self.id,
-            "instructions": request.instructions or None,
-            "input": [item for entry in turns for item in _items(entry)],
+            "instructions": instructions or None,
+            "input": items,
             "tools": tools or None,
             "text": {"format": form} if schema else None,
             "temperature": settings.temperature,
@@ -116,23 +122,13 @@ class OpenAIModel(OpenAISDKModel):
         asides = [_text(each) for each in messages if each.get("phase") == "commentary"]
         if not text and (calls or refused):
             text, asides = "\n\n".join(asides), []
-        usage = body.get("usage") or {}
-        cache = usage.get("input_tokens_details") or {}
+        cut_off = body.get("status") == "incomplete"
         return Reply(
             text=text,
             calls=calls,
             notes=[f"Commentary, which is not part of the answer: {aside}" for aside in asides],
-            usage=self.bill(
-                usage.get("input_tokens") or 0,
-                usage.get("output_tokens") or 0,
-                cache.get("cached_tokens") or 0,
-                cache.get("cache_write_tokens") or 0,
-            ),
-            stop="refusal"
-            if refused
-            else "length"
-            if body.get("status") == "incomplete"
-            else "done",
+            usage=self.usage_in(body),
+            stop="refusal" if refused else "length" if cut_off else "done",
             private={"items": items} if _must_go_back(items) else None,
         )
 

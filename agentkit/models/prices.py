@@ -19,17 +19,16 @@ def estimate_cost(usage: Usage, model: str) -> float | None:
     return None if each is None else each * requests
 
 
-def cost(
-    provider: str, id: str, input: float, output: float, cached: int = 0, written: int = 0
-) -> float | None:
-    """Dollars for one request. `input` includes what was read from and written to the cache."""
+def cost(provider: str, id: str, input: float, output: float, *cache: int) -> float | None:
+    """Dollars for one request.
+
+    `cache` counts parts of `input`: read from the cache, written to it, and written for an hour.
+    """
     rates = price_list(provider, id)
     if rates is None:
         return None
     dollars = 0.0
-    for tokens, rate in zip(
-        (input - cached - written, output, cached, written), rates, strict=True
-    ):
+    for tokens, rate in zip((input - sum(cache), output, *cache), rates, strict=False):
         reached = [tier.price for tier in getattr(rate, "tiers", ()) if input > tier.start]
         dollars += tokens * float(reached[-1] if reached else getattr(rate, "base", rate))
     return dollars / 1_000_000
@@ -37,7 +36,7 @@ def cost(
 
 @lru_cache(maxsize=256)
 def price_list(provider: str, id: str) -> tuple[Any, ...] | None:
-    """Rates for a million tokens: input, output, cache read and cache write."""
+    """Rates for a million tokens: input, output, cache read, cache write and one-hour write."""
     if not TIERS[provider]:  # A local model may share its name with a hosted one.
         return None
     import genai_prices
@@ -49,4 +48,5 @@ def price_list(provider: str, id: str) -> tuple[Any, ...] | None:
     input, output = price.input_mtok, price.output_mtok
     if input is None or output is None:
         return None
-    return input, output, price.cache_read_mtok or input, price.cache_write_mtok or input
+    write = price.cache_write_mtok or input
+    return input, output, price.cache_read_mtok or input, write, price.cache_write_1h_mtok or write

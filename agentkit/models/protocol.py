@@ -72,3 +72,8 @@ class Model(Protocol):
     async def respond(self, request: Request) -> Reply:
         """Answer one request, or raise `ModelError`."""
         ...
+
+
+def name_of(model: Model | str) -> str:
+    """What a trace calls a model."""
+    return model if isinstance(model, str) else str(getattr(model, "name", type(model).__name__))

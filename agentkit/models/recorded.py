@@ -5,25 +5,16 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
-from copy import deepcopy
 from functools import cache
-from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
 from agentkit.errors import ModelError, SetupError
 from agentkit.messages import ToolCall
+from agentkit.models import matching
 from agentkit.models.build import build
-from agentkit.models.fallback import FallbackModel
-from agentkit.models.protocol import Model, Reply, Request
-from agentkit.models.recorded_earlier import as_recorded
+from agentkit.models.protocol import Model, Reply, Request, name_of
 from agentkit.models.recording import REPLAYED, Exchange, Recording
-from agentkit.models.service import ServiceModel
 from agentkit.models.usage import Usage
-from agentkit.system.env import setting
-
-KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "AGENTKIT_API_KEY", "OLLAMA_API_KEY")
 
 
 class RecordedModel:
@@ -38,7 +29,7 @@ class RecordedModel:
         self._model = None if model is None else build(model)
         self._asked_for: str | None = None
         self._played: Counter[str] = Counter()
-        self._exchanges()  # A bad file is refused before anything is spent.
+        self._mine()  # A bad file is refused before anything is spent.
 
     def __repr__(self) -> str:
         recorded = "" if self._model is None else f", {self.name!r}"
@@ -48,7 +39,7 @@ class RecordedModel:
     def name(self) -> str:
         """The name of the model that is or was recorded."""
         if self._model is not None:
-            return str(getattr(self._model, "name", type(self._model).__name__))
+            return name_of(self._model)
         return next((each.model for each in reversed(self._mine())), "recording")
 
     @property
@@ -72,177 +63,70 @@ class RecordedModel:
 
     def _exchange(self, request: Request, outcome: Reply | ModelError) -> Exchange:
         data: dict[str, object] = {"model": self.name, "asked_for": self._asked_for}
-        data["request"] = _describe(request)
-        if isinstance(outcome, ModelError):
-            data["error"] = {
-                "message": str(outcome),
-                "status": outcome.status,
-                "outage": outcome.outage,
-            }
-        else:  # The file keeps a part of this.
+        if isinstance(outcome, ModelError):  # The file keeps only some of these fields.
+            data["error"] = {**vars(outcome), "message": str(outcome), "result": None}
+        else:
             calls = [vars(call) for call in outcome.calls]
             data["reply"] = {**vars(outcome), **vars(outcome.usage), "calls": calls}
             data["model"] = outcome.model or self.name
-        return Exchange(**self._without_keys(data), exact=True)
-
-    def _asked(self, request: Request) -> Any:
-        """A request in the form in which it is saved."""
-        return self._without_keys(_describe(request))
+        saved = matching.without_keys(data)
+        return Exchange(**saved, request=matching.describe(request), exact=True)
 
     def _find(self, request: Request) -> list[Exchange]:
-        asked = self._asked(request)
-        return [each for each in self._mine() if each.request == asked] or [
-            each
-            for each in self._mine()
-            if not each.exact and as_recorded(asked, each.request) == each.request
-        ]
+        return matching.find(matching.describe(request), self._mine())
+
+    def _changes(self, request: Request) -> dict[str, tuple[str, str]]:
+        return matching.changes(matching.describe(request), self._asked_for, self._file.read())
 
     def _replay(self, request: Request) -> Reply:
-        found = self._find(request)
-        if not found:
-            raise SetupError(self._difference(request))
+        if not (found := self._find(request)):
+            raise SetupError(_difference(self._file.path.name, self._changes(request)))
         # A repeated request gets its replies in turn, and then over again: cells get re-run.
-        key = json.dumps([self._asked_for, self._asked(request)], sort_keys=True)
-        exchange = found[self._played[key] % len(found)]
+        key = json.dumps([self._asked_for, found[0].request], sort_keys=True)
         self._played[key] += 1
-        return self._play(exchange, request)
+        return play(found[(self._played[key] - 1) % len(found)], request)
 
-    def _play(self, exchange: Exchange, request: Request) -> Reply:
-        if exchange.error:
-            failed = exchange.error
-            error = ModelError(failed.message, status=failed.status, outage=failed.outage)
-            error.add_note(REPLAYED)
-            raise error
-        saved = deepcopy(exchange.reply)
-        assert saved is not None
-        if request.on_text:
-            for word in re.findall(r"\S+\s*|\s+", saved.text):
-                request.on_text(word)
-        return Reply(
-            text=saved.text,
-            calls=[ToolCall(**vars(call)) for call in saved.calls],
-            usage=Usage(1, saved.input_tokens, saved.output_tokens, saved.cost, saved.estimated),
-            stop=saved.stop,
-            notes=[*saved.notes, REPLAYED],
-            scores=saved.scores,
-            model=exchange.model,
-        )
-
-    def _exchanges(self) -> list[Exchange]:
-        exchanges = self._file.read()
+    def _mine(self) -> list[Exchange]:
+        """By a setting, one file holds several models: "cheap" must not get what "smart" said."""
+        exchanges, wanted = self._file.read(), self._asked_for
         if not exchanges and self._model is None:
             raise SetupError(
                 f"There is no recording in {self._file.path}. Check the path, or make one with "
                 "RecordedModel(path, model) or AGENTKIT_RECORD."
             )
-        return exchanges
-
-    def _mine(self) -> list[Exchange]:
-        """By a setting, one file holds several models: "cheap" must not get what "smart" said."""
-        wanted = self._asked_for
-        return [
-            each for each in self._exchanges() if not wanted or each.asked_for in (wanted, None)
-        ]
-
-    def _without_keys(self, data: object) -> Any:
-        """Plain JSON with keys blanked out, in case a user or a tool put one in the text."""
-        keys = [setting(name) for name in KEY_VARIABLES]
-        models = self._model.models if isinstance(self._model, FallbackModel) else [self._model]
-        keys += [each.endpoint().key for each in models if isinstance(each, ServiceModel)]
-        text = json.dumps(data, ensure_ascii=False, default=str)
-        for key in keys:
-            if key and len(key) >= 12:  # A shorter one is a stand-in, such as "ollama".
-                text = text.replace(key, "[key]")
-        text = re.sub(r"(?:\b|(?<=\\[nrt]))sk-[\w-]{20,}", "[key]", text)
-        return json.loads(text.encode(errors="replace"), parse_constant=str)
-
-    def _changes(self, new: Request) -> dict[str, tuple[str, str]]:
-        """Each field in which a request differs from the closest one: as it was, and as it is."""
-        asked = self._asked(new)
-
-        def compare(each: Exchange) -> tuple[dict[str, str], dict[str, str]]:
-            request = asked if each.exact else as_recorded(asked, each.request)
-            return (
-                dict(_fields({"model": self._asked_for and each.asked_for, **each.request})),
-                dict(_fields({"model": self._asked_for, **request})),
-            )
-
-        pairs = map(compare, self._exchanges())
-        then, now = min(pairs, key=lambda pair: len(pair[0].items() ^ pair[1].items()))
-        return {
-            name: (then.get(name, "(nothing)"), now.get(name, "(nothing)"))
-            for name in now | then
-            if now.get(name) != then.get(name)
-        }
-
-    def _difference(self, request: Request) -> str:
-        changed = self._changes(request)
-        lines = [
-            f"{self._file.path.name} has no reply to this request. The closest one differs in:"
-        ]
-        for name, (old, new) in list(changed.items())[:4]:
-            start = max(first_difference(old, new) - 40, 0)
-            lines += [
-                f"  {name}",
-                f"    recorded: {_clip(old, start)}",
-                f"    now:      {_clip(new, start)}",
-            ]
-        if len(changed) > 4:
-            lines.append(f"  and {len(changed) - 4} more")
-        return "\n".join([*lines, "Undo the change, or record again."])
+        return [each for each in exchanges if not wanted or each.asked_for in (wanted, None)]
 
 
 def by_setting(path: str, asked_for: str, model: Model | None) -> RecordedModel:
     """The stand-in for an agent's model under `AGENTKIT_RECORD` or `AGENTKIT_REPLAY`."""
     recorded = RecordedModel.__new__(RecordedModel)
-    recorded._file, recorded._played = _shared(path)
+    recorded._file, recorded._played = _shared(Path(path).expanduser().resolve())
     recorded._model, recorded._asked_for = model, asked_for
-    recorded._exchanges()
+    recorded._mine()
     return recorded
 
 
 @cache
-def _shared(path: str) -> tuple[Recording, Counter[str]]:
-    return Recording(Path(path).resolve()), Counter()
+def _shared(path: Path) -> tuple[Recording, Counter[str]]:
+    return Recording(path), Counter()
 
 
-def _describe(request: Request) -> dict[str, Any]:
-    """What decides a reply. Call ids, time-outs and providers' private data do not."""
-    messages = []
-    for message in request.messages:
-        calls = [
-            {"name": c.name, "arguments": c.arguments, "result": c.result} for c in message.calls
-        ]
-        messages.append(_filled(role=message.role, text=message.text, calls=calls))
-    settings = request.settings
-    extra = json.dumps(dict(settings.extra), sort_keys=True, default=str)
-    return _filled(
-        instructions=request.instructions,
-        messages=messages,
-        tools=[vars(tool) for tool in request.tools],
-        output_schema=request.output_schema,
-        temperature=settings.temperature,
-        max_tokens=settings.max_tokens,
-        effort=settings.effort,
-        # Only a hash, because these fields may hold a secret.
-        extra=sha256(extra.encode()).hexdigest()[:16] if settings.extra else None,
-    )
-
-
-def _filled(**fields: object) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value not in (None, "", [])}
-
-
-def _fields(value: object, name: str = "") -> Iterator[tuple[str, str]]:
-    """Nested data as pairs, such as ("messages[0].text", "'Hello'")."""
-    if isinstance(value, dict) and value:
-        for key, item in value.items():
-            yield from _fields(item, f"{name}.{key}".lstrip("."))
-    elif isinstance(value, list) and value:
-        for index, item in enumerate(value):
-            yield from _fields(item, f"{name}[{index}]")
-    elif (name, value) != ("model", None):
-        yield name, repr(value)
+def play(exchange: Exchange, request: Request) -> Reply:
+    """Give a recorded reply, or raise a recorded error."""
+    if failed := exchange.error:
+        error = ModelError(failed.message, status=failed.status, outage=failed.outage)
+        error.add_note(REPLAYED)
+        raise error
+    saved = exchange.model_dump(include={"reply"})["reply"]  # A copy, which a tool may change.
+    if request.on_text:
+        for word in re.findall(r"\S+\s*|\s+", saved["text"]):
+            request.on_text(word)
+    usage = {name: saved.pop(name) for name in vars(Usage()) if name in saved}
+    saved |= {
+        "calls": [ToolCall(**c) for c in saved["calls"]],
+        "notes": [*saved["notes"], REPLAYED],
+    }
+    return Reply(**saved, usage=Usage(1, **usage), model=exchange.model)
 
 
 def first_difference(old: str, new: str) -> int:
@@ -250,9 +134,16 @@ def first_difference(old: str, new: str) -> int:
     return next((i for i in range(len(old)) if old[i] != new[i : i + 1]), len(old))
 
 
-def _clip(text: str, start: int) -> str:
-    return (
-        ("..." if start else "")
-        + text[start : start + 120]
-        + ("..." if text[start + 120 :] else "")
-    )
+def _difference(file: str, changed: dict[str, tuple[str, str]]) -> str:
+    lines = [f"{file} has no reply to this request. The closest one differs in:"]
+    for name, texts in list(changed.items())[:4]:
+        start = max(first_difference(*texts) - 40, 0)
+        old, new = (_clip(text, start, start + 120) for text in texts)
+        lines += [f"  {name}", f"    recorded: {old}", f"    now:      {new}"]
+    if len(changed) > 4:
+        lines.append(f"  and {len(changed) - 4} more")
+    return "\n".join([*lines, "Undo the change, or record again."])
+
+
+def _clip(text: str, start: int, end: int) -> str:
+    return ("..." if start else "") + text[start:end] + ("..." if text[end:] else "")

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError, model_validator
 
 from agentkit.errors import SetupError
 
-FORMAT, VERSION = "agentkit-recording", 1
+FORMAT, VERSION = "agentkit-recording", 2
 REPLAYED = "Replayed from a recording: nothing was sent or spent."
 """The note on every reply that comes out of a recording. The views know one by it."""
 
@@ -35,6 +35,7 @@ class SavedReply(BaseModel):
     stop: Literal["done", "length", "refusal"] = "done"
     input_tokens: int
     output_tokens: int
+    cached_tokens: int = 0
     cost: float | None = None
     estimated: bool = False
     notes: list[str] = []
@@ -59,6 +60,11 @@ class Exchange(BaseModel):
     error: SavedError | None = None
     exact: bool = False
     """Whether only the very same request matches. Without it, see recorded_earlier.py."""
+
+    @property
+    def version(self) -> int:
+        """The first version of the format that can hold this. A file gets no higher one."""
+        return 2 if self.reply and self.reply.cached_tokens else 1
 
     @model_validator(mode="after")
     def _has_one_outcome(self) -> Self:
@@ -93,20 +99,19 @@ class Recording:
         except FileNotFoundError:
             return []
         except OSError as error:
-            raise self._refusal(f"cannot be read: {error.strerror}", "Name another file") from None
+            raise self._refusal(f"cannot be read: {error.strerror}") from None
         return self._cached[1]
 
     def add(self, new: Exchange) -> None:
         """Save an exchange, in place of what an earlier recording got for the same request."""
-        key = json.dumps([new.asked_for, new.request], sort_keys=True)
+        asked = new.asked_for, new.request
+        key = json.dumps(asked, sort_keys=True)
+
+        def stays(old: Exchange) -> bool:
+            return (old.asked_for, old.request) != asked or bool(key in self._added and old.reply)
+
         with self._writing():
-            kept = [
-                old
-                for old in self.read()
-                if (old.asked_for, old.request) != (new.asked_for, new.request)
-                or (key in self._added and old.reply)
-            ]
-            self._write([*kept, new])
+            self._write([*filter(stays, self.read()), new])
             self._added.add(key)
 
     def write(self, exchanges: list[Exchange]) -> None:
@@ -121,11 +126,11 @@ class Recording:
             with FileLock(Path(gettempdir(), f"agentkit-{crc32(bytes(self.path)):x}.lock")):
                 yield
         except OSError as error:
-            problem = f"cannot be written: {error.strerror}"
-            raise self._refusal(problem, "Name another file") from None
+            raise self._refusal(f"cannot be written: {error.strerror}") from None
 
     def _write(self, exchanges: list[Exchange]) -> None:
-        contents = Contents(format=FORMAT, version=VERSION, exchanges=list(exchanges))
+        version = max((each.version for each in exchanges), default=1)
+        contents = Contents(format=FORMAT, version=version, exchanges=list(exchanges))
         text = contents.model_dump_json(indent=2, exclude_defaults=True)
         draft = Path(f"{self.path}.part")  # So that a crash cannot leave half a file.
         draft.write_text(text + "\n", encoding="utf-8", newline="\n")
@@ -140,7 +145,7 @@ class Recording:
         except (ValueError, RecursionError) as error:
             raise self._refusal(f"is damaged or is not a recording ({error})", fix) from None
         if not isinstance(data, dict) or data.get("format") != FORMAT:
-            raise self._refusal("is not an agentkit recording", "Name another file")
+            raise self._refusal("is not an agentkit recording")
         if isinstance(data.get("version"), int) and data["version"] > VERSION:
             problem = f"is a version {data['version']} recording, from a newer agentkit"
             raise self._refusal(problem, "Upgrade agentkit-workshop")
@@ -151,5 +156,5 @@ class Recording:
             where = ".".join(map(str, first["loc"]))
             raise self._refusal(f"is damaged at {where} ({first['msg']})", fix) from None
 
-    def _refusal(self, problem: str, fix: str) -> SetupError:
+    def _refusal(self, problem: str, fix: str = "Name another file") -> SetupError:
         return SetupError(f"{self.path} {problem}. It was left as it is. {fix}.")

@@ -20,6 +20,8 @@ LEGAL_PROPERTY = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 
 def with_schema(request: Request) -> str:
     """Instructions that ask for the output schema, for where the service cannot enforce it."""
+    if not request.output_schema:
+        return request.instructions
     schema = json.dumps(request.output_schema, ensure_ascii=False)
     ask = f"Give your final answer as one JSON object and nothing else. Its JSON Schema: {schema}"
     return f"{request.instructions}\n\n{ask}".lstrip()

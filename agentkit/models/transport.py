@@ -1,12 +1,15 @@
-"""Two ways to send a request through an SDK. Both give plain JSON: a body, or a stream's events."""
+"""Sending a body through an SDK. What comes back is plain JSON: a body, or a stream's events."""
 
+import asyncio
 import json
-from collections.abc import AsyncGenerator, AsyncIterator, Collection, Mapping
+from collections.abc import AsyncGenerator, Collection, Mapping
+from functools import lru_cache
 from typing import Any
 
 import httpx2
 
 from agentkit.errors import SetupError
+from agentkit.models.failures import Unfinished
 from agentkit.models.history import JSON
 
 
@@ -24,50 +27,55 @@ def encode(body: JSON, extra: Mapping[str, Any]) -> bytes:
     return text.encode(errors="replace")  # Half an emoji, from a cut string, becomes "?".
 
 
-async def post_json(client: Any, path: str, sent: bytes, options: JSON, stream_type: Any) -> Any:
-    """For our own clients. This is the cheaper way, because the SDK builds no typed objects."""
-    streaming = {"stream": True, "stream_cls": stream_type} if stream_type else {}
-    return await client.post(path, content=sent, cast_to=object, options=options, **streaming)
+async def post(client: Any, url: str, sent: bytes, seconds: float, stream: bool) -> Any:
+    """Send through a client of ours. The SDK signs in and retries, and builds no typed objects."""
+    options = {"timeout": _timeout(seconds), "security": {"bearer_auth": True}}  # No admin key.
+    response = await client.post(
+        url, content=sent, cast_to=httpx2.Response, options=options, stream=stream
+    )
+    return _events_in(response) if stream else response.json()
 
 
-async def call_create(
-    resource: Any, sent: bytes, arguments: Collection[str], timeout: httpx2.Timeout
+async def create(
+    client: Any, resource: Any, sent: bytes, seconds: float, known: Collection[str]
 ) -> Any:
-    """For a user's client. Cloud clients and instrumenters do their work on the way from `create`.
+    """Send through a user's client. Clouds and monitors do their work on the way from `create`.
 
-    `arguments` names the fields that `create` is known to take.
+    `known` names the fields that `create` is sure to take.
     """
     extra = json.loads(sent)
-    named = {name: extra.pop(name) for name in arguments if name in extra}
-    answer = await resource.create(**named, extra_body=extra or None, timeout=timeout)
-    return answer if named.get("stream") else _plain(answer)
+    named = {name: extra.pop(name) for name in known if name in extra}
+    # Between its tries, a client sleeps for as long as a service tells it to.
+    async with asyncio.timeout(seconds and seconds * (getattr(client, "max_retries", 2) + 1)):
+        answer = await resource.create(**named, extra_body=extra or None, timeout=_timeout(seconds))
+    return _events_from(answer) if named.get("stream") else _plain(answer)
 
 
-async def events_of(stream: Any) -> AsyncGenerator[JSON]:
-    """The events of an SDK's stream, which is closed afterwards."""
-    _skip_blank_frames(stream)
+async def _events_in(response: httpx2.Response) -> AsyncGenerator[Any]:
+    response.headers["content-type"] = "text/event-stream"  # Not every server says so.
+    try:
+        async for frame in httpx2.EventSource(response, max_event_size=None):
+            # Gateways send blank frames to keep a connection open.
+            if frame.data.strip() not in ("", "[DONE]") and isinstance(event := frame.json(), dict):
+                if event.get("error"):
+                    raise Unfinished(event)
+                yield event
+    finally:
+        await response.aclose()
+
+
+async def _events_from(stream: Any) -> AsyncGenerator[Any]:
     try:
         async for event in stream:
-            if isinstance(plain := _plain(event), dict):
-                yield plain
-    finally:  # An instrumenter may have put a generator in the stream's place.
+            yield _plain(event)
+    finally:  # A monitor may have put a generator in the stream's place.
         await (stream.close() if hasattr(stream, "close") else stream.aclose())
-
-
-def _skip_blank_frames(stream: Any) -> None:
-    """Gateways send blank frames to keep a connection open, and the SDKs read them as JSON.
-
-    The SDKs have no public place to filter frames.
-    """
-    if frames := getattr(stream, "_iter_events", None):
-
-        async def filled() -> AsyncIterator[Any]:
-            async for frame in frames():
-                if frame.data.strip():
-                    yield frame
-
-        stream._iter_events = filled
 
 
 def _plain(value: Any) -> Any:
     return value.to_dict(mode="json", warnings=False) if hasattr(value, "to_dict") else value
+
+
+@lru_cache(maxsize=64)  # These are slow to make.
+def _timeout(seconds: float) -> httpx2.Timeout:
+    return httpx2.Timeout(seconds, connect=min(seconds or 5, 5))

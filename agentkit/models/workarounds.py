@@ -6,9 +6,10 @@ request and send it again. Each workaround is tried once, and noted in the trace
 """
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
+from typing import Any, NamedTuple
 
 from agentkit.models.history import JSON
 from agentkit.models.protocol import Request
@@ -20,50 +21,62 @@ UNSUPPORTED = (
 )
 """Ways to say that a model lacks a feature. A value that is merely wrong stays an error."""
 MISSING = r"missing|passed back|required"
+INVALID = r"invalid\b|corrupt|different conversation|not be verified"
+SIGNED = "signature|thinking|encrypted"
+FORMAT = (
+    r"(response|output|text|output_config)[ ._]format|json_schema|output_config:|"
+    r"schema is too complex|compiled grammar"
+)
 
 
-@dataclass(frozen=True)
-class Workaround:
+class Workaround(NamedTuple):
     """One change, to the request or to the body that is made from it."""
 
+    note: str
     subject: str
     complaint: str
     """It applies if both of these patterns are found in what the service said."""
-    note: str
-    change_request: Callable[[Request], Request] = lambda request: request
-    change_body: Callable[[JSON], None] = lambda body: None
+    request: Callable[[Request], Request] = lambda request: request
+    body: Callable[[JSON], object] = lambda body: None
+    lasts: bool = True
+    """Whether later requests need it too."""
+
+    def answers(self, said: str) -> bool:
+        """Whether this may help with what a service said."""
+        return all(re.search(pattern, said, re.I) for pattern in (self.subject, self.complaint))
 
 
-def _without_temperature(request: Request) -> Request:
-    return replace(request, settings=replace(request.settings, temperature=None))
+@lru_cache(maxsize=1024)
+def remembered(*situation: object) -> list[Workaround]:
+    """The workarounds that have helped in this situation. The caller adds to the list."""
+    return []
 
 
-def _without_effort(request: Request) -> Request:
-    return replace(request, settings=replace(request.settings, effort=None))
+def _set(**settings: Any) -> Callable[[Request], Request]:
+    return lambda request: replace(request, settings=replace(request.settings, **settings))
+
+
+def _private(change: Callable[[JSON], JSON | None]) -> Callable[[Request], Request]:
+    return lambda request: replace(
+        request, messages=[replace(m, private=change(m.private or {})) for m in request.messages]
+    )
 
 
 def _schema_in_instructions(request: Request) -> Request:
-    if not request.output_schema:
-        return request
     return replace(request, instructions=with_schema(request), output_schema=None)
-
-
-def _without_private(request: Request) -> Request:
-    return replace(request, messages=[replace(each, private=None) for each in request.messages])
-
-
-def _private_only_while_unchanged(request: Request) -> Request:
-    """With no origin, private data lasts only as long as its stamp. See `expire_private`."""
-    messages = [
-        replace(each, private=each.private and each.private | {"origin": None})
-        for each in request.messages
-    ]
-    return replace(request, messages=messages)
 
 
 def _rename_max_tokens(body: JSON) -> None:
     if "messages" in body:
         body["max_completion_tokens"] = body.pop("max_tokens")
+
+
+def _unmark(body: JSON) -> None:
+    messages = body.get("messages") or body["input"]
+    blocks = [b for m in messages if isinstance(m.get("content"), list) for b in m["content"]]
+    for each in (body, *blocks, *(body.get("system") or body["tools"] or ())):
+        each.pop("cache_control", None)
+        each.pop("prompt_cache_breakpoint", None)
 
 
 def _stand_in_reasoning(body: JSON) -> None:
@@ -82,64 +95,43 @@ def _stand_in_signatures(body: JSON) -> None:
 
 WORKAROUNDS = [
     Workaround(
+        "max_tokens was sent as max_completion_tokens",
         "max_tokens",
         "max_completion_tokens",
-        "max_tokens was sent as max_completion_tokens",
-        change_body=_rename_max_tokens,
+        body=_rename_max_tokens,
     ),
-    Workaround("temperature", UNSUPPORTED, "temperature was left out", _without_temperature),
-    Workaround("effort|output_config:", UNSUPPORTED, "effort was left out", _without_effort),
+    Workaround("temperature was left out", "temperature", UNSUPPORTED, _set(temperature=None)),
+    Workaround("effort was left out", "effort|output_config:", UNSUPPORTED, _set(effort=None)),
+    Workaround("Cache markers were left out", "cach", UNSUPPORTED, body=_unmark),
     Workaround(
-        r"(response|output|text|output_config)[ ._]format|json_schema|output_config:",
-        UNSUPPORTED,
         "The output schema was sent only in the instructions",
+        FORMAT,
+        f"{UNSUPPORTED}|too complex|too large",
         _schema_in_instructions,
     ),
     Workaround(
+        "stream_options was left out",
         "stream_options|include_usage",
         UNSUPPORTED,
-        "stream_options was left out",
-        change_body=lambda body: body.update(stream_options=None),
+        body=lambda body: body.pop("stream_options", None),
     ),
     Workaround(
+        "The reply was not streamed",
         r"\bstream(ing)?\b",
         UNSUPPORTED,
-        "The reply was not streamed",
         lambda request: replace(request, on_text=None),
     ),
-    Workaround("property keys", "pattern", "Some parameters were given aliases", with_aliases),
+    Workaround("Some parameters were given aliases", "property keys", "pattern", with_aliases),
+    Workaround("Blank reasoning was added", "reasoning_content", MISSING, body=_stand_in_reasoning),
+    Workaround("Calls got a signature", "thought.signature", MISSING, body=_stand_in_signatures),
     Workaround(
-        "reasoning_content",
-        MISSING,
-        "Messages with no reasoning got a blank one",
-        change_body=_stand_in_reasoning,
-    ),
-    Workaround(
-        "thought.signature",
-        MISSING,
-        "Calls with no thought signature got a stand-in",
-        change_body=_stand_in_signatures,
-    ),
-    Workaround(
-        "signature|thinking|encrypted",
-        r"invalid\b|corrupt|different conversation|not be verified",
         "Reasoning from before a handoff or a trim was left out",
-        _private_only_while_unchanged,
+        SIGNED,
+        INVALID,
+        _private(lambda private: private | {"origin": None}),  # See `expire_private`.
     ),
+    Workaround("All reasoning was left out", SIGNED, INVALID, _private(lambda _: {}), lasts=False),
     Workaround(
-        "messages", UNSUPPORTED, "The server's own fields were not sent back", _without_private
+        "The server's fields were left out", "messages", UNSUPPORTED, _private(lambda _: {})
     ),
 ]
-
-
-def suggested_by(complaint: str) -> Iterator[Workaround]:
-    """The workarounds that may answer what a service said."""
-    for each in WORKAROUNDS:
-        if all(re.search(text, complaint, re.I) for text in (each.subject, each.complaint)):
-            yield each
-
-
-@lru_cache(maxsize=1024)
-def remembered(*situation: object) -> list[Workaround]:
-    """The workarounds that have helped in this situation. The caller adds to the list."""
-    return []

@@ -6,6 +6,10 @@ from collections.abc import Callable
 from agentkit.system.env import setting
 
 KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "AGENTKIT_API_KEY", "OLLAMA_API_KEY")
+CLIENT_SECRETS = (
+    *("api_key", "auth_token", "access_token", "_azure_ad_token"),
+    *("aws_access_key", "aws_secret_key", "aws_session_token"),
+)
 SHORTEST_KEY = 12
 """Anything shorter is a placeholder, such as "ollama", that ordinary text may hold."""
 KEY_SHAPE = r"""(?x)
@@ -28,11 +32,17 @@ def remember(key: object) -> None:
         _given.add(key)
 
 
-def redactor() -> Callable[[str], str]:
+def remember_client(client: object) -> None:
+    """Note what an SDK's client signs in with."""
+    for name in CLIENT_SECRETS:
+        remember(getattr(client, name, None))
+
+
+def redactor(*also: str) -> Callable[[str], str]:
     """A function that writes "[key]" for each key in a text. Make one for many texts."""
     for name in KEY_VARIABLES:
         remember(setting(name))
-    keys, shape = tuple(_given), re.compile(KEY_SHAPE, re.ASCII)
+    keys, shape = (*_given, *filter(None, also)), re.compile(KEY_SHAPE, re.ASCII)
 
     def without_keys(text: str) -> str:
         # The longest first, because one key may be the start of another.
@@ -43,6 +53,6 @@ def redactor() -> Callable[[str], str]:
     return without_keys
 
 
-def redact(text: str) -> str:
-    """The text with "[key]" for each key that is in use, or that has a provider's shape."""
-    return redactor()(text)
+def redact(text: str, *also: str) -> str:
+    """The text with "[key]" for each key: one in use, one in `also`, or one by its shape."""
+    return redactor(*also)(text)

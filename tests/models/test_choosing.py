@@ -1,5 +1,8 @@
 """From a string and the settings to a model, its settings and its price."""
 
+import subprocess
+import sys
+
 import genai_prices
 import pytest
 
@@ -135,3 +138,12 @@ def test_a_local_or_unknown_model_has_no_price(configured, spec):
 def test_many_short_requests_are_not_estimated_as_one_long_one():
     one = estimate_cost(Usage(1, 1000, 100), "openai:smart")
     assert estimate_cost(Usage(500, 500_000, 50_000), "openai:smart") == pytest.approx(500 * one)
+
+
+@pytest.mark.parametrize("missing", ["numpy", "onnxruntime"])
+def test_with_no_model_and_no_practice_extra_a_run_names_three_ways_on(missing):
+    program = f"import sys; sys.modules[{missing!r}] = None; import agentkit; "
+    program += "agentkit.Agent('a').run('Hi')"
+    said = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+    for words in ("SetupError: No LLM is chosen", "OPENAI_API_KEY", "[local]", "[practice]"):
+        assert words in said

@@ -8,8 +8,10 @@ import pytest
 from agentkit import (
     Agent,
     AnthropicModel,
+    FallbackModel,
     ModelError,
     OpenAIModel,
+    ScriptedModel,
     Settings,
     SetupError,
     evaluate_routing,
@@ -178,3 +180,74 @@ def test_a_tenant_with_an_empty_key_is_not_served_on_yours(configured, adapter):
     with pytest.raises(SetupError, match="Set api_key="):
         ask(adapter("cheap", api_key=""))
     assert configured.requests == []
+
+
+def limit(error_code):
+    error = {"type": "rate_limit_error", "message": "No.", "details": {"error_code": error_code}}
+    return Status(429, body={"type": "error", "error": error})
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        limit("enforced_spend_limit_reached"),
+        limit("contract_spend_limit_reached"),
+        Status(400, "You have reached your specified API usage limits."),
+        Status(400, "You have reached your specified workspace API usage limits."),
+    ],
+)
+def test_a_spend_limit_is_no_outage_and_is_asked_once(server, reply, on_text):
+    server.respond = lambda seen: reply
+    error = failure(server.model("anthropic"), on_text=on_text)
+    assert "raise its limit" in str(error)
+    assert (error.outage, error.status, len(server.requests)) == (False, reply.code, 1)
+
+
+@pytest.mark.parametrize(
+    ("reply", "timeout"),
+    [
+        (Status(429, retry_after=3600), 600),
+        (Status(529, retry_after=50), 2),
+        (Status(429, retry_after="inf"), 2),
+        (Status(503, retry_after="Fri, 01 Jan 2100 00:00:00 GMT"), 2),
+        (Status(429, retry_after=50_000, wait_header="retry-after-ms"), 2),
+    ],
+)
+def test_a_long_wait_is_left_to_the_caller(server, model, reply, timeout):
+    server.script(reply)
+    error = failure(model, settings=Settings(timeout=timeout))
+    assert (error.outage, error.status, len(server.requests)) == (True, reply.code, 1)
+    assert error.retry_after >= 50
+
+
+def failed_replies(code):
+    """Each way in which OpenAI reports an error with this code."""
+    error = {"code": code, "message": "Not this."}
+    failed = {"status": "failed", "error": error, "output": []}
+    return [
+        (Raw(failed), None),
+        (Status(400, body={"error": error}), None),
+        (Status(403, body={"error": error}), len),
+        (Status(200, body={"type": "response.failed", "response": failed}, in_stream=True), len),
+        (Status(200, body={"type": "error", **error}, in_stream=True), len),
+        (Status(200, body={"type": "error", "error": error}, in_stream=True), len),
+    ]
+
+
+@pytest.mark.parametrize("code", ["invalid_prompt", "bio_policy", "misalignment_policy_violation"])
+def test_a_prompt_that_openai_declines_never_goes_to_the_backup(server, code):
+    for reply, listens in failed_replies(code):
+        backup = ScriptedModel(["Sure."])
+        agent = Agent("a", model=FallbackModel(server.script(reply).model(), backup))
+        with pytest.raises(ModelError, match=f"declined.*Not this.*{code}") as caught:
+            agent.run("Hi", on_event=listens and (lambda event: None))
+        assert (caught.value.outage, backup.requests) == (False, [])
+
+
+@pytest.mark.parametrize(
+    ("code", "outage"),
+    [("server_error", True), ("rate_limit_exceeded", True), ("context_length_exceeded", False)],
+)
+def test_a_reply_that_fails_is_an_outage_only_if_the_request_was_sound(server, code, outage):
+    for reply, on_text in failed_replies(code)[3:]:
+        assert failure(server.script(reply).model(), on_text=on_text).outage == outage

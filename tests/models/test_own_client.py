@@ -5,8 +5,22 @@ import asyncio
 import anthropic
 import openai
 import pytest
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from agentkit import Agent, AnthropicModel, ModelError, OpenAIModel, Request, Settings, SetupError
+from agentkit import (
+    Agent,
+    AnthropicModel,
+    FallbackModel,
+    ModelError,
+    OpenAIModel,
+    Request,
+    ScriptedModel,
+    Settings,
+    SetupError,
+)
+from agentkit.integrations.otel import instrument, uninstrument
 from agentkit.models.compatible import CompatibleModel
 from tests.servers import KEY, Call, Say, Status
 
@@ -61,7 +75,7 @@ def ping() -> str:
 )
 def test_a_cloud_client_runs_a_tool_loop_at_its_own_address(server, cloud, streamed):
     client, model, path = cloud(server.url)
-    server.script(Say(calls=[Call("ping")], think=True), Say("Done.", blank_frames=True))
+    server.script(Say(calls=[Call("ping")], think=True), "Done.")
     settings = Settings(extra={"metadata": {"user_id": "7"}})
     agent = Agent("a", tools=[ping], model=model, settings=settings)
     result = closing(client, agent.run_async("Hi", on_event=(lambda e: None) if streamed else None))
@@ -114,3 +128,32 @@ def test_a_client_that_cannot_sign_in_says_why(server):
 def test_the_other_providers_client_is_refused(server):
     with pytest.raises(SetupError, match="AsyncAnthropic"):
         AnthropicModel("cheap", client=azure(server.url)[0])
+
+
+def test_a_client_that_is_told_to_wait_an_hour_gives_way_to_the_backup(server):
+    client, model, _ = vertex(server.url)
+    server.script(Status(429, retry_after=3600))
+    either = FallbackModel(model, ScriptedModel(["Backup."]))
+    assert (
+        closing(client, either.respond(Request(settings=Settings(timeout=0.1)))).text == "Backup."
+    )
+
+
+@pytest.mark.parametrize("is_instrumented", [True, False])
+def test_tokens_are_in_one_span_and_not_in_two(server, is_instrumented, on_event):
+    spans, provider = InMemorySpanExporter(), TracerProvider()
+    provider.add_span_processor(SimpleSpanProcessor(spans))
+    client = anthropic.AsyncAnthropic(
+        api_key=KEY, base_url=server.url, open_telemetry={"tracer_provider": provider}
+    )
+    agent = Agent("a", model=AnthropicModel("cheap", client=client))
+    if is_instrumented:
+        instrument(provider)
+    try:
+        closing(client, agent.run_async("Hi", on_event=on_event))
+    finally:
+        uninstrument()
+    counts = [
+        each.attributes.get("gen_ai.usage.input_tokens") for each in spans.get_finished_spans()
+    ]
+    assert list(filter(None, counts)) == [100]

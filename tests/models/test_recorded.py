@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -185,7 +187,7 @@ def test_a_version_1_recording_still_replays_however_an_editor_saved_it(tmp_path
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer agentkit"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "newer agentkit"),
         (lambda text: json.dumps({"cells": []}), "not an agentkit recording"),
         (lambda text: "My notes", "not a recording"),
         (lambda text: text[:-40], "damaged"),
@@ -199,3 +201,28 @@ def test_a_newer_foreign_or_damaged_file_is_refused_and_untouched(server, tmp_pa
         with pytest.raises(SetupError, match=cause):
             RecordedModel(file, model)
     assert file.read_text(encoding="utf-8") == text
+
+
+def test_text_that_only_begins_like_a_key_replays_unchanged(path):
+    slug = "sk-learn-pipeline-tutorial-2030"
+    ask(RecordedModel(path, ScriptedModel([f"Read {slug}."])), user(slug))
+    assert ask(RecordedModel(path), user(slug)).text == f"Read {slug}."
+    with pytest.raises(SetupError, match="2031"):
+        ask(RecordedModel(path), user(slug.replace("2030", "2031")))
+
+
+def test_a_recording_in_which_such_text_was_saved_as_a_key_still_replays(path):
+    ask(RecordedModel(path, ScriptedModel(["Found."])), user("Find [key]."))
+    assert ask(RecordedModel(path), user("Find sk-learn-pipeline-tutorial-2030.")).text == "Found."
+
+
+def test_a_replay_loads_no_http_library_and_an_import_no_catalog(path):
+    ask(RecordedModel(path, ScriptedModel(["Hello."])))
+    program = f"""
+import os, sys, agentkit
+print([n for n in ("catalog", "fallback", "service") if "agentkit.models." + n in sys.modules])
+os.environ["AGENTKIT_REPLAY"] = {str(path)!r}
+print(agentkit.Agent("a", model="openai").run("Hi").text, "httpx2" in sys.modules)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout.split() == ["[]", "Hello.", "False"], done.stderr

@@ -6,7 +6,8 @@ import pytest
 
 from agentkit import Agent, ModelError, Settings
 from agentkit.models.choose import get_model
-from tests.models.asking import ask
+from tests.models.asking import ask, said, user
+from tests.servers import Say
 from tests.servers.dialects import Lacks, invalid
 
 CITY = {"type": "object", "properties": {"city": {"type": "string"}}}
@@ -96,3 +97,20 @@ def test_a_workaround_that_does_not_help_is_tried_once_and_forgotten(server):
         with pytest.raises(ModelError, match="not supported"):
             ask(server.model("compatible"), settings=Settings(temperature=0))
     assert ["temperature" in seen.body for seen in server.requests] == [True, False] * 2
+
+
+@pytest.mark.parametrize(
+    "said", ["Schema is too complex for compilation.", "The compiled grammar is too large."]
+)
+def test_a_schema_that_anthropic_cannot_compile_goes_in_the_instructions(server, said, on_text):
+    server.dialect = Lacks("json_schema", said)
+    ask(server.model("anthropic"), output_schema=CITY, on_text=on_text)
+    assert json.dumps(CITY) in server.requests[1].instructions
+
+
+def test_reasoning_that_is_refused_is_left_out_of_that_request_only(server):
+    model = server.script(Say("Hm.", think=True)).model("anthropic")
+    history = [user("Hi"), said(ask(model)), user("More")]
+    server.script(invalid("This thinking block is bound to a different conversation."))
+    ask(model, *history), ask(model, *history)
+    assert ["signed-" in str(seen.body) for seen in server.requests[1:]] == [True, False, True]

@@ -35,6 +35,9 @@ class Say:
     tokens: tuple | None = (100, 20)
     """Input and output, or `None` for a server that does not count."""
     cached: int = 0
+    written: int = 0
+    written_for_an_hour: int = 0
+    """These three are parts of the input: read from the cache, and written to it."""
     cut_after: int | None = None
     """Send only this many events of a stream, and then end it as `cut_by` says."""
     cut_by: str = "drop"
@@ -60,6 +63,7 @@ class Status:
     message: str = "Something went wrong."
     retry_after: float = 0.001
     """Short by default, so that the SDK's retries don't slow a test."""
+    wait_header: str = "retry-after"
     body: object = None
     """The whole body, in place of one that holds `message`."""
     in_stream: bool = False
@@ -127,7 +131,10 @@ def responses(say, request):
             "input_tokens": say.tokens[0],
             "output_tokens": say.tokens[1],
             "total_tokens": sum(say.tokens),
-            "input_tokens_details": {"cached_tokens": say.cached, "cache_write_tokens": 0},
+            "input_tokens_details": {
+                "cached_tokens": say.cached,
+                "cache_write_tokens": say.written,
+            },
             "output_tokens_details": {"reasoning_tokens": 0},
         },
     }
@@ -171,10 +178,14 @@ def messages(say, request):
     done = "tool_use" if say.calls else "end_turn"
     reason = {"done": done, "length": "max_tokens"}.get(say.stop, say.stop)
     usage = say.tokens and {
-        "input_tokens": say.tokens[0] - say.cached,
+        "input_tokens": say.tokens[0] - say.cached - say.written - say.written_for_an_hour,
         "output_tokens": say.tokens[1],
         "cache_read_input_tokens": say.cached or None,
-        "cache_creation_input_tokens": None,
+        "cache_creation_input_tokens": say.written + say.written_for_an_hour or None,
+        "cache_creation": {
+            "ephemeral_5m_input_tokens": say.written,
+            "ephemeral_1h_input_tokens": say.written_for_an_hour,
+        },
     }
     ending = {"stop_reason": reason, "stop_details": say.stop_details}
     head = {"id": f"msg_{next(_numbers)}", "type": "message", "role": "assistant"}
@@ -217,6 +228,7 @@ def chat(say, request):
         "prompt_tokens": say.tokens[0],
         "completion_tokens": say.tokens[1],
         "total_tokens": sum(say.tokens) + say.tokens_only_in_total,
+        "prompt_tokens_details": {"cached_tokens": say.cached},
     }
     head = {"id": f"chatcmpl-{next(_numbers)}", "created": 0, "model": request["model"]}
 

@@ -29,8 +29,26 @@ def problems(protocol, body):
 
 def signature(body, messages):
     """Thinking is bound to the model, the system prompt, the tools and every earlier message."""
-    bound = [body["model"], body.get("system"), body.get("tools"), messages]
+    bound = unmarked([body["model"], body.get("system"), body.get("tools"), messages])
     return "signed-" + hashlib.sha256(json.dumps(bound, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def unmarked(value):
+    """A value without its cache markers, which are no part of what a model reads."""
+    if isinstance(value, dict):
+        markers = ("cache_control", "prompt_cache_breakpoint")
+        return {key: unmarked(item) for key, item in value.items() if key not in markers}
+    return [unmarked(item) for item in value] if isinstance(value, list) else value
+
+
+def anthropic_blocks(body):
+    """The prompt in the order in which it is cached. A marker at the top is on the last block."""
+    blocks = list(body.get("tools", ()))
+    for content in (body.get("system", []), *(each["content"] for each in body["messages"])):
+        blocks += [{"type": "text", "text": content}] if isinstance(content, str) else content
+    if "cache_control" in body:
+        blocks[-1] = blocks[-1] | {"cache_control": body["cache_control"]}
+    return blocks
 
 
 def sealed(model, id):
@@ -98,6 +116,8 @@ def _responses(body):
         yield "reasoning.effort is not supported"
     if effort in ("none", "minimal") and re.search(r"6\.[12]-sol|astra", body["model"]):
         yield f"effort {effort} is not supported"
+    if unmarked(items) != items and not re.match(r"gpt-(5\.6|6)", body["model"]):
+        yield "prompt_cache_breakpoint is not supported on this model"
     if body.get("max_output_tokens", 16) < 16:
         yield "max_output_tokens is below 16"
     if not items:
@@ -141,6 +161,10 @@ def _messages(body):
         yield "unknown effort"
     if "format" in config:
         yield from _closed(config["format"]["schema"])
+    markers = [each["cache_control"] for each in anthropic_blocks(body) if "cache_control" in each]
+    lives = [marker.get("ttl", "5m") for marker in markers]
+    if len(lives) > 4 or lives != sorted(lives):
+        yield "at most four cache markers are allowed, and 1h must come before 5m"
     if body["max_tokens"] < 1:
         yield "max_tokens is below 1"
     if messages[0]["role"] != "user" or messages[-1]["role"] != "user":

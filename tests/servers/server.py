@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from tests.servers.cache import PromptCache
 from tests.servers.dialects import Dialect
 from tests.servers.replies import SPELL, Call, Hang, Raw, Say, Status
 from tests.servers.rules import problems
@@ -49,7 +50,9 @@ class Seen:
     @property
     def instructions(self):
         inline = "".join(text for role, text in self.said if role in ("system", "developer"))
-        return self.body.get("instructions") or self.body.get("system") or inline
+        system = self.body.get("system") or ""
+        system = system if isinstance(system, str) else "".join(block["text"] for block in system)
+        return self.body.get("instructions") or system or inline
 
     @property
     def tools(self):
@@ -111,9 +114,10 @@ def use_first_tool(seen):
 
 
 class Server:
-    def __init__(self, respond=lambda seen: "ok", *, delay=0, keep=True, dialect=None):
+    def __init__(self, respond=lambda seen: "ok", *, delay=0, keep=True, dialect=None, cache=False):
         self.respond, self.delay, self.keep = respond, delay, keep
         self.dialect = dialect or Dialect()
+        self.cache = PromptCache() if cache else None
         self.objections = []
         """The errors that the dialect sent. A client may learn from those, so they fail no test."""
         self.requests = []
@@ -185,6 +189,8 @@ class Server:
         found = problems(seen.protocol, seen.body)
         if seen.headers.get("content-type") != "application/json":
             found.append("the body is not declared as JSON")
+        if "cache_control" in seen.body and any(re.fullmatch(p, seen.path) for p in MODEL_IN_PATH):
+            found.append("cache_control: Extra inputs are not permitted")
         if found:
             self.rejected.append(found)
             return Status(400, "; ".join(found))
@@ -199,6 +205,8 @@ class Server:
             return Status(400, repr(error))
         await asyncio.sleep(self.delay)
         reply = Say(reply) if isinstance(reply, str) else reply
+        if self.cache and isinstance(reply, Say):
+            reply = self.cache.bill(reply, seen)
         return self.dialect.dress(reply, seen.body) if isinstance(reply, Say) else reply
 
     async def _send(self, reply, seen, reader, writer):
@@ -207,7 +215,7 @@ class Server:
         elif isinstance(reply, Status) and reply.in_stream and seen.body.get("stream"):
             await self._stream(Say(), [reply.body], reader, writer)
         elif isinstance(reply, Status):
-            headers = f"retry-after: {reply.retry_after}\r\n"
+            headers = f"{reply.wait_header}: {reply.retry_after}\r\n"
             writer.write(_whole(reply.code, reply.body or _error(reply.message), extra=headers))
         elif isinstance(reply, Raw):
             writer.write(_whole(200, reply.body, reply.content_type))

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from agentkit.models.history import JSON, Call, repair_history
 from agentkit.models.protocol import Request, ToolSchema
-from agentkit.models.service import with_schema
+from agentkit.models.schemas import with_schema
 
 MARKERS = "<|start_of_role|><|end_of_role|><|end_of_text|><|tool_call|>"
 MAX_CALLS = 5
