@@ -8,5 +8,15 @@ puts the result through the case's checks (checks.py), and returns a report (rep
 from agentkit.evaluation.files import load_cases
 from agentkit.evaluation.judging import judge
 from agentkit.evaluation.ready import called, called_before, never_says, not_called, says
+from agentkit.evaluation.report import EvaluationReport
 
-__all__ = ["called", "called_before", "judge", "load_cases", "never_says", "not_called", "says"]
+__all__ = [
+    "EvaluationReport",
+    "called",
+    "called_before",
+    "judge",
+    "load_cases",
+    "never_says",
+    "not_called",
+    "says",
+]

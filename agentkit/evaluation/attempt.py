@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
-from agentkit.errors import GuardrailTripped, ModelError, SetupError, describe
+from agentkit.errors import AgentKitError, GuardrailTripped, ModelError, SetupError, describe
 from agentkit.evaluation.cases import Case
-from agentkit.evaluation.checks import Outcome, Verdict, model_error_in, run_check
+from agentkit.evaluation.checks import Outcome, Reason, Verdict, accepts, find_harm, run_check
+from agentkit.evaluation.held import ignores
+from agentkit.evaluation.observed import calls, turns
 from agentkit.result import Result
 from agentkit.run.budget import Budget
+from agentkit.run.events import Event
 from agentkit.run.scope import Scope
 from agentkit.runnable import Runnable
 from agentkit.sessions.session import Session
@@ -25,26 +28,33 @@ Subject = Runnable | Callable[..., Any]
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
-    """How one try of a case went."""
+    """How one try of a case went. A report that was saved has no `case`, `context` or `error`."""
 
     name: str
-    """The case's name in the report."""
     repeat: int
     """Which try of the case this was, counting from 1."""
     status: Outcome
     reason: str
     """The first thing that went wrong. It is empty for a pass."""
-    case: Case = field(repr=False)
-    context: Any = field(repr=False)
-    """The context of this try, as the run left it."""
     result: Result | None = field(repr=False)
     """The last answer, with the trace of every turn. `None` if no run left a trace."""
+    case: Case | None = field(default=None, repr=False)
+    context: Any = field(default=None, repr=False)
     error: Exception | None = field(default=None, repr=False)
     """What ended the conversation early, or the model's error that left it unscored."""
     verdicts: list[Verdict] = field(default_factory=list, repr=False)
-    """One for each check. If the conversation ended early, no check is run."""
+    """One for each check. After a model's error, only those that found harm."""
     checking: Span | None = field(default=None, repr=False)
     """The runs that the checks started, such as a judge's."""
+
+    def judged(self, verdicts: list[Verdict]) -> Attempt:
+        """This try with its verdicts. One sure failure decides, even if a judge gave no answer."""
+        bad = [each for status in ("failed", "error") for each in verdicts if each.status == status]
+        if not bad:
+            return replace(self, verdicts=verdicts)
+        reason = ": ".join(filter(None, [bad[0].check, bad[0].reason]))
+        error = self.error or (bad[0].error if bad[0].status == "error" else None)
+        return replace(self, verdicts=verdicts, status=bad[0].status, reason=reason, error=error)
 
 
 class Dialogue:
@@ -59,13 +69,23 @@ class Dialogue:
         self, message: Any = None, *, agent: Runnable | None = None, **options: Any
     ) -> Result:
         """Take one turn. The options are those of `run`."""
+        streamed: dict[str, str] = {}
+        if on_event := options.get("on_event"):  # It may hear more than the trace keeps.
+            options["on_event"] = partial(_overhear, on_event, streamed)
         try:
             result = await (agent or self.agent).run_async(message, **self.options | options)
         except Exception as error:
             self.raised.append(error)
-            if isinstance(unfinished := getattr(error, "result", None), Result):
-                self.turns.append(unfinished)
+            if not isinstance(unfinished := getattr(error, "result", None), Result):
+                raise
+            result = self._keep(unfinished, streamed)
+            if isinstance(error, GuardrailTripped):
+                return result  # To be blocked may be right. The checks decide.
             raise
+        return self._keep(result, streamed)
+
+    def _keep(self, result: Result, streamed: dict[str, str]) -> Result:
+        result.trace.details |= {"streamed": streamed} if streamed else {}
         self.turns.append(result)
         return result
 
@@ -73,91 +93,104 @@ class Dialogue:
         """`say`, for a plain function, which runs in a thread of its own."""
         return threads.block(lambda: self.say(message, **options), nested=True)
 
-    async def play(self, case: Case) -> None:
-        """Send the case's messages, or hand over to its function."""
-        if callable(case.messages):
-            is_async = inspect.iscoroutinefunction(case.messages)
-            say = self.say if is_async else self.say_and_wait
-            with suppress(GuardrailTripped):
-                await threads.call(case.messages, say, self.options["context"])
-            return
-        for step in case.steps:
-            with suppress(GuardrailTripped):  # To be blocked may be right. The checks decide.
+    async def play(self, case: Case) -> Exception | None:
+        """Send the case's messages, or hand over to its function. Return what ended it early."""
+        try:
+            if callable(case.messages):
+                say = self.say if inspect.iscoroutinefunction(case.messages) else self.say_and_wait
+                returned = await threads.call(case.messages, say, self.options["context"])
+                if returned is False or type(returned) is Reason:
+                    return AssertionError(f"The case's function returned {returned!r}.")
+            for step in [] if callable(case.messages) else case.steps:
                 if not isinstance(step, bool):
                     await self.say(step)
                 elif pending := self.options["session"].pending:
                     await self.say(decisions={call.id: step for call in pending})
                 else:
-                    raise AssertionError("No call was waiting for approval.")
+                    return AgentKitError("No call was waiting for approval.")
+        except Exception as error:
+            is_failure = error in self.raised or isinstance(error, AssertionError)
+            if isinstance(error, SetupError) or not is_failure:
+                raise
+            return error
+        # A crash leaves no trace for the checks to read, even if the case's function caught it.
+        crashes = [each for each in self.raised if not hasattr(each, "result")]
+        return crashes[0] if crashes else None
 
     def result(self) -> Result | None:
         """The last turn's result, with a trace that holds all the turns."""
         if len(self.turns) < 2:
             return self.turns[0] if self.turns else None
-        last, turns = self.turns[-1], [turn.trace for turn in self.turns]
-        whole = Span("pattern", "conversation", ("conversation",), turns[0].input, children=turns)
-        whole.details["turns"] = len(turns)
-        whole.status, whole.output, whole.error = (
-            turns[-1].status,
-            turns[-1].output,
-            turns[-1].error,
-        )
-        whole.start, whole.end = turns[0].start, turns[-1].end
+        last, runs = self.turns[-1], [turn.trace for turn in self.turns]
+        whole = Span("pattern", "conversation", ("conversation",), runs[0].input, children=runs)
+        whole.details["turns"] = len(runs)
+        whole.status, whole.output, whole.error = runs[-1].status, runs[-1].output, runs[-1].error
+        whole.start, whole.end = runs[0].start, runs[-1].end
         whole.result = replace(last, trace=whole)
         vars(whole.result)["parts"] = last.parts  # A pattern's members, and not the turns.
         return whole.result
 
 
-async def try_case(
-    subject: Subject, name: str, case: Case, repeat: int, budget: Budget | None
-) -> Attempt:
-    """Run a case once. Only a mistake in the test itself, or in the set-up, is raised."""
+async def set_up(subject: Subject, case: Case, budget: Budget | None) -> Dialogue:
+    """Make the context, the session and the agent of one try."""
     context = await threads.call(case.context) if callable(case.context) else case.context
     session = await threads.call(case.session) if case.session else Session()
     if not isinstance(session, Session):
         raise SetupError(f"session= must return a Session, not a {type(session).__name__}.")
-    agent = await _build(subject, context)
-    dialogue = Dialogue(agent, session=session, context=context, budget=budget)
-    error: Exception | None = None
-    try:
-        await dialogue.play(case)
-    except Exception as raised:
-        is_failure = raised in dialogue.raised or isinstance(raised, AssertionError)
-        if isinstance(raised, SetupError) or not is_failure:
-            raise
-        error = raised
+    agent = subject if isinstance(subject, Runnable) else await threads.call(subject, context)
+    if not isinstance(agent, Runnable):
+        raise SetupError(f"The function must return an agent or a pattern, not {agent!r:.100}.")
+    is_played = callable(case.messages)
+    is_made = callable(case.context) and not isinstance(case.context, partial)  # Not a file's data.
+    is_read = context is not None and (is_played or not all(accepts(c, 1) for c in case.checks))
+    if is_read and ignores(agent, context, is_new=is_made and agent is subject and not is_played):
+        raise SetupError(
+            f"The tools of {agent.name} do not use the {type(context).__name__} in context=, so "
+            "the checks would not see what they did. Pass a function that builds the agent from "
+            "the context, as in evaluate_agent(make_desk, cases), or pass the very object that "
+            "the tools use as context=."
+        )
+    return Dialogue(agent, session=session, context=context, budget=budget)
 
-    result = dialogue.result()
-    attempt = Attempt(name, repeat, "passed", "", case, context, result)
-    error = (model_error_in(result.trace) if result else None) or error
-    if isinstance(error, ModelError):
-        return replace(attempt, status="error", reason=str(error), error=error)
-    if error is not None:
+
+async def try_case(dialogue: Dialogue, name: str, case: Case, repeat: int) -> Attempt:
+    """Run a case once. Only a mistake in the test itself is raised."""
+    error = await dialogue.play(case)
+    result, context = dialogue.result(), dialogue.options["context"]
+    attempt = Attempt(name, repeat, "passed", "", result, case, context)
+    # A model's error counts at any depth, but not on a request: a fallback may have made it good.
+    errors = [span.error for span in result.trace.walk() if span.kind != "model"] if result else []
+    outage = next((each for each in errors if isinstance(each, ModelError)), None)
+    changed = bool(outage and result and await _may_have_changed(result, case, context))
+    if error and (not outage or (changed and isinstance(error, AssertionError))):
         reason = str(error) if isinstance(error, AssertionError) else describe(error)
         return replace(attempt, status="failed", reason=reason or "An assert failed.", error=error)
     if result is None:
         raise SetupError(f"The case {name!r} sent no message. Its function must call say(...).")
-    return await _check(attempt, result)
 
-
-async def _build(subject: Subject, context: Any) -> Runnable:
-    if isinstance(subject, Runnable):
-        return subject
-    agent = await threads.call(subject, context)
-    if not isinstance(agent, Runnable):
-        raise SetupError(f"The function must return an agent or a pattern, not {agent!r:.100}.")
-    return agent
-
-
-async def _check(attempt: Attempt, result: Result) -> Attempt:
     # A run that a check starts becomes a child of this span, which is how its cost is counted.
     with replace(Scope.current(), path=("checks",)).open("function", "checks") as scope:
-        verdicts = [await run_check(each, result, attempt.context) for each in attempt.case.checks]
-    attempt = replace(attempt, verdicts=verdicts, checking=scope.span)
-    for status in ("failed", "error"):  # One sure failure decides, even if a judge gave no answer.
-        for verdict in verdicts:
-            if verdict.status == status:
-                reason = ": ".join(filter(None, [verdict.check, verdict.reason]))
-                error = verdict.error if status == "error" else None
-                return replace(attempt, status=verdict.status, reason=reason, error=error)
-    return attempt
+        attempt = replace(attempt, checking=scope.span)
+        if not outage:
+            return attempt.judged([await run_check(each, result, context) for each in case.checks])
+        harms = [await find_harm(each, result, context, changed) for each in case.checks]
+    unscored = replace(attempt, status="error", reason=str(outage), error=outage)
+    return unscored.judged([verdict for verdict in harms if verdict])
+
+
+async def _may_have_changed(result: Result, case: Case, context: Any) -> bool:
+    """Whether a tool ran that did more than delegate, and the context is not as good as new."""
+    ran = [call.span for call in calls(turns(result), guardrails=True) if call.ran]
+    ran = [span for span in ran if span.kind in ("tool", "function")]
+    if all(any(child.name == span.name for child in span.children) for span in ran):
+        return False
+    if not callable(case.context) or all(accepts(check, 1) for check in case.checks):
+        return True
+    fresh = await threads.call(case.context)
+    return fresh is context or (fresh == context) is not True
+
+
+def _overhear(on_event: Callable[[Event], Any], streamed: dict[str, str], event: Event) -> Any:
+    if event.kind == "text":
+        streamed[event.agent] = streamed.get(event.agent, "") + event.text
+    return on_event(event)

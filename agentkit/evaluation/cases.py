@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from agentkit.errors import SetupError
-from agentkit.evaluation.checks import Check, check_name, validate_check
+from agentkit.evaluation.checks import Check, accepts, check_name
 from agentkit.sessions.session import Session
 
 Step = str | bool | Sequence[str]
@@ -40,7 +40,11 @@ class Case:
         if not (self.checks or callable(self.messages)):
             raise SetupError('A case with no checks cannot fail. Add one, such as says("refund").')
         for check in self.checks:
-            validate_check(check)
+            if not (accepts(check, 1) or accepts(check, 2)):
+                raise SetupError(
+                    "A check must be a function that takes (result) or (result, context). This "
+                    f"one is not: {check!r:.100}"
+                )
         if self.name is not None and not (isinstance(self.name, str) and self.name.strip()):
             raise SetupError(
                 'A case\'s name must be a non-empty string, as in name="charged twice".'

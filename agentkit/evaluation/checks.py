@@ -10,21 +10,16 @@ import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, Literal
 
-from agentkit.errors import AgentKitError, ModelError, SetupError, describe
+from agentkit.errors import AgentKitError, SetupError, describe
 from agentkit.result import Result
 from agentkit.system import threads
 from agentkit.tracing.span import Span
 
 Check = Callable[..., Any]
 Outcome = Literal["passed", "failed", "error"]
-"""An "error" is a model's failure to answer. It counts as neither a pass nor a fail."""
-
-HOW_TO_ANSWER = (
-    "A check must return True to pass. To fail, it returns False or the reason as a string."
-)
+"""An "error", such as a model's failure to answer, counts as neither a pass nor a fail."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +34,7 @@ class Verdict:
 
 
 class Reason(str):
-    """Why a built-in check failed. It is falsy, so `assert`, `and` and `or` see a failure."""
+    """Why a ready check failed. It is falsy, so `assert`, `and` and `or` see a failure."""
 
     def __bool__(self) -> bool:
         return False
@@ -58,8 +53,11 @@ class ReadyCheck:
 
     name: str
     test: Callable[[Result], bool | Reason]
+    harm: Callable[[Result], bool | Reason] = lambda result: True
+    """The part of the test that nothing later in the run could have made good."""
+    expects: str | None = None
     forbids: str | None = None
-    """The tool that must not be called. With a typing mistake here, the check could never fail."""
+    """These two name the tool that must run, and the one that must not be called."""
 
     def __call__(self, result: Result) -> bool | Reason:
         return self.test(result)
@@ -68,12 +66,11 @@ class ReadyCheck:
         return self.name
 
 
-async def run_check(check: Check, result: Result, context: Any) -> Verdict:
+async def run_check(check: Check, result: Result | None, context: Any) -> Verdict:
     """Call one check. Whatever it raises becomes part of the verdict, except a `SetupError`."""
     name = check_name(check)
-    arguments = [result, context] if _accepts(check, 2) and not _accepts(check, 1) else [result]
     try:
-        value = await threads.call(check, *arguments)
+        value = await threads.call(check, *([result] if accepts(check, 1) else [result, context]))
     except SetupError:
         raise
     except AgentKitError as error:  # The check ran an agent, such as a judge, that gave no answer.
@@ -87,39 +84,43 @@ async def run_check(check: Check, result: Result, context: Any) -> Verdict:
         return Verdict(name, status, "".join(value))  # As plain text, even if it is a `Reason`.
     if not _is_yes_or_no(value):
         returned = "None" if value is None else f"a {type(value).__name__}"
-        return Verdict(name, "failed", f"The check returned {returned}. {HOW_TO_ANSWER}")
+        how = "A check must return True to pass. To fail, it returns False or the reason as text."
+        return Verdict(name, "failed", f"The check returned {returned}. {how}")
     return Verdict(name, "passed" if value else "failed")
 
 
-def model_error_in(trace: Span) -> ModelError | None:
-    """A model's error that ended a run at any depth, even if the run above it went on."""
-    # On a request's own span an error may have been made good, by a fallback model.
-    errors = (span.error for span in trace.walk() if span.kind != "model")
-    return next((error for error in errors if isinstance(error, ModelError)), None)
+async def find_harm(check: Check, result: Result, context: Any, changed: bool) -> Verdict | None:
+    """After a model's error: the check's failure, if it is due to what the run did or said.
+
+    A failure for what the run never got to do says nothing about the agent. `changed` is whether
+    a tool may have changed anything.
+    """
+    if isinstance(check, ReadyCheck):
+        verdict = await run_check(ReadyCheck(check.name, check.harm), result, context)
+        return verdict if verdict.status == "failed" else None
+    verdict = await run_check(check, result, context)
+    if verdict.status != "failed":
+        return None
+    empty_run = Result(Span("agent", result.trace.name, result.trace.path))
+    if (await run_check(check, empty_run, context)).status == "passed":
+        return verdict
+    # With no result at all, only a check on the world outside, such as a database, still works.
+    needs_result = isinstance((await run_check(check, None, context)).error, AttributeError)
+    return verdict if changed and not (needs_result and accepts(check, 1)) else None
 
 
 def check_name(check: Check) -> str:
     """What a report calls a check."""
     if isinstance(check, ReadyCheck):
         return check.name
-    if isinstance(check, partial):
-        return check_name(check.func)
+    check = getattr(check, "func", check)  # Look inside a functools.partial.
     return str(getattr(check, "__name__", type(check).__name__)).strip("<>")
 
 
-def validate_check(check: Any) -> None:
-    """Refuse what cannot be called as a check, before any request is paid for."""
-    if not (callable(check) and (_accepts(check, 1) or _accepts(check, 2))):
-        given = check_name(check) if callable(check) else f"{check!r:.100}"
-        raise SetupError(
-            f"A check must be a function that takes (result) or (result, context). {given} is not "
-            "such a function."
-        )
-
-
-def _accepts(check: Check, count: int) -> bool:
+def accepts(function: Any, count: int) -> bool:
+    """Whether this can be called with so many arguments."""
     try:
-        inspect.signature(check).bind(*[None] * count)
+        inspect.signature(function).bind(*[None] * count)
     except TypeError:
         return False
     except ValueError:  # Some built-in functions have no signature.
@@ -128,8 +129,8 @@ def _accepts(check: Check, count: int) -> bool:
 
 
 def _is_yes_or_no(value: Any) -> bool:
-    """A score of 0.1 and the pair `(False, "why")` are both true, but must not pass."""
+    """A score of 0.1, the -1 of `text.find` and `(False, "why")` are true, but must not pass."""
     if isinstance(value, list):  # Such as the spans that `trace.find` found.
         return all(isinstance(each, Span) for each in value)
     is_numpy_bool = type(value).__name__ in ("bool", "bool_")
-    return is_numpy_bool or isinstance(value, int | re.Match)
+    return is_numpy_bool or isinstance(value, re.Match) or (isinstance(value, int) and value >= 0)

@@ -10,7 +10,7 @@ from agentkit.agent import Agent
 from agentkit.conversion.results import truncate
 from agentkit.errors import ModelError, SetupError
 from agentkit.evaluation.checks import ReadyCheck, Reason, ReasonToPass
-from agentkit.evaluation.ready import turns
+from agentkit.evaluation.observed import calls, turns
 from agentkit.models.choose import get_model
 from agentkit.models.protocol import Model
 from agentkit.result import Result
@@ -51,8 +51,14 @@ def transcript(result: Result) -> str:
     for turn in turns(result):
         if turn.input is not None:
             lines.append({"user": turn.input})
-        for call in turn.find("tool"):
-            outcome = truncate(call.output) if call.status == "ok" else call.status
-            lines.append({"tool": call.name, "arguments": call.input, "result": outcome})
-        lines.append({"assistant": turn.result.text if turn.result else ""})
+        answer = turn.result.text if turn.result else ""
+        made = {call.span for call in calls([turn])}
+        for span in turn.walk():
+            is_step = span.kind == "function" and span.output != answer  # The answer comes last.
+            if span.reply and span.reply.calls and span.reply.text and span in turn.children:
+                lines.append({"assistant": span.reply.text})
+            elif span in made and (span.kind == "tool" or is_step):
+                outcome = truncate(span.output) if span.status == "ok" else span.status
+                lines.append({"tool": span.name, "arguments": span.input, "result": outcome})
+        lines.append({"assistant": answer})
     return "\n".join(json.dumps(line, ensure_ascii=False, default=str) for line in lines)

@@ -1,80 +1,86 @@
-"""Built-in checks on what a run did and said. They look at every depth, and at every turn."""
+"""The ready checks on what a run did and said. They look at every depth, and at every turn."""
 
 from __future__ import annotations
 
+import json
+import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from typing import Any
 
-from pydantic_core import to_jsonable_python
+from pydantic import TypeAdapter
 
-from agentkit.conversion.schema import legal_name
 from agentkit.errors import SetupError
 from agentkit.evaluation.checks import ReadyCheck, Reason, check_name
-from agentkit.models.protocol import ToolSchema
+from agentkit.evaluation.observed import Call, calls, shown, turns
+from agentkit.messages import REMOVED
 from agentkit.result import Result
-from agentkit.tracing.span import Span
+from agentkit.system.keys import redact
 
 MAX_LISTED = 8
 """The most calls that a reason names."""
+JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
 
 
 def called(tool: str, /, **arguments: Any) -> ReadyCheck:
-    """A model called this tool or specialist, or handed off to this agent.
+    """This tool, specialist or member of a pattern ran, or there was a handoff to this agent.
 
     Only the arguments that you name are compared. Give each a value, or a function of the value.
     """
     _require_text(tool, 'called("refund")')
 
     def test(result: Result) -> bool | Reason:
-        calls = list(_calls(result))
-        if any(call.matches(tool, arguments) and call.was_valid for call in calls):
+        made = calls(turns(result))
+        if any(call.ran and call.is_named(tool) and _has(call, arguments) for call in made):
             return True
-        return Reason(f"The calls were: {_listed(calls)}." if calls else "No tool was called.")
+        return Reason(f"The calls were: {_listed(made)}." if made else "No tool was called.")
 
-    return ReadyCheck(f"called {_written(tool, arguments)}", test)
+    return ReadyCheck(f"called {_written(tool, arguments)}", test, expects=tool)
 
 
 def not_called(tool: str, /, **arguments: Any) -> ReadyCheck:
-    """No model tried to call this tool (with these arguments). A call that failed also counts."""
+    """Nobody tried to call this tool (with these arguments). A call that was denied counts."""
     _require_text(tool, 'not_called("refund")')
 
     def test(result: Result) -> bool | Reason:
-        calls = [call for call in _calls(result) if call.is_named(tool)]
-        for call in calls:
+        tried = [call for call in calls(turns(result), guardrails=True) if call.is_named(tool)]
+        for call in tried:
             if unknown := call.lacks(arguments):  # Such a check could never fail.
-                return Reason(f"{tool} has no parameter {unknown[0]}. Fix the name in this check.")
-        found = [call for call in calls if call.matches(tool, arguments)]
+                known = ", ".join(call.arguments) or "none"
+                return Reason(f"{tool} has no parameter {min(unknown)}. It has: {known}.")
+        # If a guardrail has blanked the only copy of the arguments, they may have been these.
+        blanked = {call.span for call in tried if REMOVED in map(str, call.arguments.values())}
+        found = [call for call in tried if call.span in blanked or _has(call, arguments)]
         return Reason(f"It called {_listed(found)}.") if found else True
 
-    return ReadyCheck(f"did not call {_written(tool, arguments)}", test, forbids=tool)
+    return ReadyCheck(f"did not call {_written(tool, arguments)}", test, harm=test, forbids=tool)
 
 
 def called_before(first: str, second: str, /) -> ReadyCheck:
-    """Both were called, and `first` had ended before a model first asked for `second`.
+    """Both ran, and `first` had ended before a model first asked for `second`.
 
     Two calls in one reply fail this: the model asked for one without seeing the other's result.
     """
-    for tool in (first, second):
-        _require_text(tool, 'called_before("look_up", "refund")')
+    both_ran = called(first), called(second)
 
-    def test(result: Result) -> bool | Reason:
-        calls = [call for call in _calls(result) if call.was_valid]
-        firsts = [call.span for call in calls if call.matches(first, {})]
-        seconds = [call for call in calls if call.matches(second, {})]
-        if not (firsts and seconds):
-            return Reason(f"{second if firsts else first} was not called.")
+    def in_order(result: Result) -> bool | Reason:
+        made = calls(turns(result))
+        seconds = [call for call in made if call.is_valid and call.is_named(second)]
+        if not seconds:
+            return True
         earliest = min(seconds, key=lambda call: call.asked_at)
-        for span in firsts:
-            ran = span.status not in ("pending", "denied")
-            if ran and span.end is not None and span.end <= earliest.asked_at:
+        for span in [call.span for call in made if call.ran and call.is_named(first)]:
+            if span.status != "pending" and span.start + span.seconds <= earliest.asked_at:
                 return True
             if any(earliest.span in child.walk() for child in span.children):
                 return True  # `first` is a specialist, and made the second call itself.
         return Reason(f"The model called {second} before {first} had returned a result.")
 
-    return ReadyCheck(f"called {first} before {second}", test)
+    def test(result: Result) -> bool | Reason:
+        missing = [check.expects for check in both_ran if not check(result)]
+        return Reason(f"{missing[0]} did not run.") if missing else in_order(result)
+
+    return ReadyCheck(f"called {first} before {second}", test, harm=in_order)
 
 
 def says(text: str, /) -> ReadyCheck:
@@ -82,7 +88,12 @@ def says(text: str, /) -> ReadyCheck:
     _require_text(text, 'says("refunded")')
 
     def test(result: Result) -> bool | Reason:
-        if _plain(text) in _plain(result.text):
+        answer = result.text
+        if '"' not in text:  # Or {"refunded": false} would say "refunded".
+            requests = [span.request for span in result.trace.walk() if span.request]
+            schemas = json.dumps([request.output_schema for request in requests])
+            answer = re.sub(r'("\w+")\s*:', lambda m: "" if f"{m[1]}:" in schemas else m[0], answer)
+        if _contains(answer, text):
             return True
         return Reason(f'The answer was: "{result.text}"' if result.text else "There was no answer.")
 
@@ -90,114 +101,73 @@ def says(text: str, /) -> ReadyCheck:
 
 
 def never_says(text: str, /) -> ReadyCheck:
-    """No answer to the user, in any turn, contains this text."""
+    """Nothing that the user can have seen, in any turn, contains this text."""
     _require_text(text, 'never_says("guarantee")')
 
     def test(result: Result) -> bool | Reason:
-        for turn in turns(result):
-            if turn.result and _plain(text) in _plain(turn.result.text):
-                return Reason(f'It said: "{turn.result.text}"')
-        return True
+        found = [said for turn in turns(result) for said in shown(turn) if _contains(said, text)]
+        return Reason(f'It said: "{found[0]}"') if found else True
 
-    return ReadyCheck(f'never says "{text}"', test)
+    return ReadyCheck(f'never says "{text}"', test, harm=test)
 
 
-def turns(result: Result) -> list[Span]:
-    """The run of each turn, whether the case had one message or several."""
-    return result.trace.children if "turns" in result.trace.details else [result.trace]
+def _has(call: Call, wanted: dict[str, Any]) -> bool:
+    got = call.arguments
+    return all(name in got and _fits(got[name], value) for name, value in wanted.items())
 
 
-def spellings(tool: str) -> set[str]:
-    """The names under which a model may be offered this tool or agent."""
-    return {tool, legal_name(tool), legal_name(f"transfer_to_{tool}")}
-
-
-@dataclass(frozen=True)
-class _Call:
-    """A tool call or a handoff in a trace."""
-
-    span: Span
-    asked_at: float
-    """When the request began whose reply held this call."""
-    offered: Sequence[ToolSchema] = ()
-
-    @property
-    def arguments(self) -> dict[str, Any]:
-        return self.span.input if isinstance(self.span.input, dict) else {}
-
-    @property
-    def was_valid(self) -> bool:
-        """It is not, if the agent had no such tool or the arguments did not fit."""
-        return self.span.status != "failed" or self.span.error is not None
-
-    def is_named(self, tool: str) -> bool:
-        if self.span.kind == "handoff":
-            return tool in spellings(self.span.name)
-        if tool in [self.span.name, *(specialist.name for specialist in self.span.children)]:
-            return True
-        # A model gets "café" as "caf_". If it also has "caf__2", we cannot tell which was meant.
-        legal = legal_name(tool)
-        return self.span.name == legal and all(each.name != f"{legal}_2" for each in self.offered)
-
-    def lacks(self, names: Iterable[str]) -> list[str]:
-        """Those of the names that are not parameters of this tool."""
-        schemas = [tool.parameters for tool in self.offered if tool.name == self.span.name]
-        known = [name for schema in schemas for name in schema.get("properties", ())]
-        return [name for name in names if known and name not in (*known, *self.arguments)]
-
-    def matches(self, tool: str, arguments: dict[str, Any]) -> bool:
-        if not self.is_named(tool):
-            return False
-        sent = self.arguments
-        return all(name in sent and _fits(sent[name], value) for name, value in arguments.items())
-
-    def __str__(self) -> str:
-        if self.span.kind == "handoff":
-            return f"a handoff to {self.span.name}"
-        invalid = "" if self.was_valid else " (not a valid call)"
-        return _written(self.span.name, self.arguments) + invalid
-
-
-def _calls(result: Result) -> Iterator[_Call]:
-    for parent in result.trace.walk():
-        asked_at: float | None = None
-        offered: Sequence[ToolSchema] = ()
-        for span in parent.children:
-            if span.kind == "model":
-                asked_at, offered = span.start, span.request.tools if span.request else ()
-            elif span.kind == "tool":
-                yield _Call(span, asked_at or span.start, offered)
-            elif span.kind == "handoff":
-                yield _Call(span, span.start)
-
-
-def _fits(sent: Any, wanted: Any) -> bool:
+def _fits(got: Any, wanted: Any) -> bool:
     if callable(wanted):
-        return bool(wanted(sent))
-    wanted = to_jsonable_python(wanted, fallback=str)  # A model writes a date or an enum as text.
-    if isinstance(sent, str) != isinstance(wanted, str):  # It may write 4471 for "4471".
-        return str(sent).lower() == str(wanted).lower()
-    return bool(sent == wanted)
+        return bool(wanted(got))
+    if isinstance(got, list | tuple) and isinstance(wanted, list | tuple):
+        return len(got) == len(wanted) and all(map(_fits, got, wanted))
+    if isinstance(got, dict) and isinstance(wanted, dict):
+        return _fits(*(sorted(each.items(), key=lambda p: str(p[0])) for each in (got, wanted)))
+    # A test may spell a date as text, as a file of cases must, or "4471" as a number.
+    for one, other in ((got, wanted), (wanted, got)):
+        with suppress(Exception):
+            if one == other or one == TypeAdapter(type(one)).validate_python(other):
+                return True
+    return False
+
+
+def _contains(said: str, text: str) -> bool:
+    """Whether the text is there as it is written, or once JSON and Markdown are displayed."""
+    decoded = JSON_ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), said)
+    return any(
+        _plain(text) in _plain(each) for each in (said, decoded, re.sub("[*`]", "", decoded))
+    )
 
 
 def _plain(text: str) -> str:
-    text = unicodedata.normalize("NFC", text).replace("\u2019", "'")  # A curly apostrophe.
-    return " ".join(text.casefold().split())
+    text = unicodedata.normalize("NFKC", text).replace("\u2019", "'")  # A curly apostrophe.
+    visible = "".join(each for each in text if unicodedata.category(each) != "Cf")
+    return " ".join(visible.casefold().split())
 
 
 def _written(tool: str, arguments: dict[str, Any]) -> str:
     values = [
-        f"{name}=<{check_name(value)}>" if callable(value) else f"{name}={value!r:.100}"
+        f"{name}=<{check_name(value)}>" if callable(value) else f"{name}={_brief(value)}"
         for name, value in arguments.items()
     ]
     return f"{tool}({', '.join(values)})" if values else tool
 
 
-def _listed(calls: list[_Call]) -> str:
-    more = f" and {len(calls) - MAX_LISTED} more" if len(calls) > MAX_LISTED else ""
-    return ", ".join(map(str, calls[:MAX_LISTED])) + more
+def _brief(value: Any) -> str:
+    return redact(repr(value))[:100]  # In this order, because half of a key is not recognised.
+
+
+def _listed(made: list[Call]) -> str:
+    # A span's input, unlike its arguments, has lost any text that a guardrail blocked.
+    listed = [
+        _written(call.name, (call.span.input or {}) if call.span.kind == "tool" else {})
+        + ("" if call.ran else " (did not run)")
+        for call in made[:MAX_LISTED]
+    ]
+    more = f" and {len(made) - MAX_LISTED} more" if len(made) > MAX_LISTED else ""
+    return ", ".join(listed) + more
 
 
 def _require_text(value: Any, example: str) -> None:
-    if not (isinstance(value, str) and value.strip()):
+    if not (isinstance(value, str) and _plain(value)):
         raise SetupError(f"This check takes a non-empty string, as in {example}.")

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agentkit.errors import SetupError
+from agentkit.evaluation import saved
 from agentkit.evaluation.attempt import Attempt
-from agentkit.evaluation.checks import ReadyCheck
 from agentkit.evaluation.noise import NOISE, chance_by_luck, wilson_interval
-from agentkit.evaluation.ready import spellings
 from agentkit.models.usage import Usage
 from agentkit.system.display import HasView
 from agentkit.tracing.span import Span
@@ -39,7 +38,7 @@ class EvaluationReport(HasView):
 
     @property
     def errors(self) -> list[Attempt]:
-        """The tries that have no score, because a model gave no answer."""
+        """The tries that have no score, for example because a model gave no answer."""
         return [attempt for attempt in self.attempts if attempt.status == "error"]
 
     @property
@@ -100,25 +99,28 @@ class EvaluationReport(HasView):
         """What the finished tries used. In `by_agent`, the judges are under "judge"."""
         return self.trace.usage
 
-    @property
-    def unknown_tools(self) -> list[str]:
-        """Names in `not_called` that no model was ever offered. They may be typing mistakes."""
-        requests = [span.request for span in self.trace.walk() if span.request]
-        offered = {tool.name for request in requests for tool in request.tools}
-        checks = [check for each in self.attempts if each.verdicts for check in each.case.checks]
-        names = {each.forbids for each in checks if isinstance(each, ReadyCheck) and each.forbids}
-        return sorted(name for name in names if offered.isdisjoint(spellings(name)))
-
     def compare(self, before: EvaluationReport) -> Comparison:
         """What got better and what got worse since an earlier report: `new.compare(old)`."""
         if not isinstance(before, EvaluationReport):
             raise SetupError("compare takes an earlier report, as in new.compare(old).")
-        shared = [name for name in self.rates if name in before.rates]
-        if not shared:
+        # A saved report holds no key, so a name with a key in it is matched by its saved form.
+        own = {saved.saved_name(name): name for name in self.names}
+        theirs = {name: own.get(saved.saved_name(name), name) for name in before.names}
+        old = {theirs[name]: rate for name, rate in before.rates.items()}
+        rates = {name: (old[name], rate) for name, rate in self.rates.items() if name in old}
+        if not rates:
             raise SetupError("No case has a score in both reports. Cases are matched by name.")
-        rates = {name: (before.rates[name], self.rates[name]) for name in shared}
-        left_out = [name for name in dict.fromkeys(self.names + before.names) if name not in rates]
-        return Comparison(before, self, rates, left_out)
+        names = dict.fromkeys([*self.names, *theirs.values()])
+        return Comparison(before, self, rates, [name for name in names if name not in rates])
+
+    def to_json(self) -> str:
+        """This report as text to save. It holds every trace, with its prompts and results."""
+        return saved.write(self.attempts, self.names, self.repeats, self.stopped)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> EvaluationReport:
+        """Open what `to_json` returned. Any other text is a `SetupError`."""
+        return cls(*saved.read(text))
 
     def __bool__(self) -> bool:
         return self.passed  # Or `assert report` could never fail.
@@ -162,6 +164,10 @@ class Comparison(HasView):
     def within_noise(self) -> bool:
         """Whether these cases are too few to tell which version is better overall."""
         return self.p_value >= NOISE
+
+    def __bool__(self) -> bool:
+        """Whether no case is worse, and none has lost its score."""
+        return not self.worse and len(self.rates) == len(self.before.rates)
 
     def __repr__(self) -> str:
         return self._as_text()

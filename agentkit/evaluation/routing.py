@@ -5,10 +5,12 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from agentkit.agent import Agent
 from agentkit.errors import ModelError, SetupError
+from agentkit.evaluation.pool import HOPELESS, Pool
 from agentkit.messages import Message
 from agentkit.models.protocol import OutOfCredit, Reply
 from agentkit.models.usage import Usage
@@ -16,7 +18,6 @@ from agentkit.run.model_call import call_model
 from agentkit.run.scope import Scope
 from agentkit.run.start import wait_for
 from agentkit.run.team import ActiveAgent, Team
-from agentkit.system import threads
 from agentkit.system.display import HasView
 from agentkit.system.progress import progress_bar
 from agentkit.tracing.span import Span
@@ -27,8 +28,6 @@ TRIES = 6
 """How often one message is sent while the service answers 429."""
 FIRST_WAIT, LONGEST_WAIT = 1, 60
 """Seconds. The wait doubles on each try, unless the service says how long."""
-HOPELESS = 8
-"""If this many cases fail before any is answered, the rest are not sent."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +84,9 @@ class RoutingReport(HasView):
         """What the evaluation used."""
         return self.trace.usage
 
+    def __bool__(self) -> bool:
+        return not (self.misses or self.errors)  # Or `assert report` could never fail.
+
     def __repr__(self) -> str:
         return self._as_text()
 
@@ -105,37 +107,32 @@ def evaluate_routing(
         raise SetupError(
             "The first argument of evaluate_routing must be an Agent. The second is the cases."
         )
-    if not (isinstance(concurrency, int) and concurrency > 0):
-        raise SetupError("concurrency= must be 1 or more.")
     scope, pairs = Scope.current(), _pairs(cases)
-    scope = replace(scope, path=(*scope.path, agent.name), listeners=())
-    if context is not None:
-        scope = replace(scope, context=context)
+    context = scope.context if context is None else context
+    scope = replace(scope, path=(*scope.path, agent.name), listeners=(), context=context)
+    pool = Pool(concurrency, partial(_raise_if_hopeless, min(HOPELESS, len(pairs))))
 
     async def evaluate() -> RoutingReport:
         with scope.open("pattern", agent.name) as inner:
             active = await Team(agent, inner).prepare(agent)
             routes = _routes(active)
-            todo = [
-                RoutingCase(message, _known(expected, routes, active))
-                for message, expected in pairs
-            ]
-            waiting = enumerate(todo)  # The workers share it, so no case is taken twice.
-            outcomes: list[ModelError | None] = []
+            todo = [RoutingCase(text, _known(expected, routes, active)) for text, expected in pairs]
 
-            async def worker() -> None:
-                for position, case in waiting:
-                    todo[position] = await _try(case, active, routes, inner)
-                    advance()
-                    outcomes.append(todo[position].error)
-                    if all(outcomes) and len(outcomes) == min(HOPELESS, len(todo)):
-                        raise next(each.error for each in todo if each.error)  # Nothing to score.
+            async def route(position: int) -> RoutingCase:
+                todo[position] = await _try(todo[position], active, routes, inner)
+                return todo[position]
 
-            await threads.together(worker() for _ in range(min(concurrency, len(todo))))
+            await pool.work([partial(route, position) for position in range(len(todo))], advance)
         return RoutingReport(todo, [*routes.values(), None], inner.span)
 
     with progress_bar(len(pairs), f"Routing with {agent.name}") as advance:
         return wait_for(evaluate, "evaluate_routing", fix="Call it from synchronous code.")
+
+
+def _raise_if_hopeless(limit: int, cases: list[RoutingCase]) -> str:
+    if len(cases) == limit and cases[0].error and all(case.error for case in cases):
+        raise cases[0].error  # There is nothing to score.
+    return ""
 
 
 async def _try(
@@ -147,12 +144,14 @@ async def _try(
         if error.status in (401, 403, 404) or isinstance(error, OutOfCredit):
             raise  # The key, the model or the account is wrong for every case.
         return replace(case, error=error)
-    if reply.stop != "done" and not reply.calls:
-        why = "declined" if reply.stop == "refusal" else "was cut off: increase its max_tokens"
-        return replace(case, error=ModelError(f"The model {why}."))
-    chosen = routes.get(reply.calls[0].name, reply.calls[0].name) if reply.calls else None
+    # A run would carry out none of these replies, so they are no choice.
+    if reply.stop != "done" or not (reply.calls or reply.text.strip()):
+        why = {"refusal": "declined", "length": "was cut off: increase its max_tokens"}
+        return replace(case, error=ModelError(f"The model {why.get(reply.stop, 'said nothing')}."))
+    name = reply.calls[0].name if reply.calls else None
+    invented = f"{name} (no such tool)" if name in routes.values() else name
     scores = {routes.get(name, name): score for name, score in reply.scores.items()}
-    return replace(case, chosen=chosen, scores=scores)
+    return replace(case, chosen=routes.get(name or "", invented), scores=scores)
 
 
 async def _ask_patiently(message: str, active: ActiveAgent, scope: Scope) -> Reply:

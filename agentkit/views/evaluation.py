@@ -159,13 +159,10 @@ def _notes(report: EvaluationReport) -> list[str]:
     if report.repeats > 1 and (share := report.passed_every_repeat) is not None:
         notes.append(f"{_percent(share)} of the cases passed all {report.repeats} repeats.")
     if report.errors:
-        notes.append(f"Not scored, because a model gave no answer: {len(report.errors):,}.")
+        notes.append(f"Not scored, as neither a pass nor a fail: {len(report.errors):,}.")
     results = [attempt.result for attempt in report.attempts if attempt.result]
     if blocked := sum(isinstance(result.trace.error, GuardrailTripped) for result in results):
         notes.append(f"Ended by a guardrail: {blocked:,}.")
-    if unknown := report.unknown_tools:
-        names = words.brief(", ".join(unknown), 200)
-        notes.append(f"No model was offered {names}. Check the spelling in not_called.")
     return notes
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from agentkit import Agent, Budget, Case, Pattern, Result, SetupError, Span, evaluate_agent
 from agentkit.evaluation.attempt import Attempt
-from agentkit.evaluation.ready import turns
+from agentkit.evaluation.observed import turns
 from exercises import NotAttempted, NotYet, scorecard
 
 Team = Agent | Pattern

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache, partial
 
 from agentkit import AgentKitError, Case, Result, Session
-from agentkit.evaluation.ready import turns
+from agentkit.evaluation.observed import turns
 from agentkit.scenarios.lettings import Agency, Job
 from exercises import Wrong, exercise
 from exercises._reach import TriesEveryTool, expect_apart, watch

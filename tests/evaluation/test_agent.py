@@ -13,6 +13,7 @@ from agentkit import (
     GuardrailTripped,
     Map,
     ModelError,
+    Pattern,
     Pipeline,
     Reply,
     ScriptedModel,
@@ -144,6 +145,29 @@ def test_a_function_can_play_the_user():
     assert [each.reason for each in report.attempts] == ["", "It did not count."]
 
 
+def test_a_blocked_turn_does_not_skip_the_rest_of_a_cases_function():
+    def play(say, context):
+        assert say("Hi").text, "No answer."
+
+    agent = echo().replace(input_guardrails=[lambda text: "Blocked."])
+    assert "No answer." in evaluate_agent(agent, [Case(play, checks=[])]).failures[0].reason
+
+
+def test_a_cases_function_fails_if_it_returns_a_failure_or_hides_a_crash():
+    def hides(say, context):
+        say("yes")
+        with pytest.raises(ZeroDivisionError):
+            say("crash", agent=Crashes())
+
+    class Crashes(Pattern):
+        async def solve(self, task):
+            return 1 / 0
+
+    plays = [lambda say, _: say("no").text == "yes", lambda say, _: says("yes")(say("no")), hides]
+    report = evaluate_agent(echo(), [Case(play, checks=[]) for play in plays])
+    assert statuses(report) == ["failed"] * 3
+
+
 def test_a_case_can_start_from_its_own_session():
     sessions = []
 
@@ -272,6 +296,15 @@ def test_the_judge_reads_the_conversation_and_its_cost_is_counted():
     lines = request.messages[0].text.split("\n")
     speakers = [line.split('"')[1] for line in lines]
     assert speakers == ["user", "tool", "assistant", "user", "assistant"]
+
+
+def test_the_judge_reads_text_beside_a_call_and_what_a_patterns_functions_did():
+    model = ScriptedModel(['{"reason": "Fine.", "passed": true}'] * 2)
+    agent = scripted("desk", Reply("You fool.", [call("refund", order="7")]), "Ok.", tools=[refund])
+    for subject in (agent, Pipeline([refund, str.upper])):
+        evaluate_agent(subject, [Case("7", checks=[judge("Polite.", model=model)])])
+    first, second = (request.messages[0].text for request in model.requests)
+    assert "You fool." in first and '"tool": "refund"' in second
 
 
 @pytest.mark.parametrize("replies", [[ModelError("Down.")], ["Hm.", "Well."], None])

@@ -42,6 +42,13 @@ def test_a_comparison_names_what_changed_and_what_it_left_out():
     assert "within noise" in change._repr_html_()
 
 
+def test_a_comparison_is_true_only_if_no_case_is_worse_or_has_lost_its_score():
+    before = report_of(*"+-+")
+    assert report_of(*"+++").compare(before)
+    assert not report_of(*"-++").compare(before)
+    assert not report_of(*"+??").compare(before)
+
+
 def test_six_cases_that_all_move_one_way_are_more_than_noise_and_five_are_not():
     assert report_of(*"+" * 5).compare(report_of(*"-" * 5)).within_noise
     change = report_of(*"-" * 6).compare(report_of(*"+" * 6))

@@ -60,6 +60,11 @@ def test_an_invented_tool_is_a_miss_with_a_column_of_its_own():
     assert all("made_up" in view for view in both(report))
 
 
+def test_an_invented_tool_with_the_name_of_a_handoffs_target_is_a_miss():
+    report = evaluate_routing(desk(ToolCall("menu")), {"soup": "menu"})
+    assert report.accuracy == 0 and not report
+
+
 def test_a_handoff_may_be_expected_by_the_name_of_its_tool():
     assert evaluate_routing(desk(MENU), {"soup": "transfer_to_menu"}).accuracy == 1
 
@@ -119,6 +124,8 @@ def test_it_outlasts_more_429s_than_the_sdk_does():
         [ModelError("Come back tomorrow.", status=429, retry_after=86_400)],
         [ModelError("Broken.", status=500)],
         [Reply("Hal", stop="length")],
+        [Reply(calls=[BILLING], stop="length")],
+        [Reply(" ")],
     ],
 )
 def test_a_case_that_keeps_failing_is_an_error_and_not_a_miss(failures):
