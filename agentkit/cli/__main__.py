@@ -2,4 +2,4 @@
 
 from agentkit.cli import main
 
-main(prog_name="agentkit")
+main()

@@ -6,11 +6,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from agentkit.errors import SetupError
 from agentkit.system.env import setting
+from agentkit.system.origin import needs_extra
+
+with needs_extra("practice"):
+    import huggingface_hub as hub
+    import numpy as np
+    import onnxruntime  # type: ignore[import-untyped]
+    from numpy.typing import NDArray
+    from tokenizers import Tokenizer
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 FILES = ("tokenizer.json", "onnx/model.onnx")  # full precision: the same result on every CPU
@@ -18,35 +23,33 @@ WIDTH = 384
 MAX_TOKENS = 256  # the most that the network was trained to read
 MAX_CHARACTERS = 2000
 
-_loading = threading.RLock()
+_loading = threading.Lock()
 
 
 def is_fetched() -> bool:
-    """Whether the model's files are on this computer. Touches no network."""
-    return _local() is not None
+    """Whether there is nothing to download. Touches no network."""
+    cached = (hub.try_to_load_from_cache(REPOSITORY, name) for name in FILES)
+    return bool(setting("AGENTKIT_PRACTICE_DIR")) or all(isinstance(each, str) for each in cached)
 
 
 def fetch() -> Path:
     """The folder that holds the model, downloaded first if it is not here yet."""
-    with _loading:
-        if folder := _local():
-            return folder
-        if named := setting("AGENTKIT_PRACTICE_DIR"):
-            raise SetupError(
-                f"AGENTKIT_PRACTICE_DIR is {named}, which does not hold {' and '.join(FILES)}. "
-                f"Point it at a copy of {REPOSITORY}, or unset it to download one."
-            )
-        from huggingface_hub import hf_hub_download
-
-        try:
-            paths = [hf_hub_download(REPOSITORY, name) for name in FILES]
-        except Exception as error:  # the hub, its HTTP client and the disk each have their own
-            raise SetupError(
-                f"Could not download the practice model (90 MB): {type(error).__name__}. Connect "
-                "to the internet and run `python -m agentkit.models.practice`, or set "
-                f"AGENTKIT_PRACTICE_DIR to a folder with a copy of {REPOSITORY}."
-            ) from error
-        return Path(paths[0]).parent
+    if named := setting("AGENTKIT_PRACTICE_DIR"):
+        if all(Path(named, name).expanduser().is_file() for name in FILES):
+            return Path(named).expanduser()
+        raise SetupError(
+            f"AGENTKIT_PRACTICE_DIR is {named}, which does not hold {' and '.join(FILES)}. "
+            f"Point it at a copy of {REPOSITORY}, or unset it to download one."
+        )
+    try:
+        paths = [hub.hf_hub_download(REPOSITORY, n, local_files_only=is_fetched()) for n in FILES]
+    except Exception as error:  # the hub, its HTTP client and the disk each have their own
+        raise SetupError(
+            f"Could not download the practice model (90 MB): {type(error).__name__}. Connect "
+            "to the internet and run `python -m agentkit.models.practice`, or set "
+            f"AGENTKIT_PRACTICE_DIR to a folder with a copy of {REPOSITORY}."
+        ) from error
+    return Path(paths[0]).parent
 
 
 def embed(texts: Sequence[str]) -> NDArray[np.float32]:
@@ -60,24 +63,8 @@ def similarity(text: str, others: Sequence[str]) -> list[float]:
     return [round(float(cosine), 4) for cosine in embed(others) @ embed([text])[0]]
 
 
-def _local() -> Path | None:
-    if named := setting("AGENTKIT_PRACTICE_DIR"):
-        folder = Path(named).expanduser()
-    else:
-        from huggingface_hub import try_to_load_from_cache
-
-        cached = try_to_load_from_cache(REPOSITORY, FILES[0])
-        if not isinstance(cached, str):
-            return None
-        folder = Path(cached).parent
-    return folder if all((folder / name).is_file() for name in FILES) else None
-
-
 @lru_cache(maxsize=1)
 def _load() -> tuple[Any, Any]:
-    import onnxruntime  # type: ignore[import-untyped]
-    from tokenizers import Tokenizer
-
     folder = fetch()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # agents run side by side, each in a thread already

@@ -9,8 +9,6 @@ from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from tqdm import tqdm  # type: ignore[import-untyped]
-
 QUIET_SECONDS = 1.0
 """Work that ends sooner than this shows nothing."""
 BLANK = {"text/html": "", "text/plain": ""}
@@ -22,29 +20,25 @@ _own_progress = ContextVar("agentkit_own_progress", default=False)
 def progress_bar(total: int, label: str) -> Iterator[Callable[[], object]]:
     """Show a bar while the block runs. Call what it yields once for each thing done."""
     label = "".join(filter(str.isprintable, label))
-    ipython = _notebook()
-    if not ipython:
-        with tqdm(total=total, desc=label, leave=False, disable=None) as bar:
-            yield bar.update
-        return
+    done = 0
 
-    # Plain output that is updated in place. A widget would be broken once the notebook reopens.
-    def picture(done: int) -> dict[str, Any]:
+    def draw() -> None:
         bar = f'<progress value="{done}" max="{total}" style="width:20em"></progress>'
-        return {"text/html": f"{html.escape(label)} {bar} {done:,} of {total:,}"}
-
-    shown, done = ipython.display.display(picture(0), raw=True, display_id=True), 0
+        count = f"{done:,} of {total:,}"
+        line.draw(f"{label}: {count}", f"{html.escape(label)} {bar} {count}")
 
     def advance() -> None:
         nonlocal done
         done += 1
         if done % (total // 100 + 1) == 0:  # A hundred updates at most: Jupyter limits their rate.
-            shown.update(picture(done), raw=True)
+            draw()
 
+    line = _Line()
+    draw()
     try:
         yield advance
     finally:
-        shown.update(BLANK, raw=True)
+        line.draw("")
 
 
 @contextmanager
@@ -102,7 +96,7 @@ async def working(label: str) -> AsyncIterator[Status]:
 
 
 class _Line:
-    """The one status line of this process. It shows the work that has waited longest."""
+    """A line that is drawn over. `_line` shows the work that has waited longest."""
 
     def __init__(self) -> None:
         self.waiting: list[Status] = []
@@ -110,11 +104,12 @@ class _Line:
         self._cell = ""
         self._output: Any = None
 
-    def draw(self, text: str) -> None:
+    def draw(self, text: str, markup: str = "") -> None:
         if text == self._text:
             return
         if ipython := _notebook():
-            picture = {"text/html": f"<i>{html.escape(text)}</i>"} if text else BLANK
+            # Plain output, updated in place. A widget would be broken once the notebook reopens.
+            picture = {"text/html": markup or f"<i>{html.escape(text)}</i>"} if text else BLANK
             # Not `execution_count`, which stands still under nbval.
             cell = ipython.get_ipython().get_parent()["header"]["msg_id"]
             if text and cell != self._cell:  # One output for a cell, however many requests.

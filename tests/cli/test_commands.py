@@ -4,11 +4,11 @@ from importlib.metadata import PathDistribution
 
 import nbformat
 import pytest
-from click.testing import CliRunner
 from nbformat.sign import NotebookNotary
 
-from agentkit.cli import course, main
+from agentkit.cli import course
 from agentkit.system import origin
+from tests.cli.command import agentkit
 from tests.course.notebooks import cell, shown, write
 
 
@@ -37,10 +37,6 @@ def kit(tmp_path, monkeypatch):
     return kit
 
 
-def agentkit(*arguments):
-    return CliRunner().invoke(main, arguments, catch_exceptions=False)
-
-
 def files_in(folder):
     return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
 
@@ -51,12 +47,15 @@ def files_in(folder):
         (["--help"], 0, "doctor"),
         (["lab", "-h"], 0, "JupyterLab"),
         (["--version"], 0, "version"),
-        (["sample"], 0, "shop  Sells things.\n"),
-        (["nonsense"], 2, "No such command"),
-        (["init"], 2, "Missing argument"),
-        (["init", "kit/.env.example"], 2, "is a file"),
+        (["sample"], 0, "shop              Sells things.\n"),
+        (["nonsense"], 2, "invalid choice"),
+        (["init"], 2, "required: DIR"),
+        (["init", "kit/.env.example"], 1, ".env.example"),
         (["init", "kit/.env.example/below"], 1, ".env.example"),
-        (["sample", "../notebooks", "out"], 2, "Choose from: shop."),
+        (["sample", "../notebooks", "out"], 2, "choose from"),
+        ([], 2, "doctor"),
+        (["local"], 2, "use"),
+        (["init", "out", "--forse"], 2, "--forse"),
         (["lab"], 1, "agentkit init DIR"),
     ],
 )
@@ -88,8 +87,8 @@ def test_a_changed_file_is_overwritten_only_with_force(tmp_path, command, inside
 
     refused = agentkit(*command, "out")
     assert refused.exit_code == 1
-    assert "main.py" in refused.stderr
-    assert "--force" in refused.stderr
+    assert "main.py" in refused.output
+    assert "--force" in refused.output
     assert mine.read_text() == "mine"
     assert not readme.exists()
 
@@ -135,7 +134,15 @@ def test_requirements_point_to_where_the_kit_came_from(tmp_path, monkeypatch, re
 
 
 def test_without_the_lessons_extra_lab_says_how_to_get_it(monkeypatch):
-    monkeypatch.setitem(sys.modules, "jupyterlab", None)
+    monkeypatch.setitem(sys.modules, "jupyterlab.labapp", None)
     result = agentkit("lab", "kit")
     assert result.exit_code == 1
-    assert 'pip install "agentkit-workshop[lessons]' in result.stderr
+    assert 'pip install "agentkit-workshop[lessons]' in result.output
+
+
+@pytest.mark.parametrize("folder", [["kit"], ["kit/notebooks"]])
+def test_lab_passes_its_other_options_on_in_order(monkeypatch, folder):
+    given = []
+    monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", given.extend)
+    assert agentkit("lab", *folder, "--port", "9000", "--no-browser").exit_code == 0
+    assert given[1:4] == ["--port", "9000", "--no-browser"]

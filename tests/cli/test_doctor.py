@@ -3,9 +3,9 @@ import re
 import sys
 
 import pytest
-from click.testing import CliRunner
 
-from agentkit.cli import doctor, main
+from agentkit.cli import checks
+from tests.cli.command import agentkit
 
 KEY = "sk-test-0123456789abcdefghijklmnop"
 
@@ -19,11 +19,11 @@ def env_file(tmp_path, monkeypatch):
 
 @pytest.fixture
 def no_kernel_check(monkeypatch):
-    monkeypatch.delitem(doctor.CHECKS, "Kernel")  # It takes seconds.
+    monkeypatch.delitem(checks.CHECKS, "Kernel")  # It takes seconds.
 
 
 def examine(*options):
-    result = CliRunner().invoke(main, ["doctor", *options], catch_exceptions=False)
+    result = agentkit("doctor", *options)
     assert KEY not in result.output
     failures = dict(re.findall(r"^FAIL  (.+?)  +(.*)", result.output, re.MULTILINE))
     assert result.exit_code == bool(failures)
@@ -84,16 +84,3 @@ def test_a_settings_file_that_notepad_renamed_is_found(env_file, monkeypatch):
     monkeypatch.chdir(env_file.parent)
     env_file.with_name(".env.txt").touch()
     assert "Rename it to .env" in examine()[1][".env"]
-
-
-@pytest.mark.usefixtures("no_kernel_check")
-@pytest.mark.parametrize(
-    ("reason", "fix"),
-    [("DLL load failed", "Visual C++"), ("No module", "a new virtual environment")],
-)
-def test_a_package_that_will_not_load_gets_the_fix_for_its_reason(monkeypatch, reason, fix):
-    def load():
-        raise ImportError(reason)
-
-    monkeypatch.setitem(doctor.CHECKS, "Practice model", load)
-    assert fix in examine()[1]["Practice model"]

@@ -5,6 +5,13 @@ stops that process. client.py talks to it. model.py answers a request, and grani
 granite_prompt.py hold what is particular to the default model.
 """
 
-from agentkit.models.local.model import LocalModel
+from importlib.util import find_spec
+
+from agentkit.system.origin import needs_extra
+
+with needs_extra("local"):
+    if not find_spec("xllamacpp"):  # Only the engine's own process imports it.
+        raise ImportError("No module named 'xllamacpp'")
+    from agentkit.models.local.model import LocalModel
 
 __all__ = ["LocalModel"]

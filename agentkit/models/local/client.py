@@ -3,8 +3,6 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import httpx2
@@ -14,14 +12,22 @@ from agentkit.models.history import JSON
 from agentkit.models.local.engine import CONTEXT, Engine
 
 
-@dataclass(frozen=True)
 class Client:
-    """A connection to the engine, for one request of an agent."""
+    """A connection to the engine, for one request of an agent.
 
-    http: httpx2.AsyncClient
-    timeout: float | None
-    """The seconds of silence to allow, once the engine has begun on our request."""
-    on_status: Callable[[str], None]
+    `timeout` is the seconds of silence to allow, once the engine has begun on our request.
+    """
+
+    def __init__(self, engine: Engine, timeout: float | None, on_status: Callable[[str], None]):
+        self.timeout, self.on_status = timeout, on_status
+        self.http = httpx2.AsyncClient(
+            base_url=engine.url,
+            headers={"Authorization": f"Bearer {engine.key}", "Content-Type": "application/json"},
+            timeout=None,
+            limits=httpx2.Limits(max_keepalive_connections=0),  # The engine closes a used one.
+            trust_env=False,  # A proxy in the environment must not get what is meant for loopback.
+            verify=False,  # This is plain HTTP, and loading certificates would take time.
+        )
 
     async def call(self, path: str, body: JSON | None = None) -> Any:
         """Ask for something that does not wait in the engine's queue."""
@@ -54,22 +60,6 @@ class Client:
                 "keep the processor busy, or wait longer with Settings(timeout=...)."
             ) from None
         return events
-
-
-@asynccontextmanager
-async def connect(
-    engine: Engine, timeout: float | None, on_status: Callable[[str], None]
-) -> AsyncIterator[Client]:
-    """A client for this engine."""
-    async with httpx2.AsyncClient(
-        base_url=engine.url,
-        headers={"Authorization": f"Bearer {engine.key}", "Content-Type": "application/json"},
-        timeout=None,
-        limits=httpx2.Limits(max_keepalive_connections=0),  # The engine closes a used connection.
-        trust_env=False,  # A proxy in the environment must not get what is meant for loopback.
-        verify=False,  # This is plain HTTP, and loading certificates would take time.
-    ) as http:
-        yield Client(http, timeout, on_status)
 
 
 def too_long(tokens: int, context: int = CONTEXT) -> ModelError:

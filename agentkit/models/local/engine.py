@@ -12,22 +12,20 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import sha256
-from importlib.util import find_spec
 from pathlib import Path
 
+import psutil
 from filelock import FileLock, Timeout
 
 from agentkit.errors import SetupError
 from agentkit.models.local import weights
-from agentkit.system.origin import VISUAL_CPP, requirement
+from agentkit.system.origin import VISUAL_CPP
 
 CONTEXT = 8192
 """The most tokens that a prompt and its reply can have together."""
 IDLE_SECONDS = 900.0
 WORKING_MEMORY = 1_000_000_000
 """The bytes that the engine needs besides the weights, most of them for the context."""
-WINDOWS_CRASH = 0xC0000000
-"""On Windows a crash has an exit code from here up. Elsewhere it has a negative one."""
 
 
 @dataclass(frozen=True)
@@ -41,21 +39,9 @@ class Engine:
 
     def memory(self) -> int:
         """The bytes that it takes up now."""
-        import psutil
-
-        try:
+        with suppress(psutil.NoSuchProcess):
             return int(psutil.Process(self.pid).memory_info().rss)
-        except psutil.NoSuchProcess:
-            return 0
-
-
-def check_installed() -> None:
-    """Refuse to go on without the `local` extra."""
-    if not (find_spec("xllamacpp") and find_spec("psutil")):
-        raise SetupError(
-            "The local LLM needs the `local` extra, which is not installed. "
-            f'Run: python -m pip install "{requirement("local")}"'
-        )
+        return 0
 
 
 def find(model: Path) -> Engine | None:
@@ -65,7 +51,7 @@ def find(model: Path) -> Engine | None:
 
 def running() -> list[Engine]:
     """Every engine of this user."""
-    return [engine for note in _notes() if (engine := _read(note))]
+    return [engine for note in _folder().glob("engine-*.json") if (engine := _read(note))]
 
 
 def start(model: Path) -> Engine:
@@ -80,12 +66,6 @@ def start(model: Path) -> Engine:
             f"Could not start the local LLM from {note.parent}: {error.strerror}. "
             "Set AGENTKIT_LOCAL_DIR to a folder that you can write to."
         ) from None
-
-
-def was_stopped(engine: Engine) -> bool:
-    """Whether `stop` ended this engine. A crash or an idle exit leaves its log."""
-    with _starting():
-        return not _note_for(Path(engine.model)).with_suffix(".log").exists()
 
 
 def stop() -> int:
@@ -107,10 +87,6 @@ def _folder() -> Path:
 
 def _starting() -> FileLock:
     return FileLock(_folder() / "starting.lock")
-
-
-def _notes() -> list[Path]:
-    return sorted(_folder().glob("engine-*.json"))
 
 
 def _note_for(model: Path) -> Path:
@@ -163,8 +139,6 @@ def _launch(model: Path, note: Path) -> Engine:
 
 
 def _check_memory(model: Path) -> None:
-    import psutil
-
     needed, free = model.stat().st_size + WORKING_MEMORY, psutil.virtual_memory().available
     if free < needed:
         raise SetupError(
@@ -176,29 +150,17 @@ def _check_memory(model: Path) -> None:
 
 def _failed_to_load(model: Path, log: Path, code: int) -> SetupError:
     said = log.read_text(encoding="utf-8", errors="replace")
-    if code < 0 or code >= WINDOWS_CRASH or "failed to allocate" in said:
-        return SetupError(
-            f"The local LLM stopped while it was loading, with code {code}. Most often the memory "
-            f"has run out: close other programs and try again. Its log is {log}"
-        )
-    if "DLL load failed" in said:
-        return SetupError(
-            f"The engine of the local LLM does not load. Its log is {log}. {VISUAL_CPP}"
-        )
-    if "model" not in said.lower() or "ImportError" in said:
-        return SetupError(
-            f"The engine of the local LLM does not run here. Its log is {log}. "
-            "Run: python -m pip install --force-reinstall xllamacpp"
-        )
-    return SetupError(
-        f"{model} could not be loaded: it is cut off, damaged or of a kind that llama.cpp does "
-        f"not run. {weights.replacement_fix()} The engine's log is {log}"
+    fix = (
+        "Either the memory ran out, so close other programs, or the file is cut off, damaged or "
+        f"of a kind that llama.cpp does not run. {weights.replacement_fix()}"
     )
+    if "ImportError" in said:
+        reinstall = "Run: python -m pip install --force-reinstall xllamacpp"
+        fix = VISUAL_CPP if "DLL load failed" in said else reinstall
+    return SetupError(f"The engine could not load {model} (code {code}, log in {log}). {fix}")
 
 
 def _end(engine: Engine) -> None:
-    import psutil
-
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(engine.pid)
         process.kill()  # It holds nothing that needs saving.

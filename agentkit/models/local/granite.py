@@ -3,8 +3,6 @@
 1. Read how likely the model is to begin with its token for a tool call.
 2. If that is likely enough, have it write calls, held to the tools' schemas.
 3. If it is not, or no real and new call came of it, have it answer, with that token barred.
-
-docs/local-llm.md says what these choices were measured against.
 """
 
 import json

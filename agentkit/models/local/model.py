@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import httpx2
@@ -13,7 +14,7 @@ from agentkit.models.compatible import CompatibleModel
 from agentkit.models.failures import Unfinished
 from agentkit.models.history import JSON, repair_history
 from agentkit.models.local import engine, granite, weights
-from agentkit.models.local.client import Client, connect
+from agentkit.models.local.client import Client
 from agentkit.models.protocol import Reply, Request
 from agentkit.system import threads
 from agentkit.system.progress import Status, working
@@ -28,7 +29,6 @@ class LocalModel:
     priced = False
 
     def __init__(self) -> None:
-        engine.check_installed()
         self.name = f"local:{weights.path().stem}"
 
     def __repr__(self) -> str:
@@ -48,28 +48,24 @@ class LocalModel:
 
 
 async def _ask(request: Request, status: Status) -> Reply:
-    """Ask the engine. If it dies before anyone has seen a word of the reply, ask a new one."""
-    listener, streamed = request.on_text, False
-
     def on_text(piece: str) -> None:
-        nonlocal streamed
-        if listener and piece:
-            streamed = True
+        if request.on_text and piece:
             status.hide()  # The words themselves now show that it is working.
-            listener(piece)
+            request.on_text(piece)
 
-    for _ in range(2):
-        running = await _running_engine(status)
+    for _ in range(2):  # An engine may be found at the moment that it exits.
+        client = Client(await _running_engine(status), request.settings.timeout, status.say)
         status.say("waiting for its turn")
-        try:
-            async with connect(running, request.settings.timeout, status.say) as client:
+        async with client.http:
+            try:
                 template = (await client.call("/props")).get("chat_template", "")
-                respond = granite.respond if granite.is_granite(template) else _by_own_template
+            except httpx2.TransportError:
+                await asyncio.sleep(0.2)  # A process closes its connections before its lock.
+                continue
+            respond = granite.respond if granite.is_granite(template) else _by_own_template
+            with suppress(httpx2.TransportError, Unfinished):
                 return await respond(client, request, on_text)
-        except (httpx2.TransportError, Unfinished):
-            if streamed or engine.was_stopped(running):
-                break
-            await asyncio.sleep(0.2)  # A dying process closes its connections before its lock.
+        break
     raise ModelError(
         "The local LLM stopped in the middle of a reply. Try again, and it will start afresh. "
         "If this keeps happening, the memory may be running out: close other programs."

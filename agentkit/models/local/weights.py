@@ -3,10 +3,13 @@
 import hashlib
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import httpx2
+import huggingface_hub as hub
 from filelock import FileLock, Timeout
+from huggingface_hub.errors import FileMetadataError
 from platformdirs import user_cache_path
 
 from agentkit.errors import SetupError
@@ -83,34 +86,32 @@ def _download_once(file: Path, on_progress: OnProgress) -> None:
     part = Path(f"{file}.part")
     while not file.is_file():
         on_progress(_size(part), SIZE)
-        try:
-            with FileLock(file.with_name("download.lock"), timeout=0.5):
-                if not file.is_file():
-                    _download(part, on_progress)
-                    part.replace(file)
-        except Timeout:
-            continue
+        with suppress(Timeout), FileLock(file.with_name("download.lock"), timeout=0.5):
+            if not file.is_file():
+                _download(part, on_progress)
+                part.replace(file)
 
 
 def _download(part: Path, on_progress: OnProgress) -> None:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
-
     needed, free = SIZE - _size(part), shutil.disk_usage(part.parent).free
     if free < needed:
         raise SetupError(
             f"The local LLM needs {gigabytes(needed)} in {part.parent}, and {gigabytes(free)} "
             f"is free. {_access_fix()}"
         )
-    url = hf_hub_url(REPOSITORY, FILE, revision=REVISION)
+    url = hub.hf_hub_url(REPOSITORY, FILE, revision=REVISION)
     try:
-        checksum = get_hf_file_metadata(url, token=False).etag
-    except Exception as error:  # The hub's library has no one base class for its errors.
-        raise _download_failed(error) from None
-    try:
-        if _size(part) < SIZE:
+        checksum = hub.get_hf_file_metadata(url, token=False).etag
+        if needed > 0:
             _append_the_rest(url, part, on_progress)
-    except httpx2.HTTPError as error:
-        raise _download_failed(error) from None
+    except (httpx2.HTTPError, ConnectionError, FileMetadataError) as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = f"the server answered {status}" if status else type(error).__name__
+        raise SetupError(
+            f"Could not download the local LLM ({cause}). Check the network and try again: it goes "
+            f"on from where it stopped. Or get {FILE} from https://huggingface.co/{REPOSITORY} on "
+            "another computer, and name the copy in AGENTKIT_LOCAL_FILE."
+        ) from None
     with part.open("rb") as opened:
         is_whole = hashlib.file_digest(opened, "sha256").hexdigest() == checksum
     if not is_whole:
@@ -128,16 +129,6 @@ def _append_the_rest(url: str, part: Path, on_progress: OnProgress) -> None:
             for chunk in response.iter_bytes():
                 opened.write(chunk)
                 on_progress(opened.tell(), SIZE)
-
-
-def _download_failed(error: Exception) -> SetupError:
-    status = getattr(getattr(error, "response", None), "status_code", None)
-    cause = f"the server answered {status}" if status else type(error).__name__
-    return SetupError(
-        f"Could not download the local LLM ({cause}). Check the network and try again: it goes "
-        f"on from where it stopped. Or get {FILE} from https://huggingface.co/{REPOSITORY} on "
-        "another computer, and name the copy in AGENTKIT_LOCAL_FILE."
-    )
 
 
 def _size(part: Path) -> int:

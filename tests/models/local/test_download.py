@@ -8,13 +8,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
-from click.testing import CliRunner
 from huggingface_hub import constants
 
 from agentkit import Agent, SetupError
-from agentkit.cli import main
 from agentkit.models.local import engine, weights
 from agentkit.system.progress import own_progress
+from tests.cli.command import agentkit
 from tests.models.local import tiny
 
 ADDRESS = f"/{weights.REPOSITORY}/resolve/{weights.REVISION}/{weights.FILE}"
@@ -124,10 +123,10 @@ def test_too_little_disk_is_found_before_the_download(hub, monkeypatch):
 
 def test_the_command_downloads_and_saves_the_choice_only_if_that_works(hub, tmp_path):
     hub.status = 500
-    assert CliRunner().invoke(main, ["local", "use"]).exit_code == 1
+    assert agentkit("local", "use").exit_code == 1
     assert not (tmp_path / ".env").exists()
     hub.status = 302
-    done = CliRunner().invoke(main, ["local", "use"])
+    done = agentkit("local", "use")
     assert done.exit_code == 0
     assert done.output.index("Downloading") < done.output.index("100%")
     assert (tmp_path / ".env").read_text() == "AGENTKIT_MODEL='local'\n"

@@ -10,11 +10,11 @@ from types import SimpleNamespace
 import httpx2
 import psutil
 import pytest
-from click.testing import CliRunner
 
 from agentkit import Agent, Budget, ModelError, Parallel, Settings, SetupError, get_model
-from agentkit.cli import doctor, main
+from agentkit.cli import checks
 from agentkit.models.local import engine
+from tests.cli.command import agentkit
 from tests.models.local import tiny
 
 ENDLESS = {"logit_bias": [[ord("z"), 100]]}
@@ -101,14 +101,13 @@ def test_after_a_kill_nothing_is_in_the_way(file, home):
     assert [each.pid != first.pid for each in engine.running()] == [True]
 
 
-def test_a_crash_in_mid_reply_is_an_error_once_words_were_seen(file):
+def test_a_crash_in_mid_reply_is_an_error(file):
     with pytest.raises(ModelError, match="stopped in the middle"):
         on_first_word(psutil.Process.kill)
     assert hello() == "Hi!"
 
 
-@pytest.mark.parametrize("ending", ["crash", "stop"])
-def test_an_unseen_reply_is_asked_for_again_after_a_crash_but_not_after_a_stop(file, ending):
+def test_an_engine_that_ends_just_as_it_is_found_is_replaced(file):
     running = engine.start(file)
     process, address = psutil.Process(running.pid), ("127.0.0.1", httpx2.URL(running.url).port)
     process.suspend()
@@ -117,15 +116,10 @@ def test_an_unseen_reply_is_asked_for_again_after_a_crash_but_not_after_a_stop(f
         asking = asyncio.ensure_future(Agent("a").run_async("Hello"))
         while not any(each.raddr == address for each in psutil.Process().net_connections()):
             await asyncio.sleep(0.02)
-        process.kill() if ending == "crash" else engine.stop()
+        process.kill()
         return await asking
 
-    if ending == "crash":
-        assert asyncio.run(run()).text == "Hi!"
-    else:
-        with pytest.raises(ModelError, match="stopped in the middle"):
-            asyncio.run(run())
-        assert engine.running() == []
+    assert asyncio.run(run()).text == "Hi!"
 
 
 def test_silence_in_mid_reply_times_out(file):
@@ -139,27 +133,27 @@ def test_many_agents_at_once_all_get_their_turn(file):
 
 
 def test_doctor_reports_on_it_and_one_command_stops_it(file, home):
-    assert "is not running" in doctor.local_llm()
+    assert "is not running" in checks.local_llm()
     running = engine.start(file)
-    assert f"runs as process {running.pid}" in doctor.local_llm()
-    assert CliRunner().invoke(main, ["local", "stop"]).output == "Stopped the local LLM.\n"
+    assert f"runs as process {running.pid}" in checks.local_llm()
+    assert agentkit("local", "stop").output == "Stopped the local LLM.\n"
     wait_for(lambda: not psutil.pid_exists(running.pid))
     assert not list(home.glob("running/engine-*"))
-    assert "was not running" in CliRunner().invoke(main, ["local", "stop"]).output
+    assert "was not running" in agentkit("local", "stop").output
 
 
 def test_doctor_downloads_nothing(home, monkeypatch):
-    assert "not downloaded yet" in doctor.local_llm()
+    assert "not downloaded yet" in checks.local_llm()
     monkeypatch.setenv("AGENTKIT_MODEL", "practice")
-    assert "agentkit local use" in doctor.local_llm()
+    assert "agentkit local use" in checks.local_llm()
     assert not home.exists()
 
 
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda file: file.write_bytes(file.read_bytes()[:-5000]), "it is cut off"),
-        (lambda file: file.write_bytes(file.read_bytes()[:100]), "it is cut off"),
+        (lambda file: file.write_bytes(file.read_bytes()[:-5000]), "is cut off"),
+        (lambda file: file.write_bytes(file.read_bytes()[:100]), "is cut off"),
         (lambda file: file.write_text("<html>Sign in</html>"), "not a model in the GGUF format"),
         (lambda file: file.write_bytes(b""), "not a model in the GGUF format"),
         (lambda file: file.unlink(), "No such file"),
@@ -176,7 +170,7 @@ def test_a_bad_file_is_named_with_the_fix(file, spoil, message):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        (f"import os; {CRASH}", "stopped while it was loading"),
+        (f"import os; {CRASH}", "memory ran out"),
         ("raise ImportError('DLL load failed while importing xllamacpp')", r"Visual C\+\+"),
         ("raise ImportError('undefined symbol')", "force-reinstall xllamacpp"),
     ],
@@ -192,12 +186,6 @@ def test_an_engine_that_cannot_start_is_explained(file, tmp_path, monkeypatch, s
 def test_too_little_memory_is_found_before_loading(file, monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=5e8))
     with pytest.raises(SetupError, match=r"needs 1\.0 GB of free memory, and there is 0\.5 GB"):
-        hello()
-
-
-def test_a_missing_extra_is_named_before_any_download(home, monkeypatch):
-    monkeypatch.setitem(sys.modules, "xllamacpp", None)
-    with pytest.raises(SetupError, match=r"pip install \"agentkit-workshop\[local\]"):
         hello()
 
 

@@ -92,7 +92,6 @@ def test_it_loads_from_a_named_folder(tmp_path):
 
 def test_a_folder_without_the_model_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("AGENTKIT_PRACTICE_DIR", str(tmp_path))
-    assert not embedding.is_fetched()
     with pytest.raises(SetupError, match=r"AGENTKIT_PRACTICE_DIR .* tokenizer\.json"):
         embedding.fetch()
 

@@ -10,21 +10,25 @@ from subprocess import DEVNULL
 from typing import Any
 
 from agentkit import Agent, Settings
-from agentkit.errors import SetupError
+from agentkit.errors import AgentKitError, SetupError
 from agentkit.models.build import build
 from agentkit.models.catalog import identify
 from agentkit.system.env import env_file, setting
-from agentkit.system.origin import requirement
+from agentkit.system.origin import install_line, needs_extra
 
 
-def need(*modules: str) -> None:
-    """Refuse to go on without these parts of the `lessons` extra."""
-    if absent := [name for name in modules if not find_spec(name)]:
-        raise SetupError(f"The lessons need {' and '.join(absent)}. {_install_lessons()}")
-
-
-def _install_lessons() -> str:
-    return f'Run: python -m pip install "{requirement("lessons")}"'
+def doctor(try_model: bool) -> None:
+    """Check the installation and settings, and say how to fix each problem."""
+    failed = False
+    for label, check in (CHECKS | ({"Trial request": model_answers} if try_model else {})).items():
+        try:
+            print(f"ok    {label:<15} {check()}")
+        except AgentKitError as error:
+            print(f"FAIL  {label:<15} {error}")
+            failed = True
+    if not try_model:
+        print("No request was sent to the model. To send one, run: agentkit doctor --try-model")
+    sys.exit(int(failed))
 
 
 def python() -> str:
@@ -33,9 +37,9 @@ def python() -> str:
 
 def kernel() -> str:
     if not find_spec("jupyterlab"):
-        return f"JupyterLab is not installed. Only the lessons need it. {_install_lessons()}"
-    need("ipykernel")
-    from jupyter_client.manager import run_kernel
+        return f"no JupyterLab. Only the lessons need it: {install_line('lessons')}"
+    with needs_extra("lessons"):
+        from jupyter_client.manager import run_kernel
 
     fix = f'Run: "{sys.executable}" -m ipykernel install --sys-prefix'
     same = f"import sys, agentkit; assert sys.prefix == {sys.prefix!r}"
@@ -54,8 +58,10 @@ def kernel() -> str:
 def widgets() -> str:
     if not find_spec("jupyterlab"):
         return "not needed without JupyterLab"
-    need("ipywidgets", "anywidget")
-    from jupyter_core.paths import jupyter_path
+    with needs_extra("lessons"):
+        import anywidget
+        import ipywidgets
+        from jupyter_core.paths import jupyter_path
 
     folders = jupyter_path("labextensions", "@jupyter-widgets", "jupyterlab-manager")
     if not any(Path(folder, "package.json").is_file() for folder in folders):
@@ -63,42 +69,35 @@ def widgets() -> str:
             "JupyterLab cannot draw widgets. "
             "Run: python -m pip install --force-reinstall jupyterlab_widgets"
         )
-    return f"ipywidgets {version('ipywidgets')}, with its JupyterLab extension"
+    return f"ipywidgets {ipywidgets.__version__} and anywidget {anywidget.__version__}"
 
 
 def practice_model() -> str:
+    if not find_spec("onnxruntime"):
+        return f"not installed. To add it: {install_line('practice')}"
     from agentkit.models.embedding import embed, fetch, is_fetched
 
-    if not is_fetched() and not setting("AGENTKIT_PRACTICE_DIR"):
+    if not is_fetched():
         raise SetupError("It is not downloaded yet. Run: python -m agentkit.models.practice")
     embed(["Does it load?"])
     return f"loads from {fetch()}"
 
 
 def local_llm() -> str:
-    from agentkit.models.local import engine, weights
-
-    is_chosen = identify(None).provider == "local"
-    if not (is_chosen or weights.is_fetched()):
-        size = weights.gigabytes(weights.SIZE)
-        return f"not set up. For a real LLM with no key ({size}), run: agentkit local use"
     try:
-        engine.check_installed()
+        from agentkit.models.local import engine, weights
+
         if not weights.is_fetched():
-            return f"not downloaded yet. The first run fetches {weights.gigabytes(weights.SIZE)}"
+            return f"not downloaded yet ({weights.gigabytes(weights.SIZE)}): agentkit local use"
         file = weights.fetch()
     except SetupError as error:
-        if is_chosen:
+        if setting("AGENTKIT_MODEL") == "local":
             raise
         return f"not in use. {error}"
-    found = f"{file} ({weights.gigabytes(file.stat().st_size)})"
     if running := engine.find(file):
         memory = weights.gigabytes(running.memory())
-        return (
-            f"{found} runs as process {running.pid}, and uses {memory} of memory. To stop it: "
-            "agentkit local stop"
-        )
-    return f"{found} is not running, and starts when it is needed"
+        return f"{file} runs as process {running.pid}, in {memory}. To stop it: agentkit local stop"
+    return f"{file} is not running, and starts when it is needed"
 
 
 def settings_file() -> str:
@@ -106,7 +105,7 @@ def settings_file() -> str:
     if path is None and Path(".env.txt").is_file():
         raise SetupError("There is a .env.txt here (Notepad adds the .txt). Rename it to .env")
     if path is None:
-        return "none found, and none is needed for the practice model"
+        return "none found"
     setting("AGENTKIT_DOCTOR")  # A name that nobody sets, so that the file has to be read.
     return f"read from {path}"
 
