@@ -6,6 +6,7 @@ from agentkit.errors import SetupError
 from agentkit.run.budget import Budget
 from agentkit.runnable import Runnable
 from agentkit.sessions.session import Session
+from agentkit.system.origin import needs_extra
 
 
 class Chat:
@@ -23,11 +24,8 @@ class Chat:
             raise SetupError(
                 "Chat takes an agent and, optionally, a Session: Chat(triage, session=Session())."
             )
-        try:  # Not at the top, so that `from agentkit import *` works without these packages.
+        with needs_extra("lessons"):  # Not at the top: `from agentkit import *` must work without.
             from agentkit.widgets.notebook import ChatBox
-        except ModuleNotFoundError as error:
-            install = "python -m pip install ipywidgets anywidget markdown-it-py"
-            raise SetupError(f"Chat needs {error.name}. Run `{install}`.") from None
         self.session = session or Session()
         """The conversation. It is an ordinary session, so cells can read it."""
         self.widget = ChatBox(agent, self.session, context=context, budget=budget)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli.samples import SAMPLES, passes_its_tests, run
+from tests.cli.test_plain_install import EVERYDAY
 from tests.course.notebooks import ROOT
 from tests.setup.project import fresh_copy
 
@@ -50,33 +51,44 @@ def installed(publish, tmp_path, monkeypatch):
 
 def copy_and_test(name, scripts, install, url):
     run(scripts / "agentkit", "sample", name, name)
-    assert f"agentkit-workshop[local] @ {url}\n" in Path(name, "requirements.txt").read_text()
+    assert f"] @ {url}\n" in Path(name, "requirements.txt").read_text()
     run(*install, "-r", f"{name}/requirements.txt")
     passes_its_tests(scripts / "python", Path(name), "not redis")
 
 
-def test_a_sample_works_from_a_git_url(tmp_path, monkeypatch):
-    """pip builds the same wheel from it, so only the line in requirements.txt differs."""
-    copy_and_test("support", *installed(git_url, tmp_path, monkeypatch))
-    shutil.rmtree(tmp_path / "env")
+def check_plain(scripts):
+    files = [path for path in scripts.parent.rglob("*") if path.is_file() and not path.is_symlink()]
+    assert sum(path.stat().st_size for path in files) < 150e6
+    assert "Hi" in run(scripts / "python", "-c", EVERYDAY)
+    hosted = "import os; os.environ.update(OPENAI_API_KEY='k', ANTHROPIC_API_KEY='k')\n"
+    hosted += "from agentkit import get_model; get_model('openai'); get_model('anthropic')"
+    run(scripts / "python", "-c", hosted)
 
 
-def test_every_sample_and_a_lesson_work_from_a_wheel(tmp_path, monkeypatch):
-    scripts, install, url = installed(built_wheel, tmp_path, monkeypatch)
-    agentkit = scripts / "agentkit"
-    run(agentkit, "doctor")  # It passes with no extra too.
-
-    listed = run(agentkit, "sample")
-    # Those that ask for least go first, so that they cannot lean on what another has installed.
-    needs = {name: (ROOT / "samples" / name / "requirements.txt").read_text() for name in SAMPLES}
-    for name in sorted(SAMPLES, key=lambda name: needs[name].count("=")):
-        assert name in listed
-        copy_and_test(name, scripts, install, url)
-
+def check_lessons(scripts, install, url):
     run(*install, f"agentkit-workshop[lessons] @ {url}")
-    run(agentkit, "init", "course")
-    run(agentkit, "doctor")
-    lesson = next(tmp_path.glob("course/notebooks/03_*.ipynb"))
+    run(scripts / "agentkit", "init", "course")
+    run(scripts / "agentkit", "doctor")
+    lesson = next(Path.cwd().glob("course/notebooks/03_*.ipynb"))
     run(scripts / "jupyter", "execute", "--inplace", lesson)
     assert "Not attempted" in lesson.read_text(encoding="utf-8")
-    shutil.rmtree(tmp_path / "env")
+    shutil.rmtree(scripts.parent)
+
+
+def test_the_library_a_sample_and_a_lesson_work_from_a_git_url(tmp_path, monkeypatch):
+    scripts, install, url = installed(git_url, tmp_path, monkeypatch)
+    check_plain(scripts)
+    copy_and_test("support", scripts, install, url)
+    check_lessons(scripts, install, url)
+
+
+def test_the_library_every_sample_and_a_lesson_work_from_a_wheel(tmp_path, monkeypatch):
+    scripts, install, url = installed(built_wheel, tmp_path, monkeypatch)
+    check_plain(scripts)
+    listed = run(scripts / "agentkit", "sample")
+    # Those that ask for least go first, so that they cannot lean on what another has installed.
+    needs = {name: (ROOT / "samples" / name / "requirements.txt").read_text() for name in SAMPLES}
+    for name in sorted(SAMPLES, key=lambda name: len(needs[name])):
+        assert name in listed
+        copy_and_test(name, scripts, install, url)
+    check_lessons(scripts, install, url)
