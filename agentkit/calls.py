@@ -14,8 +14,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from agentkit.conversion.json_text import decode_object
-from agentkit.conversion.repair import read_by_schema
 from agentkit.conversion.results import result_text, truncate
+from agentkit.conversion.signature import read_by_schema
 from agentkit.errors import NoAnswer, SetupError, describe, list_problems
 from agentkit.messages import UNKNOWN, ToolCall
 from agentkit.models.protocol import Reply

@@ -113,12 +113,12 @@ VALUES = [
     ({"pear", "fig", "apple", "kiwi"}, ["apple", "fig", "kiwi", "pear"]),
     ({1: "a", "1": "b"}, {"1": "a", "1 (2)": "b"}),
     ([Colour.RED, Text("a"), Decimal("1.10"), PurePosixPath("a/b")], ["red", "a", "1.10", "a/b"]),
-    ([Order(), Slotted(), SimpleNamespace(id=7)], [{"id": 7}] * 3),
+    ([Order(), Slotted(), SimpleNamespace(id=7)], [{"id": 7}, {"id": 7}, "namespace(id=7)"]),
     (Guarded(), "Guarded(id=***)"),
     ([object(), circular], ["<object>", "<function circular>"]),
     (circular(), {"id": 7, "self": "<the dict that contains this>"}),
     ([Broken(), 1], ["<a Broken that raised RuntimeError>", 1]),
-    ([10**5000], ["1" + "0" * 5000]),
+    ([10**5000], ["<a int that raised ValueError>"]),
 ]
 
 

@@ -1,85 +1,52 @@
-"""Read annotations: the types that they name, and the author's text that they hold."""
+"""From a Python type to the JSON Schema that a model reads, and the validator of its answer."""
 
-import collections.abc
 import inspect
+import json
 import re
 import sys
-from collections import ChainMap
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import InitVar
-from types import SimpleNamespace, UnionType
-from typing import (
-    Annotated,
-    Any,
-    NotRequired,
-    Required,
-    Union,
-    get_args,
-    get_origin,
-    get_type_hints,
-    is_typeddict,
-)
+from types import UnionType
+from typing import Annotated, Any, NotRequired, Required, Union, get_args, get_origin, is_typeddict
 
 import typing_extensions
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core import SchemaValidator
+from typing_extensions import get_type_hints
 
+from agentkit.conversion.fit import Schema
+from agentkit.conversion.unions import Named, name_classes
 from agentkit.errors import SetupError
-from agentkit.run.context import RunContext
+
+FIXES = {
+    "recursive": "uses a type which contains itself. Use a type that is not recursive.",
+    "typed-dict-version": "has a TypedDict in a class. Import TypedDict from typing_extensions.",
+    "undefined": "uses a name that is not defined. Define or import it at the top of the file.",
+    "other": "uses a type that a model cannot write as JSON. Use plain types or pydantic models, "
+    "and pass other objects through RunContext or functools.partial.",
+}
 
 
-def resolve(annotation: Any, names: Mapping[str, Any], owner: str) -> Any:
-    """The type that one annotation means, also if it is a string."""
-    if annotation is inspect.Parameter.empty:
-        return Any
-    holder = SimpleNamespace(__annotations__={"hint": annotation})
+def describe_type(make: Callable[[], Any], owner: str) -> tuple[Schema, Any]:
+    """The schema and the validator of the type that `make` returns, or a `SetupError`."""
     try:
-        return get_type_hints(holder, {}, names, include_extras=True)["hint"]
-    except NameError as error:
-        if re.search(r"\bRunContext\b", str(annotation)):  # The model needs no type for a context.
-            return RunContext[Any | None] if "None]" in str(annotation) else RunContext
-        raise SetupError(
-            f"The annotation of {owner} cannot be read: {error}. Define or import that name at "
-            "the top level of the file, and not under TYPE_CHECKING."
-        ) from None
+        adapter: TypeAdapter[Any] = TypeAdapter(make())
+        adapter.rebuild()  # If a name is not defined, this raises an error that says which.
+        named = name_classes(adapter.core_schema, _json_schema, owner)
+        if named is None:
+            return _json_schema(adapter.core_schema), adapter.validator
+        # Without this option, a pydantic model's own validator is used, which knows no names.
+        return _json_schema(named), SchemaValidator(named, _use_prebuilt=False)
+    except SetupError:
+        raise
+    except RecursionError:
+        raise SetupError(f"{owner} {FIXES['recursive']}") from None
     except Exception as error:
-        raise SetupError(
-            f"The annotation of {owner} is not a type ({error}). To describe a parameter, write "
-            'Annotated[int, "In grams"].'
-        ) from None
-
-
-def names_for(function: Any, cls: type) -> Mapping[str, Any]:
-    """The names that the annotations of a function, or of a method of `cls`, can use."""
-    nearby = {each.__name__: each for each in getattr(function, "__type_params__", ())}
-    for name, value in [*vars(cls).items(), *closure_of(function).items()]:
-        if inspect.isclass(value):
-            nearby[name] = value
-    modules = (sys.modules.get(base.__module__) for base in cls.__mro__)
-    return ChainMap(nearby, getattr(function, "__globals__", {}), *map(vars, filter(None, modules)))
-
-
-def closure_of(function: Any) -> dict[str, Any]:
-    """The variables that a nested function takes from the functions around it."""
-    found = {}
-    if inspect.isfunction(function):
-        cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-        for name, cell in cells:
-            with suppress(ValueError):  # It has no value yet.
-                found[name] = cell.cell_contents
-    return found
-
-
-def type_hints(function: Any, owner: str) -> dict[str, Any]:
-    """A callable's annotations, also where they were postponed."""
-    if not inspect.isroutine(function) and not inspect.isclass(function):
-        function = function.__call__
-    try:
-        return get_type_hints(function, include_extras=True)
-    except NameError as error:
-        raise SetupError(
-            f"The annotations of {owner} cannot be read: {error}. "
-            "Define or import that name at the top level of the file."
-        ) from None
+        code = "undefined" if isinstance(error, NameError) else getattr(error, "code", "")
+        cause = re.split(r"\. |\n\n", str(error))[0]
+        raise SetupError(f"{owner} {FIXES.get(code, FIXES['other'])} ({cause})") from None
 
 
 def for_pydantic(hint: Any) -> Any:
@@ -88,13 +55,12 @@ def for_pydantic(hint: Any) -> Any:
         return for_pydantic(hint.type)
     if is_typeddict(hint) and sys.version_info < (3, 12):
         make: Any = typing_extensions.TypedDict  # There, pydantic takes only this one.
-        fields = {name: for_pydantic(each) for name, each in typed_dict_fields(hint).items()}
-        copy = make(hint.__name__, fields)
+        copy = make(hint.__name__, {k: for_pydantic(v) for k, v in keys_of(hint).items()})
         copy.__doc__ = hint.__doc__
         return copy
     origin, given = get_origin(hint), get_args(hint)
     arguments = tuple(map(for_pydantic, given))
-    if (origin or hint) in (collections.abc.Iterable, collections.abc.Collection):
+    if (origin or hint) in (Iterable, Collection):
         origin, arguments = list, arguments or (Any,)
     elif all(new is old for new, old in zip(arguments, given, strict=True)):
         return hint
@@ -102,23 +68,97 @@ def for_pydantic(hint: Any) -> Any:
     return generic[arguments if len(arguments) > 1 else arguments[0]]
 
 
-def typed_dict_fields(typed_dict: Any) -> dict[str, Any]:
+def keys_of(typed_dict: Any) -> dict[str, Any]:
     """The type of each key. That of an optional key is wrapped in `NotRequired`."""
-    fields = type_hints(typed_dict, typed_dict.__name__)
-    for name, hint in fields.items():
-        if name in typed_dict.__optional_keys__ and get_origin(hint) not in (Required, NotRequired):
-            fields[name] = NotRequired[hint]
-    return fields
+    keys: dict[str, Any] = get_type_hints(typed_dict, include_extras=True)
+    for name in typed_dict.__optional_keys__:
+        if getattr(keys[name], "__origin__", None) not in (Required, NotRequired):
+            keys[name] = NotRequired[keys[name]]
+    return keys
 
 
-def texts_in(hint: Any, seen: tuple[Any, ...] = ()) -> Iterator[str]:
+def texts_in(hint: Any) -> Iterator[str]:
     """The plain strings and `Doc`s that `Annotated` holds, anywhere in a type."""
-    if hasattr(hint, "__value__") and hint not in seen:  # It is a name from a `type` statement.
-        hint, seen = hint.__value__, (*seen, hint)
+    hint = getattr(hint, "__value__", hint)  # It may be a name from a `type` statement.
     arguments = get_args(hint)
     if get_origin(hint) is Annotated:
         notes = (getattr(each, "documentation", each) for each in arguments[1:])
         yield from (inspect.cleandoc(each) for each in notes if isinstance(each, str))
         arguments = arguments[:1]
     for argument in arguments:
-        yield from texts_in(argument, seen)
+        yield from texts_in(argument)
+
+
+def add_text(schema: Schema, texts: Iterable[str | None]) -> None:
+    """Add to a schema's description each text that it does not have yet, on a line of its own."""
+    for text in filter(None, texts):
+        before = schema.get("description", "")
+        if f"\n{text}\n" not in f"\n{before}\n":
+            schema["description"] = f"{before}\n{text}" if before else text
+
+
+class Generator(GenerateJsonSchema):
+    """Pydantic's schema, with the text that it leaves out, as in `Annotated[int, "In grams"]`."""
+
+    ignored_warning_kinds = {"skipped-choice", "non-serializable-default"}  # noqa: RUF012
+
+    def model_schema(self, schema: Any) -> Schema:
+        fields = schema["cls"].model_fields.items()
+        hints = {field.alias or name: field.rebuild_annotation() for name, field in fields}
+        return _with_texts(super().model_schema(schema), hints)
+
+    def dataclass_schema(self, schema: Any) -> Schema:
+        return _with_texts(super().dataclass_schema(schema), _hints(schema["cls"]))
+
+    def typed_dict_schema(self, schema: Any) -> Schema:
+        return _with_texts(super().typed_dict_schema(schema), _hints(schema.get("cls", dict)))
+
+    def named_tuple_schema(self, schema: Any) -> Schema:
+        described = super().named_tuple_schema(schema)
+        add_text(described, [f"In this order: {', '.join(schema['cls']._fields)}."])
+        return described
+
+    def function_wrap_schema(self, schema: Any) -> Schema:
+        described, check = super().function_wrap_schema(schema), schema["function"]["function"]
+        return described | {"named": [check.key, check.name]} if type(check) is Named else described
+
+
+def _hints(cls: type) -> dict[str, Any]:
+    with suppress(NameError):  # Pydantic can find a few names that `typing` cannot.
+        return get_type_hints(cls, include_extras=True)
+    return {}
+
+
+def _with_texts(described: Schema, hints: dict[str, Any]) -> Schema:
+    for name, hint in hints.items():
+        add_text(described.get("properties", {}).get(name, {}), texts_in(hint))
+    return described
+
+
+def _json_schema(core: Any) -> Any:
+    schema = Generator().generate(core)
+    return _inline(schema, schema.get("$defs", {}))
+
+
+def _inline(schema: Any, definitions: Schema) -> Any:
+    """The schema with each reference replaced by its target, and without pydantic's titles."""
+    if isinstance(schema, list):
+        return [_inline(each, definitions) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    target = _inline(definitions.get(schema.get("$ref", "").rpartition("/")[2]), definitions) or {}
+    plain = dict(target)
+    for key, value in schema.items():
+        if key == "properties":
+            plain[key] = {name: _inline(each, definitions) for name, each in value.items()}
+        elif key in ("default", "const", "enum", "examples"):  # Data, not schemas.
+            # No request can hold `math.inf`, so it is shown as the text "Infinity".
+            plain[key] = json.loads(json.dumps(value), parse_constant=str)
+        elif key not in ("title", "$ref", "$defs", "discriminator", "named"):
+            plain["anyOf" if key == "oneOf" else key] = _inline(value, definitions)
+    add_text(plain, [target.get("description")])  # A field's text does not hide its class's.
+    if "named" in schema:  # The name comes first, so that a model chooses before it writes.
+        key, name = schema["named"]
+        plain["properties"] = {key: {"const": name, "type": "string"}} | plain["properties"]
+        plain["required"] = [key, *plain.get("required", ())]
+    return plain

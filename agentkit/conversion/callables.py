@@ -1,15 +1,15 @@
-"""Find the name, the docstrings and the signature of any callable, or refuse it with the fix."""
+"""Find the name, the docstrings and the parameters of any callable, or refuse it with the fix."""
 
 import functools
 import inspect
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from inspect import Parameter
-from typing import Any
+from types import SimpleNamespace, UnionType
+from typing import Annotated, Any, Generic, TypeVar, Union, get_args, get_origin, get_type_hints
 
-from agentkit.conversion.annotations import closure_of, names_for
 from agentkit.errors import SetupError
 
 if sys.version_info >= (3, 14):
@@ -19,7 +19,26 @@ if sys.version_info >= (3, 14):
 else:
     signature = inspect.signature
 
+T = TypeVar("T", covariant=True)
 VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
+
+
+class Context(Generic[T]):
+    """The base of `RunContext`. A parameter of this type is filled by the run, not by a model."""
+
+    def _expecting(self, expected: Any) -> "Context[Any]":
+        """The same context, for a parameter that is annotated `RunContext[expected]`."""
+        raise NotImplementedError
+
+
+def context_type(hint: Any) -> Any:
+    """The `T` in an annotation `RunContext[T]`, or `None` for any other annotation."""
+    origin, arguments = get_origin(hint) or hint, get_args(hint)
+    if origin in (Annotated, Union, UnionType):
+        return next(filter(None, map(context_type, arguments)), None)
+    if isinstance(origin, type) and issubclass(origin, Context):
+        return arguments[0] if arguments else Any
+    return None
 
 
 def check_callable(function: Any) -> None:
@@ -74,89 +93,88 @@ class Layers:
             self.code = inspect.unwrap(type(self.source).__call__)
         names = (getattr(layer, "__name__", None) for layer in self.all)
         self.name: str = next(filter(None, names), type(self.source).__name__)
+        self.partials = [each for each in self.all if isinstance(each, functools.partial)]
+        self.wrappers = [each.__code__ for each in self.all[:-1] if inspect.isfunction(each)]
 
-    def docstrings(self) -> list[str]:
-        """The outermost docstring. For a class or an object, also that of its method."""
-        generic = (None, functools.partial.__doc__)
-        own = (each for each in self.all if each.__doc__ not in (*generic, type(each).__doc__))
-        first = next(own, self.source)
-        if inspect.isclass(first):  # A class inherits no text, or it would get that of BaseModel.
-            docs = [first.__doc__, getattr(vars(first).get("__init__"), "__doc__", None)]
-            return [inspect.cleandoc(doc) for doc in docs if doc]
-        has_method = self.code is not self.source and inspect.isfunction(self.code)
-        method_doc = inspect.cleandoc(self.code.__doc__ or "") if has_method else ""
-        return [doc for doc in (inspect.getdoc(first), method_doc) if doc]
-
-    def names(self) -> Mapping[str, Any]:
-        """The names that its annotations can use."""
-        holder = next((each.__self__ for each in self.all if inspect.ismethod(each)), self.source)
-        return names_for(self.code, holder if inspect.isclass(holder) else type(holder))
-
-    def partials(self) -> list[functools.partial[Any]]:
-        return [each for each in self.all if isinstance(each, functools.partial)]
-
-    def written_parameters(self) -> Mapping[str, Parameter]:
-        """The parameters of the source, including those that are bound by now."""
-        with suppress(ValueError, TypeError):
-            return signature(self.source).parameters
-        return {}
-
-    def needs_positions(self) -> bool:
-        """Whether a decorator passes on only positional arguments, as `singledispatch` does."""
-        flags = [each.__code__.co_flags for each in self.all[:-1] if inspect.isfunction(each)]
-        only_args = any(f & inspect.CO_VARARGS and not f & inspect.CO_VARKEYWORDS for f in flags)
-        return only_args or any(hasattr(each, "dispatch") for each in self.all[:-1])
-
-    def signature(self, owner: str) -> inspect.Signature:
-        """How it must be called."""
+    def parameters(self) -> list[Parameter] | None:
+        """What a caller can pass, or `None` if Python cannot list that."""
+        outer = self.all[0]
         try:
-            found = signature(self.all[0])
-        except (ValueError, TypeError) as error:
-            raise SetupError(
-                f"{owner} has parameters that Python cannot list ({error}). Call it from a "
-                "function of your own, with annotated parameters and a docstring."
-            ) from None
-        if inspect.isfunction(self.all[0]) and len(self.all) > 1:
-            # A decorator may supply some arguments itself, and take only the others.
-            own = signature(self.all[0], follow_wrapped=False)
-            is_fixed = not any(each.kind in VARIADIC for each in own.parameters.values())
-            if is_fixed and list(own.parameters) != list(found.parameters):
+            found = signature(outer).parameters
+        except (ValueError, TypeError):
+            return None
+        if inspect.isfunction(outer):  # A decorator may supply some arguments, and take the others.
+            own = signature(outer, follow_wrapped=False).parameters
+            if list(own) != list(found) and not any(each.kind in VARIADIC for each in own.values()):
                 found = own
-        if mistake := self._mistake(list(found.parameters.values())):
-            raise SetupError(f"{owner} {mistake}")
-        return found
+        return list(found.values())
 
-    def _mistake(self, parameters: list[Parameter]) -> str | None:
-        place = getattr(self.source, "__qualname__", "").rpartition(".")[0].rpartition(".")[2]
-        is_method = inspect.isfunction(self.source) and place not in ("", "<locals>")
-        first = next(iter(self.written_parameters()), "")
-        if is_method and first == "self" and parameters and parameters[0].name == first:
-            return f"is a method with no instance. Pass {place}(...).{self.name}."
-        if any(_is_context_manager(each) for each in self.all[:-1]):
-            return "is a context manager. Pass a function that uses it in a `with` block."
+    def resolve(self, annotation: Any, owner: str) -> Any:
+        """The type that one of its annotations means, also if that is a string."""
+        if annotation is Parameter.empty:
+            return Any
+        holder = next((each.__self__ for each in self.all if inspect.ismethod(each)), self.source)
+        cls = holder if inspect.isclass(holder) else type(holder)
+        names: dict[str, Any] = {}
+        for base in reversed(cls.__mro__):  # A dataclass inherits fields from other files.
+            names |= getattr(sys.modules.get(base.__module__), "__dict__", {})
+        names |= getattr(self.code, "__globals__", {})
+        names |= {k: v for k, v in (vars(cls) | _held(self.code)).items() if inspect.isclass(v)}
+        names |= {each.__name__: each for each in getattr(self.code, "__type_params__", ())}
+        written = SimpleNamespace(__annotations__={"hint": annotation})
+        try:
+            return get_type_hints(written, {}, names, include_extras=True)["hint"]
+        except Exception as error:
+            if re.search(r"\bRunContext\b", str(annotation)):  # No model needs to know its type.
+                return Context[Any | None] if "None]" in str(annotation) else Context
+            raise SetupError(
+                f"The annotation of {owner} cannot be read: {error}. Define or import each name at "
+                "the top level of the file, and not under TYPE_CHECKING. To describe a parameter, "
+                'write Annotated[int, "In grams"].'
+            ) from None
+
+    def check(self, owner: str) -> list[Parameter]:
+        """Its parameters, or a `SetupError` if it cannot work as it was given."""
+        parameters = self.parameters()
+        if parameters is None:
+            raise SetupError(
+                f"{owner} has parameters that Python cannot list. Call it from a function of your "
+                "own, with annotated parameters and a docstring."
+            )
+        cls = getattr(self.source, "__qualname__", "").rpartition(".")[0].rpartition(".")[2]
+        is_method = inspect.isfunction(self.source) and cls.isidentifier()
+        if is_method and parameters and parameters[0].name == "self":
+            raise SetupError(f"{owner} is a method with no instance. Pass {cls}(...).{self.name}.")
+        if any("contextmanager." in each.co_qualname for each in self.wrappers):
+            fix = "Pass a function that uses it in a `with` block."
+            raise SetupError(f"{owner} is a context manager. {fix}")
         if len(parameters) == 2 and all(map(_passes_on, parameters)):
-            held = closure_of(self.source) or getattr(self.source, "__dict__", {})
-            if hidden := next(filter(_takes_arguments, held.values()), None):
-                return (
-                    f"takes *args and **kwargs, which hide the parameters of {hidden.__name__}. "
-                    "Put @functools.wraps on the decorator's wrapper, or pass that function itself."
-                )
-        return None
+            for held in _held(self.source).values():
+                if inspect.isroutine(held) and not all(map(_passes_on, _listed(held))):
+                    raise SetupError(
+                        f"{owner} takes *args and **kwargs, which hide the parameters of "
+                        f"{held.__name__}. Put @functools.wraps on the decorator's wrapper, or "
+                        "pass that function itself."
+                    )
+        return parameters
 
 
-def _is_context_manager(layer: Any) -> bool:
-    made_by = layer.__code__.co_qualname if inspect.isfunction(layer) else ""
-    return made_by.startswith(("contextmanager.", "asynccontextmanager."))
+def _held(value: Any) -> dict[str, Any]:
+    """The variables that a nested function takes from those around it, or an object's own."""
+    if not inspect.isfunction(value):
+        return dict(getattr(value, "__dict__", {}))
+    found = {}
+    for name, cell in zip(value.__code__.co_freevars, value.__closure__ or (), strict=True):
+        with suppress(ValueError):  # It has no value yet.
+            found[name] = cell.cell_contents
+    return found
+
+
+def _listed(function: Any) -> list[Parameter]:
+    return Layers(function).parameters() or []
 
 
 def _passes_on(parameter: Parameter) -> bool:
     """Whether this is the `*args` or `**kwargs` of a wrapper."""
     is_untyped = re.search(r"\b(_empty|Any|object|args|kwargs)\b", str(parameter.annotation))
     return parameter.kind in VARIADIC and bool(is_untyped) and not parameter.name.startswith("_")
-
-
-def _takes_arguments(value: Any) -> bool:
-    source = list(unwrap(value))[-1] if callable(value) else None
-    if not inspect.isfunction(source) or not hasattr(value, "__name__"):
-        return False
-    return any(each.kind not in VARIADIC for each in signature(value).parameters.values())

@@ -1,205 +1,142 @@
 """Read a model's near-misses by the schema that it was given.
 
-A model may send the right value in the wrong form, such as the text `'["Ida"]'` for a list. A value
-is changed only if it does not fit its schema and has one reading that does. All else is left as it
-is, for validation to accept or to refuse.
+A model may send the right value in the wrong form, such as the text `'["Ida"]'` for a list. There
+is one rule: a value that does not fit its schema is replaced if it has exactly one reading that
+does. All else is left as it is, for validation to accept or to refuse.
 """
 
 import json
 import re
-from collections import Counter
-from collections.abc import Callable
-from contextlib import suppress
-from copy import deepcopy
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
-from pydantic import ValidationError
-from pydantic_core import PydanticCustomError
+from pydantic_core import PydanticCustomError, ValidationError
 
 from agentkit.conversion.fit import (
-    NULL_WORDS,
+    FORMATS,
     Schema,
     choices,
     fits,
     is_closed,
-    item_schema,
-    json_type,
     options,
-    property_schema,
+    schema_at,
 )
-from agentkit.conversion.json_text import decode
+from agentkit.conversion.json_text import decode, decode_object
+from agentkit.conversion.unions import KEY
 
-T = TypeVar("T")
 Path = tuple[str | int, ...]
 
 ENVELOPES = {"arguments", "args", "kwargs", "parameters", "params", "properties", "input", "value"}
 """Keys under which a model may put the whole object, as in `{"arguments": {"city": "Oslo"}}`."""
-ONLY_A_TYPE = {"type", "description", "default"}
+BARE_NUMBER = re.compile(r"\s*-?\d+(\.\d+)?\s*")
+NULL_WORDS = ("null", "none", "")
 EXAMPLES = {"date": "2026-01-31", "time": "09:30", "date-time": "2026-01-31T09:30"}
 
 
-def read_by_schema(sent: Any, schema: Schema, validate: Callable[[Any], T]) -> T:
-    """Repair what a model sent, and validate it. `sent` itself is never changed."""
-    repaired = repair(_outer_object(sent, schema), schema)
-    try:
-        return validate(deepcopy(repaired))
-    except Exception:
-        if repaired != sent:
-            with suppress(Exception):  # The user's own validator may expect the form that was sent.
-                return validate(deepcopy(sent))
-        raise
+def repair_object(sent: Any, schema: Schema) -> Any:
+    """Repair all the arguments, or a whole answer. It may have an envelope too many, or too few."""
+    declared = schema["properties"] if is_closed(schema) else {}
+    if isinstance(sent, dict) and sent and not any(_same_names(key, declared) for key in sent):
+        for name, only in declared.items() if len(declared) == 1 else ():
+            if any(is_closed(o) and sent.keys() <= o["properties"].keys() for o in options(only)):
+                return repair({name: sent}, schema)  # {"hour": 9} for {"slot": {"hour": 9}}
+        if len(sent) == 1 and sent.keys() <= ENVELOPES and is_closed(schema):
+            (inner,) = sent.values()
+            inner = decode_object(inner) if isinstance(inner, str) else inner
+            if isinstance(inner, dict) and inner.keys() <= declared.keys():
+                return repair(inner, schema)
+    return repair(sent, schema)
 
 
-def repair(value: Any, schema: Schema, path: Path = ()) -> Any:
+def repair(value: Any, schema: Any, path: Path = ()) -> Any:
     """The value in the form that the schema asks for, or as it was if that is in doubt."""
-    if schema.keys() <= ONLY_A_TYPE and schema.get("type") == json_type(value):
-        return value  # The usual case, kept quick.
-    allowed = options(schema)
-    not_null = [option for option in allowed if option.get("type") != "null"]
-    _refuse_misreading(value, not_null, path)
-    if len(not_null) == 1:
-        if len(allowed) > 1 and _is_null_word(value, not_null[0]) and not fits(value, schema):
-            return None
-        return _read_as(_reshape(value, not_null[0]), not_null[0], path)
     if fits(value, schema):
         return value
+    allowed = [option for option in options(schema) if option.get("type") != "null"]
+    _refuse_misreading(value, allowed, path)
     readings = []
     for option in allowed:
-        with suppress(ValidationError):
-            if fits(reading := _read_as(value, option, path), option):
-                readings.append(reading)
-    return readings[0] if readings and readings.count(readings[0]) == len(readings) else value
+        try:
+            shaped = _reshape(value, option, path) if len(allowed) == 1 else value
+            readings += [_inside(each, option, path) for each in _readings(shaped, option)]
+        except ValidationError:
+            if len(allowed) == 1:
+                raise
+    fitting = [each for each in readings if fits(each, schema)]
+    if not fitting and _spelling(value) in NULL_WORDS and fits(None, schema):
+        return None
+    if fitting and fitting.count(fitting[0]) == len(fitting):
+        return fitting[0]
+    # A list or an object is passed on half repaired, so that the error names what is still wrong.
+    half = len(allowed) == 1 and {"array": list, "object": dict}.get(allowed[0].get("type", ""))
+    return readings[0] if half and readings and isinstance(readings[0], half) else value
 
 
-def _read_as(value: Any, schema: Schema, path: Path) -> Any:
-    """Read a value as one type, which is not a union."""
+def _readings(value: Any, schema: Schema) -> Iterator[Any]:
+    """What the model may have meant, for one type that is not a union."""
     wanted = schema.get("type")
-    if allowed := choices(schema):
-        alike = [] if value in allowed else _alike(value, allowed)
-        return alike[0] if len(alike) == 1 else value
-    if wanted == "string":
-        return _read_text(value, schema)
-    if isinstance(value, str) and wanted:
-        value = _read_json(value, wanted)
-    if wanted == "array" and isinstance(value, list):
-        return [repair(item, item_schema(schema, n), (*path, n)) for n, item in enumerate(value)]
-    if wanted == "object" and isinstance(value, dict):
-        return _read_object(value, schema, path)
-    return value
+    if fits(value, schema):
+        yield value
+    elif choices(schema):
+        yield from (each for each in choices(schema) if _spelling(each) == _spelling(value))
+    elif wanted == "string":  # Free text is never changed, even if it holds JSON.
+        if schema.get("format") in EXAMPLES and isinstance(value, str):
+            yield _iso(value.strip())
+        elif type(value) is int and schema.get("format") not in FORMATS:
+            yield str(value)
+    else:
+        for _ in range(2):  # It may be encoded twice.
+            if isinstance(value, str):
+                value = decode(value.lower() if wanted == "boolean" else value)
+        is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+        yield int(value) if wanted == "integer" and is_whole else value
 
 
-def _read_text(value: Any, schema: Schema) -> Any:
-    """Free text is never changed, even if it holds JSON. A date or a time gets its ISO spelling."""
-    if json_type(value) == "integer":
-        return str(value)
-    if not isinstance(value, str) or not _is_date_or_time(schema):
+def _inside(value: Any, schema: Schema, path: Path) -> Any:
+    """Repair each item of a list, or each name and value of an object."""
+    if isinstance(value, list) and schema.get("type") == "array":
+        return [repair(item, schema_at(schema, n), (*path, n)) for n, item in enumerate(value)]
+    if not (isinstance(value, dict) and schema.get("type") == "object"):
         return value
-    text = value.strip()
-    if day := re.match(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)(?!\d)", text):  # The year comes first.
-        text = f"{day[1]}-{day[3]:0>2}-{day[4]:0>2}{text[day.end() :]}"
-    return re.sub(r"(^|[T ])(\d:\d\d)", r"\g<1>0\2", text)
-
-
-def _read_json(text: str, wanted: str) -> Any:
-    """Decode a value that was sent as text, if it then has the type that is wanted."""
-    if wanted == "null":
-        return None if text.strip().lower() in NULL_WORDS else text
-    value = decode(text.lower() if wanted == "boolean" else text)
-    if isinstance(value, str):  # It was encoded twice.
-        value = decode(value)
-    if wanted == "integer" and isinstance(value, float) and abs(value) >= 2**53:
-        return text  # A float has lost digits by now.
-    return value if fits(value, {"type": wanted}) else text
-
-
-def _read_object(sent: dict[str, Any], schema: Schema, path: Path) -> dict[str, Any]:
-    names, read = _declared_names(sent, schema), {}
-    for key, value in sent.items():
-        name = names.get(key, key)
-        declared = property_schema(schema, name)
+    declared = schema["properties"] if is_closed(schema) else {}
+    read = {}
+    for key, item in value.items():
+        names = [] if key in declared else _same_names(key, declared)
+        name = names[0] if len(names) == 1 and len(_same_names(key, value)) == 1 else key
+        its = schema_at(schema, name)
         # For `limit: int = None`, the schema shows a default that the type would refuse.
-        if "default" in declared and value == declared["default"] and not fits(value, declared):
-            continue
-        read[name] = repair(value, declared, (*path, name))
+        if fits(item, its) or "default" not in its or item != its["default"]:
+            read[name] = repair(item, its, (*path, name))
+    if "const" in options(declared.get(KEY))[0] and KEY not in read:  # The fields may show it.
+        return {KEY: declared[KEY]["const"]} | read
     return read
 
 
-def _declared_names(sent: dict[str, Any], schema: Schema) -> dict[str, str]:
-    """For a key such as "orderId", the one missing property that it spells, such as "order_id"."""
-    if not is_closed(schema) or sent.keys() <= schema["properties"].keys():
-        return {}
-
-    def letters(name: str) -> str:
-        return re.sub(r"[\s_-]", "", str(name)).casefold()
-
-    unknown = [key for key in sent if key not in schema["properties"]]
-    missing = {letters(name): name for name in schema["properties"] if name not in sent}
-    counts = Counter(map(letters, [*unknown, *schema["properties"]]))
-    return {
-        key: missing[letters(key)]
-        for key in unknown
-        if letters(key) in missing and counts[letters(key)] == 2  # This key and that property.
-    }
-
-
-def _reshape(value: Any, schema: Schema) -> Any:
+def _reshape(value: Any, schema: Schema, path: Path) -> Any:
     """Put one item into the list that is wanted, or take it out of a list that is not."""
-    wanted = schema.get("type")
-    if wanted == json_type(value):
+    if schema.get("type") != "array":
+        is_text = schema.get("type") == "string" and not (choices(schema) or "format" in schema)
+        is_one = isinstance(value, list) and len(value) == 1 and not is_text
+        return one if is_one and fits(one := repair(value[0], schema, path), schema) else value
+    is_list = isinstance(decode(value) if isinstance(value, str) else value, list)
+    if is_list or "prefixItems" in schema or _spelling(value) in NULL_WORDS:
         return value
-    if wanted == "array" and "prefixItems" not in schema and _is_one_item(value, schema):
-        return [value]
-    is_scalar = wanted in ("integer", "number", "boolean") or choices(schema) or "format" in schema
-    if isinstance(value, list) and len(value) == 1 and (is_scalar or wanted == "object"):
-        with suppress(ValidationError):
-            if not fits(value, schema) and fits(repair(value[0], schema), schema):
-                return value[0]
-    return value
-
-
-def _is_one_item(value: Any, schema: Schema) -> bool:
-    item = item_schema(schema, 0)
-    if value is None or isinstance(value, list) or _is_null_word(value, {}):
-        return False
-    try:
-        reading = repair(value, item)
-    except ValidationError:
-        return False
-    if isinstance(reading, dict):  # {"items": [...]} is no item, unless an item has that field.
-        return bool(reading) and all(map(is_closed, options(item))) and fits(reading, item)
-    if isinstance(reading, str) and not choices(item):  # "Ida, Tom" may be one name or two.
-        return re.fullmatch(r"[\w.@:/#+-]+", reading) is not None
-    return json_type(reading) is not None and not isinstance(reading, list) and fits(reading, item)
-
-
-def _outer_object(sent: Any, schema: Schema) -> Any:
-    """Take the whole object out of an envelope, or give it the one that the schema has."""
-    if not (isinstance(sent, dict) and sent and is_closed(schema)):
-        return sent
-    declared = schema["properties"]
-    if sent.keys() & declared.keys() or _declared_names(sent, schema):
-        return sent
-    if len(declared) == 1:  # {"hour": 9}, where the only parameter is a `slot` with an `hour`.
-        ((name, only),) = declared.items()
-        if any(
-            is_closed(each) and sent.keys() <= each["properties"].keys() for each in options(only)
-        ):
-            return {name: sent}
-    if len(sent) == 1 and sent.keys() <= ENVELOPES:
-        (inner,) = sent.values()
-        inner = decode(inner) if isinstance(inner, str) else inner
-        if isinstance(inner, dict) and inner.keys() <= declared.keys():
-            return inner
-    return sent
+    item = schema_at(schema, 0)
+    one = repair(value, item, path)
+    is_sure = fits(one, item) and not isinstance(one, list)
+    if isinstance(one, dict):  # {"items": [...]} is no item, unless an item has that field.
+        is_sure &= bool(one) and all(map(is_closed, options(item)))
+    elif isinstance(one, str) and not any(map(choices, options(item))):
+        is_sure &= bool(re.fullmatch(r"[\w.@:/#+-]+", one))  # "Ida, Tom" may be one name or two.
+    return [one] if is_sure else value
 
 
 def _refuse_misreading(value: Any, allowed: list[Schema], path: Path) -> None:
     """Refuse what pydantic would misread: `true` as 1, or 9 as nine seconds past midnight."""
-    if not (allowed and isinstance(value, str | int | float)):
-        return
-    if isinstance(value, bool) and all(s.get("type") in ("integer", "number") for s in allowed):
+    types, formats = ({each.get(key) for each in allowed} for key in ("type", "format"))
+    if isinstance(value, bool) and types and types <= {"integer", "number"}:
         form = "a number, not true or false"
-    elif all(map(_is_date_or_time, allowed)) and re.fullmatch(r"\s*-?\d+(\.\d+)?\s*", str(value)):
+    elif formats and formats <= EXAMPLES.keys() and BARE_NUMBER.fullmatch(str(value)):
         form = f"written like {EXAMPLES[allowed[0]['format']]}"
     else:
         return
@@ -207,22 +144,20 @@ def _refuse_misreading(value: Any, allowed: list[Schema], path: Path) -> None:
     raise ValidationError.from_exception_data("", [{"type": problem, "loc": path, "input": value}])
 
 
-def _is_date_or_time(schema: Schema) -> bool:
-    return schema.get("type") == "string" and schema.get("format") in EXAMPLES
+def _iso(text: str) -> str:
+    """A date that starts with its year, or a time, with two digits for each part."""
+    if day := re.match(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)(?!\d)", text):
+        text = f"{day[1]}-{day[3]:0>2}-{day[4]:0>2}{text[day.end() :]}"
+    return re.sub(r"(^|[T ])(\d:\d\d)", r"\g<1>0\2", text)
 
 
-def _is_null_word(value: Any, otherwise: Schema) -> bool:
-    """Whether this is a word such as "null", and could not be one of the choices."""
-    is_word = isinstance(value, str) and value.strip().lower() in NULL_WORDS
-    return is_word and not _alike(value, choices(otherwise))
+def _same_names(key: str, among: dict[str, Any]) -> list[str]:
+    """The names that are spelled with the same letters, as "orderId" and "order_id" are."""
+    letters, *others = (re.sub(r"[\s_-]", "", str(each)).casefold() for each in (key, *among))
+    return [name for name, other in zip(among, others, strict=True) if other == letters]
 
 
-def _alike(value: Any, allowed: list[Any]) -> list[Any]:
-    spelling = _spelling(value)
-    return [each for each in allowed if _spelling(each) == spelling]
-
-
-def _spelling(choice: Any) -> str:
+def _spelling(value: Any) -> str:
     """The same for "In Progress" and "in_progress", and for 2 and "2"."""
-    text = choice if isinstance(choice, str) else json.dumps(choice, default=str)
+    text = value if isinstance(value, str) else json.dumps(value, default=str)
     return re.sub(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])", " ", text.strip().casefold())

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 from pydantic_core import to_json
 
+from agentkit.conversion.results import to_data
 from agentkit.errors import AgentKitError, GuardrailTripped, SetupError, describe
 from agentkit.messages import Message
 from agentkit.patterns.edges import Edge
@@ -163,7 +164,7 @@ class Function(Pattern):
         value = await self.call(self.function, task)
         if isinstance(value, str | Result):
             return value
-        text = "" if value is None else to_json(value, fallback=str).decode()
+        text = "" if value is None else to_json(to_data(value, for_model=True)).decode()
         return Result(self.trace, text, output=value)
 
 

@@ -6,10 +6,11 @@ import inspect
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from types import UnionType
-from typing import Annotated, Any, Generic, Union, cast, get_args, get_origin
+from typing import Any, Union, cast, get_args, get_origin
 
 from typing_extensions import TypeVar
 
+from agentkit.conversion.callables import Context
 from agentkit.errors import SetupError
 from agentkit.run.scope import Scope
 from agentkit.sessions.state_editor import StateEditor
@@ -18,7 +19,7 @@ T = TypeVar("T", default=Any, covariant=True)
 R = TypeVar("R")
 
 
-class RunContext(Generic[T]):
+class RunContext(Context[T]):
     """Give a tool a parameter of this type. The model neither sees it nor can set it."""
 
     def __init__(self, scope: Scope, expected: Any = Any) -> None:
@@ -61,6 +62,9 @@ class RunContext(Generic[T]):
                 raise SetupError("ctx.update takes a plain function. Await first, then update.")
             return returned
 
+    def _expecting(self, expected: Any) -> RunContext[Any]:
+        return RunContext(self._scope, expected)
+
     def _editor(self) -> StateEditor:
         if self._scope.state is None:
             raise SetupError(
@@ -68,16 +72,6 @@ class RunContext(Generic[T]):
                 "Pass session=Session(state=...) to run()."
             )
         return self._scope.state
-
-
-def context_type(annotation: Any) -> Any:
-    """The `T` in an annotation `RunContext[T]`, or `None` for any other annotation."""
-    origin, arguments = get_origin(annotation), get_args(annotation)
-    if origin in (Annotated, Union, UnionType):
-        return next(filter(None, map(context_type, arguments)), None)
-    if origin is RunContext:
-        return arguments[0]
-    return Any if annotation is RunContext else None
 
 
 def _fits(value: Any, expected: Any) -> bool:

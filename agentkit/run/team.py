@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import inspect
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from agentkit.conversion.annotations import type_hints
+from agentkit.conversion.callbacks import context_parameters
 from agentkit.conversion.schema import OutputParser
 from agentkit.errors import AgentKitError, SetupError, describe
 from agentkit.models.choose import get_model
 from agentkit.models.protocol import Model
-from agentkit.run.context import RunContext, context_type
+from agentkit.run.context import RunContext
 from agentkit.run.scope import Scope
 from agentkit.run.start import Run
 from agentkit.system import threads
@@ -120,7 +119,8 @@ class Team:
         if agent.prepare:
             owner = f"prepare of {agent.name}"
             try:
-                ctx = RunContext[Any](self._scope, _expected_context(agent.prepare, owner))
+                expected = next(iter(context_parameters(agent.prepare).values()), Any)
+                ctx = RunContext[Any](self._scope, expected)
                 ready = await threads.call(agent.prepare, agent, ctx)
             except AgentKitError:
                 raise
@@ -132,8 +132,3 @@ class Team:
                 ready = ready.replace(name=agent.name)
         self._prepared[agent.name] = ready
         return ready
-
-
-def _expected_context(prepare: Any, owner: str) -> Any:
-    hints = type_hints(prepare, owner) if inspect.isroutine(prepare) else {}
-    return next(filter(None, map(context_type, hints.values())), Any)

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
+from agentkit.conversion.results import to_data
 from agentkit.models.recording import REPLAYED
 from agentkit.models.settings import Settings
 from agentkit.models.usage import Usage
@@ -89,12 +88,7 @@ def model(given: Span | str) -> str:
 
 def as_json(value: Any, indent: int | None = None) -> str:
     """Any value as JSON. What JSON cannot hold is named by its type, never by its address."""
-    return json.dumps(value, indent=indent, ensure_ascii=False, skipkeys=True, default=_named)
-
-
-def _named(value: Any) -> str:
-    text = str(value)
-    return f"<{type(value).__name__}>" if " at 0x" in text else text
+    return json.dumps(to_data(value), indent=indent, ensure_ascii=False)
 
 
 def arguments(values: Mapping[str, Any]) -> str:
@@ -109,7 +103,7 @@ def call(name: str, values: Mapping[str, Any], limit: int) -> str:
 
 def plain(value: Any) -> Any:
     """Structured output or state as dicts, lists and scalars; if it is huge, as clipped text."""
-    data = to_jsonable_python(value, fallback=_named, bytes_mode="base64")
+    data = to_data(value)
     text = as_json(data)
     return data if len(text) <= MAX_ANSWER else clip(text, MAX_ANSWER)
 
