@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from functools import cache
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from agentkit.errors import SetupError
@@ -40,21 +38,19 @@ def build(spec: Model | str | None) -> Model:
 
 @cache
 def _practice() -> Model:
-    with suppress(ModuleNotFoundError):
+    from agentkit.system.origin import install_line
+
+    try:
         from agentkit.models.practice import PracticeModel
-
-        if all(map(find_spec, ("huggingface_hub", "onnxruntime", "tokenizers"))):  # Loaded later.
-            return PracticeModel()
-    from agentkit.system.origin import requirement
-
-    raise SetupError(
-        "No LLM is chosen, and the practice model is not installed. There are three ways on:\n"
-        "- A hosted LLM: set AGENTKIT_MODEL to openai or anthropic, with OPENAI_API_KEY or "
-        "ANTHROPIC_API_KEY, in .env or in the environment.\n"
-        f'- An LLM on this computer: pip install "{requirement("local")}", and set '
-        "AGENTKIT_MODEL=local.\n"
-        f'- The practice model, which is not an LLM: pip install "{requirement("practice")}"'
-    )
+    except SetupError as error:
+        raise SetupError(
+            "No LLM is chosen, and the practice model is not installed. There are three ways on:\n"
+            "- A hosted LLM: set AGENTKIT_MODEL to openai or anthropic, with OPENAI_API_KEY or "
+            "ANTHROPIC_API_KEY, in .env or in the environment.\n"
+            f"- An LLM on this computer: set AGENTKIT_MODEL=local. Run: {install_line('local')}\n"
+            f"- The practice model, which is not an LLM. {error}"
+        ) from None
+    return PracticeModel()
 
 
 @cache

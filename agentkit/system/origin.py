@@ -30,6 +30,10 @@ def needs_extra(extra: str) -> Iterator[None]:
 
 def install_line(extra: str) -> str:
     """The command that adds an extra to this installation."""
+    installed = distribution(NAME)
+    record = json.loads(installed.read_text("direct_url.json") or "{}")
+    if record.get("dir_info", {}).get("editable"):  # Its address would put a copy in its place.
+        return f'python -m pip install "{NAME}[{extra}]=={installed.version}"'
     return f'python -m pip install "{requirement(extra)}"'
 
 

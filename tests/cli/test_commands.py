@@ -146,3 +146,12 @@ def test_lab_passes_its_other_options_on_in_order(monkeypatch, folder):
     monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", given.extend)
     assert agentkit("lab", *folder, "--port", "9000", "--no-browser").exit_code == 0
     assert given[1:4] == ["--port", "9000", "--no-browser"]
+
+
+@pytest.mark.parametrize(("editable", "source"), [(True, "==1.2"), (False, " @ file:///kit")])
+def test_adding_an_extra_keeps_a_clone_editable(tmp_path, monkeypatch, editable, source):
+    (tmp_path / "METADATA").write_text("Version: 1.2")
+    record = {"url": "file:///kit", "dir_info": {"editable": editable}}
+    (tmp_path / "direct_url.json").write_text(json.dumps(record))
+    monkeypatch.setattr(origin, "distribution", lambda name: PathDistribution(tmp_path))
+    assert origin.install_line("mcp").endswith(f'"agentkit-workshop[mcp]{source}"')

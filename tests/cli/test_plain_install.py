@@ -74,11 +74,17 @@ def test_doctor_does_not_count_an_unused_extra_as_a_failure():
     ],
 )
 def test_a_missing_extra_is_named_with_its_install_line(program, extra):
-    error = run(f"from agentkit import *; {program}").stderr.splitlines()[-1]
-    assert "SetupError" in error
+    error = run(f"from agentkit import *; {program}").stderr.rpartition("SetupError: ")[2]
+    assert "Traceback" not in error
     assert f'pip install "agentkit-workshop[{extra}]' in error
 
 
 def test_a_library_that_windows_cannot_load_gets_its_own_fix():
     with pytest.raises(SetupError, match=r"Visual C\+\+"), needs_extra("practice"):
         raise ImportError("DLL load failed while importing onnxruntime")
+
+
+def test_with_no_model_chosen_a_run_gives_the_three_ways_on(monkeypatch, tmp_path):
+    monkeypatch.delenv("AGENTKIT_MODEL", raising=False)
+    error = run("from agentkit import Agent; Agent('a').run('Hello')", tmp_path).stderr
+    assert all(way in error for way in ("OPENAI_API_KEY", "[local]", "[practice]"))
