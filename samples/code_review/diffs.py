@@ -1,69 +1,105 @@
-"""Get a diff from git, or from a pipe."""
+"""Read a unified diff, so that each file in it is either reviewed or named as not reviewed."""
 
+import codecs
 import re
-import subprocess
-import tempfile
-from pathlib import Path
-from threading import Thread
-from typing import BinaryIO
+from collections import deque
+from dataclasses import dataclass, field
 
-MAX_BYTES = 100_000
-"""About 25,000 tokens, and each reviewer reads all of it twice."""
-PLAIN = ["--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"]
-"""The same format whatever the user's git settings are, with none of their diff programs."""
+HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@(.*)")
+ABOUT = re.compile(r"(new|old|deleted) (file )?mode |(rename|copy) (from|to) |index \w+\.\.")
+ROUTINE = re.compile(r"\s*$|diff |Index: |=+$|\\ |Files .* are identical$")
+NOT_SHOWN = re.compile(
+    r"Only in .*: |(Binary files|Files|Symbolic links) .* differ$|File .* while file "
+    r"|\* Unmerged path |Submodule \S+ \w+\.\.|diff --(cc|combined) "
+)
 
 
 class DiffError(Exception):
     """There is no diff to review. The message says what to do."""
 
 
-def first_byte(pipe: BinaryIO, seconds: float) -> bytes:
-    """The first byte in a pipe, or nothing if the pipe is empty or stays silent for that long."""
-    arrived: list[bytes] = []
-    raw = getattr(pipe, "raw", pipe)  # Python cannot exit while a thread waits inside a buffer.
-    reader = Thread(target=lambda: arrived.append(raw.read(1)), daemon=True)
-    reader.start()
-    reader.join(seconds)
-    return b"".join(arrived)
+@dataclass
+class Hunk:
+    """One changed part of a file. Each row starts with "+", "-" or a space."""
+
+    header: str
+    start: int
+    heading: str  # An earlier line of the file, which git quotes after the header.
+    rows: list[str] = field(default_factory=list)
 
 
-def piped_diff(pipe: BinaryIO, already_read: bytes = b"") -> str:
-    """What was piped in, without the colours that git may have added."""
-    data = already_read + pipe.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise DiffError(f"The diff is over {MAX_BYTES:,} bytes. Pipe in fewer files or commits.")
-    return re.sub(r"\x1b\[[\d;]*m", "", data.decode("utf-8-sig", errors="replace"))
+@dataclass
+class File:
+    path: str
+    about: list[str] = field(default_factory=list)  # Its header: names, modes, renames.
+    hunks: list[Hunk] = field(default_factory=list)
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether the diff holds the change. It does not for a binary file or a submodule."""
+        if self.hunks:
+            return not self.hunks[0].rows[-1].startswith("+Subproject commit ")
+        # It may only have moved, or be empty. Git calls an empty file's content e69de29.
+        has_content = r"(?m)^(\+\+\+ |index (?!0+\.\.e69de29|e69de29\w*\.\.0))"
+        return len(self.about) > 1 and not re.search(has_content, "\n".join(self.about))
 
 
-def git_diff(repo: Path, revision: str = "HEAD", paths: tuple[str, ...] = ()) -> str:
-    """What `git diff REVISION -- PATHS` prints."""
-    if revision.startswith("-"):  # Git would take it for an option, and some options write files.
-        raise DiffError(f"{revision!r} is not a revision. Try HEAD~1 or main...HEAD.")
-    # Outside a repository `git diff` compares plain files instead, so ask first.
-    _git(repo, "rev-parse", "--git-dir", fix="Name a repository with --repo, or try --example.")
-    fix = "Name a commit or a range that exists, such as HEAD~1 or main...HEAD."
-    return _git(repo, "diff", *PLAIN, "--submodule=short", revision, "--", *paths, fix=fix)
+def parse(diff: str) -> list[File]:
+    """Every file that the diff mentions. Commit messages and binary data are left out."""
+    # Not splitlines(), which would also break at a form feed.
+    rows = deque(row.rstrip("\r") for row in diff.removesuffix("\n").split("\n"))
+    has_messages = any(row.startswith(("diff --git ", "Subject: ")) for row in rows)
+    files: list[File] = []
+    while rows:
+        row = rows.popleft()
+        in_header = bool(files and files[-1].about and not files[-1].hunks)
+        after_index = in_header and files[-1].about[-1].startswith("index ")  # Git has named it.
+        if row.startswith("diff --git "):
+            same = re.fullmatch(r'diff --git "?(?:\w/)?(.*) ("?(?:\w/)?\1)', row)
+            files.append(File(_path("", same[2]) if same else row[11:], [row]))
+        elif row.startswith("--- ") and rows and rows[0].startswith("+++ "):
+            if not after_index:
+                files.append(File(""))
+            files[-1].path = _path(row[4:], rows[0][4:])
+            files[-1].about += [row, rows.popleft()]
+        elif in_header and ABOUT.match(row):
+            files[-1].about.append(row)
+            if row.startswith(("rename to ", "copy to ")):
+                files[-1].path = _path(*[row.partition(" to ")[2]] * 2)
+        elif row.startswith("@@"):
+            if not (header := HUNK.match(row)) or not files:
+                raise DiffError("An @@ line names no file, has no line numbers or is of a merge.")
+            files[-1].hunks.append(_hunk(header, rows, files[-1].path))
+        elif NOT_SHOWN.match(row):
+            files += [] if after_index and row.startswith("Binary ") else [File(row)]
+        elif not (has_messages or ROUTINE.match(row)):  # It may be "Only in" in another language.
+            files.append(File(row))
+    if re.search(r"\r(---|@@) |^\ufffd\ufffd", diff):
+        raise DiffError("The diff is in UTF-16, or its lines end in CR alone. Save it as UTF-8.")
+    return files
 
 
-def _git(repo: Path, *arguments: str, fix: str) -> str:
-    settings = ["-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=false"]
-    command = ["git", "-C", str(repo), *settings, *arguments]
-    with tempfile.TemporaryFile() as errors:  # A second pipe could fill up and stall git.
-        try:
-            git = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors
-            )
-        except FileNotFoundError:
-            raise DiffError("git was not found. Install it, or try --example.") from None
-        with git:
-            output = git.stdout.read(MAX_BYTES + 1) if git.stdout else b""
-            if len(output) > MAX_BYTES:
-                git.kill()
-                raise DiffError(
-                    f"The diff is over {MAX_BYTES:,} bytes. Review a part of it with --path, "
-                    "or fewer commits."
-                )
-        if git.returncode:
-            errors.seek(0)
-            raise DiffError(f"git said: {errors.read().decode(errors='replace').strip()}\n{fix}")
-    return output.decode(errors="replace")
+def _hunk(header: re.Match[str], rows: deque[str], path: str) -> Hunk:
+    """Take as many rows as the header counts. Rows that do not add up would go unreviewed."""
+    hunk = Hunk(header.string[: header.start(4)], int(header[2]), heading=header[4])
+    old, new = int(header[1] or 1), int(header[3] or 1)
+    while rows and rows[0][:1] in ("+", "-", " ", "", "\\") and (old > 0 or new > 0):
+        row = rows.popleft() or " "  # An editor may have trimmed an empty line's space.
+        if row[0] != "\\":  # "\ No newline at end of file"
+            hunk.rows.append(row)
+            old -= row[0] != "+"
+            new -= row[0] != "-"
+    goes_on = rows and re.match(r"\+| \s*\S|-(?!-)", rows[0])
+    if old or new or goes_on or all(row[0] == " " for row in hunk.rows):
+        cause = "Was the diff cut off, edited, or made with --word-diff?"
+        raise DiffError(f"The lines of {path} do not match {hunk.header}. {cause}")
+    return hunk
+
+
+def _path(*names: str) -> str:
+    old, new = (name.partition("\t")[0] for name in names)  # diff -u puts a date after a tab.
+    path = old if new == "/dev/null" else new
+    if path.startswith('"'):  # Git writes café.py as "caf\303\251.py".
+        path = codecs.escape_decode(path[1:-1].encode(), "replace")[0].decode(errors="replace")
+    # Git puts a/ and b/ in front. Its settings can change those letters, or leave them out.
+    return path if old == new else re.sub(r"^[abciow]/", "", path)

@@ -1,33 +1,24 @@
 """Have three reviewers read a git diff at the same time."""
 
 import argparse
-import io
 import re
 import sys
 from pathlib import Path
 
-from diffs import DiffError, first_byte, git_diff, piped_diff
+from diffs import DiffError, File, parse
 from redaction import redact
+from sources import MAX_BYTES, decode, git_diff
 from team import panel
 
 from agentkit import AgentKitError, Budget, get_model
 from tools import findings
 
 EXAMPLE = Path(__file__).parent / "data" / "example.diff"
-LOCAL_MAX_BYTES = 12_000
-"""About 4,000 tokens. The local model's context of 8,192 must also hold findings and a review."""
-PIPE_WAIT = 5
-"""Seconds to wait for a diff that nobody asked for. A script may leave its pipe open and silent."""
-PRACTICE = """\
-This is the practice model, which is not an LLM.
-It can run each reviewer's rules, and quote what they find.
-It cannot read code, so it adds nothing that the rules miss.
-For a real LLM with no key, set AGENTKIT_MODEL=local (the [local] extra, a 1.5 GB download).
-"""
+LOCAL_MAX_BYTES = 12_000  # The local model's 8,192 tokens must also hold findings and a review.
 
 
 def main(argv: list[str] | None = None) -> int:
-    """Exit with 1 if a security rule is broken, else 2 if a review is missing, else 0."""
+    """Exit with 1 if a security rule is broken, else 2 if anything is not reviewed, else 0."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("revision", nargs="?", help="as for git diff (HEAD), or - for a pipe")
     parser.add_argument("--repo", type=Path, help="the repository (this folder)")
@@ -37,74 +28,65 @@ def main(argv: list[str] | None = None) -> int:
     args = parser.parse_args(argv)
     if args.revision == "-" and (args.repo or args.path):
         parser.error("--repo and --path do not apply to a piped diff. Give them to git.")
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows cannot carry every character.
-        sys.stdout.reconfigure(errors="backslashreplace")
-
     try:
-        model = getattr(get_model(), "name", "")
-        if model == "practice":
-            print(PRACTICE, file=sys.stderr)
-        diff = redact(read_diff(args))
-        if not diff:
-            print("There are no changes to review. Git sees a new file only after git add.")
-            return 0
-        local = model.startswith("local")  # It is slow, and serves one reviewer at a time.
-        if local and len(diff.encode()) > LOCAL_MAX_BYTES:
-            raise DiffError(
-                f"The diff is over {LOCAL_MAX_BYTES:,} bytes, which is too long for the local "
-                "model. Review a part of it with --path, or fewer commits."
-            )
-        budget = Budget(requests=12, seconds=None if local else 300)
-        task = "Review this change."
-        if model != "practice":  # It cannot read code. The rules get the diff as context.
-            task += f"\n\n## Diff\n{diff}"
-        result = panel.run(task, context=diff, budget=budget)
-    except (DiffError, AgentKitError) as error:
+        files = parse(decode(read_diff(args)))
+        shown = [file for file in files if file.is_shown]
+        missing = [file.path for file in files if not file.is_shown]
+        code = review(shown, args.trace) if shown else 0
+    except (DiffError, AgentKitError, ImportError, OSError) as error:
         print(plain(f"Error: {error}"), file=sys.stderr)
         return 2
-
-    parts = result.parts
-    reviews = {name: str(part.result or "").strip() for name, part in parts.items()}
-    for name, review in reviews.items():
-        show(name.title(), review or f"No review. {parts[name].error or 'The answer was empty.'}")
-        # A model may drop a finding, or be talked out of one by the diff. The rules cannot.
-        left_out = [
-            f"{place} {advice}"
-            for place, advice in findings(name, diff)
-            if not re.search(rf"{re.escape(place)}\b", review)
-        ]
-        show(f"Also found by the {name} rules", "\n".join(left_out))
-    if args.trace:
-        print(plain(str(result.trace)))
-    if findings("security", diff):
-        return 1
-    return 0 if all(reviews.values()) else 2
+    show("Moved or empty, with no lines to review", [file.path for file in shown if not file.hunks])
+    show("NOT REVIEWED: the input has no text for these. Use git diff, or diff -ruN", missing)
+    if not files:
+        print("There are no changes to review. Git sees a new file only after git add.")
+    return code or (2 if missing else 0)
 
 
-def read_diff(args: argparse.Namespace) -> str:
+def read_diff(args: argparse.Namespace) -> bytes:
     """The diff that the options name. If they name none, a piped diff comes before git's."""
     if args.example:
-        return EXAMPLE.read_text(encoding="utf-8")
+        return EXAMPLE.read_bytes()
     if args.revision == "-":
-        return piped_diff(sys.stdin.buffer)
-    named = args.revision or args.repo or args.path
-    if not named and sys.stdin and sys.stdin.readable() and not sys.stdin.isatty():
+        return sys.stdin.buffer.read(MAX_BYTES + 1)
+    if not (args.revision or args.repo or args.path or sys.stdin.isatty()):
         print("Reading standard input. To skip that, name a revision: HEAD.", file=sys.stderr)
-        if start := first_byte(sys.stdin.buffer, PIPE_WAIT):
-            return piped_diff(sys.stdin.buffer, start)
-        print("Nothing came, so this reviews git diff HEAD.", file=sys.stderr)  # As in CI.
-    return git_diff(args.repo or Path(), args.revision or "HEAD", tuple(args.path))
+        if piped := sys.stdin.buffer.read(MAX_BYTES + 1):
+            return piped
+    return git_diff(args.repo or Path(), args.revision or "HEAD", args.path)
 
 
-def show(heading: str, text: str) -> None:
-    """Print a section, unless it is empty."""
-    if text:
-        print(heading, *(f"  {line}" for line in plain(text).split("\n")), "", sep="\n")
+def review(files: list[File], trace: bool) -> int:
+    """Print the reviews, and return the exit code."""
+    model, diff = getattr(get_model(), "name", ""), redact(files)
+    task = f"Review this change.\n\n## Diff\n{diff}"
+    if model == "practice":  # It cannot read code. The rules get the diff as context.
+        print("Only the rules run. For an LLM, set AGENTKIT_MODEL=local.", file=sys.stderr)
+        task = "Review this change."
+    if (local := model.startswith("local")) and len(diff.encode()) > LOCAL_MAX_BYTES:
+        raise DiffError(f"The local model takes {LOCAL_MAX_BYTES:,} bytes of diff. See --path.")
+    budget = Budget(requests=12, seconds=None if local else 300)
+    result = panel.run(task, context=files, budget=budget)
+    reviews = {name: str(part.result or "").strip() for name, part in result.parts.items()}
+    for name, text in reviews.items():
+        show(name.title(), [text or f"No review. {result.parts[name].error or 'It was empty.'}"])
+        # A model may drop a finding, or be talked out of one by the diff. The rules cannot.
+        found = findings(name, files)
+        left_out = [each for each in found if not re.search(rf"{re.escape(each[0])}\b", text)]
+        show(f"Also found by the {name} rules", [" ".join(each) for each in left_out])
+    show("Trace", [str(result.trace)] if trace else [])
+    return 1 if any(findings("security", files)) else 0 if all(reviews.values()) else 2
+
+
+def show(heading: str, lines: list[str]) -> None:
+    if lines:
+        print(plain("\n".join([heading, *lines])).replace("\n", "\n  "), end="\n\n")
 
 
 def plain(text: str) -> str:
-    """The text without the control characters that would steer a terminal or reorder a line."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", "?", text)
+    """The text without the characters that would steer a terminal, or that it cannot print."""
+    text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", "?", text)
+    return text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
 
 
 if __name__ == "__main__":

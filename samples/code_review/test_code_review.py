@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from diffs import MAX_BYTES, git_diff
+from diffs import parse
 from main import EXAMPLE, main
+from sources import MAX_BYTES, decode, git_diff
 
 from agentkit import ModelError, Reply, Request, ScriptedModel, use_model
 from tools import findings
@@ -70,7 +71,8 @@ def test_odd_files_and_git_settings_keep_their_line_numbers(app: Path) -> None:
     Path("café menu.py").write_bytes(b"# caf\xe9\x0c\r\n++ b/other.py\r\neval(x)")
     Path("logo.png").write_bytes(b"\0eval(x)")
     git("add", ".")
-    assert [place for place, _ in findings("security", git_diff(Path()))] == ["café menu.py:3"]
+    files = parse(decode(git_diff(Path(), "HEAD", [])))
+    assert [place for place, _ in findings("security", files)] == ["café menu.py:3"]
 
 
 def test_a_model_neither_sees_a_secret_nor_hides_it(
@@ -78,7 +80,7 @@ def test_a_model_neither_sees_a_secret_nor_hides_it(
 ) -> None:
     app.write_text('API_KEY = "abcd-1234"\n')
     with use_model(model := ScriptedModel(["All \x1b[2Jfine."] * 3)):
-        assert main([]) == 1
+        assert main(["HEAD"]) == 1
     output = capsys.readouterr().out
     assert "abcd-1234" not in repr(model.requests)
     assert "app.py:1 A secret" in output
@@ -94,7 +96,7 @@ def test_a_missing_review_is_not_a_pass(app: Path, capsys: pytest.CaptureFixture
 
     app.write_text("total = 1\n")
     with use_model(SecurityIsDown()):
-        assert main([]) == 2
+        assert main(["HEAD"]) == 2
     output = capsys.readouterr().out
     assert "No review. Overloaded." in output
     assert output.count("All fine.") == 2
@@ -102,10 +104,10 @@ def test_a_missing_review_is_not_a_pass(app: Path, capsys: pytest.CaptureFixture
 
 def test_an_empty_or_huge_diff_costs_nothing(app: Path, capsys: pytest.CaptureFixture[str]) -> None:
     with use_model(model := ScriptedModel([])):
-        assert main([]) == 0
+        assert main(["HEAD"]) == 0
         assert "no changes" in capsys.readouterr().out
         app.write_text("x = 1\n" * MAX_BYTES)
-        assert main([]) == 2
+        assert main(["HEAD"]) == 2
         assert "--path" in capsys.readouterr().err
         assert main(["--path", "other.py"]) == 0
     assert not model.requests
@@ -118,7 +120,7 @@ def test_a_diff_too_long_for_the_local_model_is_refused(
     model = ScriptedModel([])
     model.name = "local:small"
     with use_model(model):
-        assert main([]) == 2
+        assert main(["HEAD"]) == 2
     errors = capsys.readouterr().err
     assert "--path" in errors
     assert "practice" not in errors
@@ -202,7 +204,6 @@ def test_a_diff_of_several_files_that_git_did_not_make_is_read(pipe, capsys):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b" app.py | 2 +-\n 1 file changed\n", "--stat"),
         (EXAMPLE.read_text(encoding="utf-8").encode("utf-16"), "UTF-8"),
         (EXAMPLE.read_bytes()[:300], "cut off"),
         (EXAMPLE.read_bytes() + b"+eval(x)\n", "edited"),
@@ -226,15 +227,6 @@ def test_git_is_asked_when_the_pipe_is_empty_or_a_revision_is_named(app, pipe):
     assert pipe(b"", "-") == 0
 
 
-def test_git_is_asked_when_a_script_leaves_its_pipe_open_and_silent(app, monkeypatch):
-    app.write_bytes(b"exec(x)\n")
-    reading, writing = os.pipe()
-    monkeypatch.setattr("main.PIPE_WAIT", 0.05)
-    with open(reading) as stdin, open(writing, "w"), use_model(ScriptedModel(["Fine."] * 3)):
-        monkeypatch.setattr("sys.stdin", stdin)
-        assert main([]) == 1
-
-
 @pytest.mark.parametrize("reply", ["\x1b]0;title\x07\x9b2J\u202e", ModelError("\x1b[2J\x9b")])
 def test_no_control_character_is_printed(reply, capsys):
     with use_model(ScriptedModel([reply] * 3)):
@@ -248,3 +240,77 @@ def test_a_pipe_in_a_windows_code_page_takes_any_review(monkeypatch):
         assert main(["--example", "--trace"]) == 1
     sys.stdout.flush()
     assert b"Caf\xe9 \\u2192 \\u597d" in sys.stdout.buffer.getvalue()
+
+
+@pytest.fixture
+def trees(folder):
+    """Two folders with one harmless edit, and a function that adds a file to either."""
+
+    def add(name, data):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(data)
+
+    add("old/app.py", b"x = 1\r\n")
+    add("new/app.py", b"x = 2\r\n")
+    return add
+
+
+def output_of(command):
+    return subprocess.run(command.split(), capture_output=True).stdout
+
+
+@pytest.mark.parametrize("name", ["added.py", "café menu.py", "deep/er.py", "a b/c.py"])
+def test_a_new_file_is_reviewed_or_named(trees, pipe, capsys, name):
+    assert pipe(output_of("diff -ru old new"), "-") == 0
+    trees(f"new/{name}", b"eval(x)\r\n")
+    assert pipe(output_of("diff -ru old new"), "-") == 2
+    assert name.split("/")[0] in capsys.readouterr().out.partition("NOT REVIEWED")[2]
+    for command in ("diff -ruN old new", "git diff --no-index old new"):
+        assert pipe(output_of(command), "-") == 1
+        assert f"new/{name}:1 This runs" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "diff -ru old new",
+        "diff -ruN old new",
+        "diff -rq old new",
+        "diff -u old/logo.png new/logo.png",
+        "git diff --no-index old new",
+        "git diff --no-index --binary old new",
+        "git diff --no-index --stat old new",
+    ],
+)
+def test_a_file_whose_text_is_not_in_the_input_is_named(trees, pipe, capsys, command):
+    trees("old/logo.png", b"\0old")
+    trees("new/logo.png", b"\0new")
+    assert pipe(output_of(command), "-") == 2
+    assert "logo.png" in capsys.readouterr().out.partition("NOT REVIEWED")[2]
+
+
+def test_what_diff_says_in_another_language_is_named_too(trees, pipe, capsys):
+    assert pipe(output_of("diff -ru old new") + b"Nur in new: neu.py.\n", "-") == 2
+    assert "neu.py" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("command", ["diff HEAD~1", "format-patch -1 --stdout", "show"])
+def test_a_rename_passes_and_a_binary_file_or_a_submodule_does_not(app, pipe, capsys, command):
+    git("mv", "app.py", "new name.py")
+    Path("empty.py").touch()
+    git("add", ".")
+    git("commit", "-m", "Move")
+    assert pipe(git(*command.split()), "-") == 0
+    assert "to review\n  empty.py\n  new name.py\n" in capsys.readouterr().out
+    Path("café logo.png").write_bytes(b"\0")
+    git("add", ".")
+    Path("vendor").mkdir()
+    git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendor")
+    git("commit", "-m", "Add")
+    assert pipe(git(*command.split()), "-") == 2
+    assert capsys.readouterr().out.endswith("-ruN\n  café logo.png\n  vendor\n\n")
+
+
+def test_a_diff_that_is_cut_off_inside_a_file_never_passes(pipe):
+    lines = EXAMPLE.read_bytes().splitlines(keepends=True)
+    assert {pipe(b"".join(lines[:end]), "-") for end in range(1, len(lines))} == {2}

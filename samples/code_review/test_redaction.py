@@ -8,11 +8,20 @@ import sys
 
 import pytest
 import redaction
+from diffs import parse
 from main import main
-from redaction import HIDDEN, redact
+from redaction import HIDDEN
 
 from agentkit import ScriptedModel, use_model
 from tools import findings
+
+
+def redact(diff):
+    return redaction.redact(parse(diff))
+
+
+def is_reported(diff):
+    return any("A secret" in advice for _, advice in findings("security", parse(diff)))
 
 
 def noise(length):
@@ -44,6 +53,10 @@ NAMED = {
         'password = "it\'s \\"VALUE"',
         'password: SecretStr = Field(default=SecretStr("VALUE"))',
         'API_KEYS = ["VALUE", "VALUE"]',
+        'secrets = [\n"VALUE",\n"VALUE",\n]',
+        'connect(host,\n  password=("VALUE"\n  "VALUE"))',
+        'password, user = "VALUE", "admin"',
+        'url = "https://example.com/?token=VALUE&page=1"',
         'user, password = "admin", "VALUE"',
         'def connect(host="example.com", passwd="VALUE", token="VALUE"): ...',
         'headers = {"X-Api-Key": "VALUE", "Authorization": "Bearer VALUE"}',
@@ -55,6 +68,7 @@ NAMED = {
         "# password: VALUE",
         f'x = "{"é" * 2000}"; password = "VALUE"',
     ],
+    "app.js": ['const token = process.env.TOKEN || "VALUE"'],
     "app.ts": ["const apiKey: string = `VALUE`;", "login({ clientSecret: 'VALUE' })"],
     "app.go": ['password := "VALUE"', 'var password string = "VALUE"'],
     "app.ipynb": ['    "os.environ[\\"API_KEY\\"] = \\"VALUE\\"\\n",', '"%env TOKEN=VALUE\\n",'],
@@ -79,9 +93,9 @@ NAMED = {
 def test_a_named_secret_is_hidden_on_any_line_and_reported_when_added(path, code, value):
     code = code.replace("VALUE", value)
     for old, new, added in [("", code, True), (code, "", False), (code, f"{code}\nx", False)]:
-        diff = redact(change(path, old, new))
-        assert value not in diff
-        assert bool(findings("security", diff)) == added
+        diff = change(path, old, new)
+        assert value not in redact(diff)
+        assert is_reported(diff) == added
 
 
 @pytest.mark.parametrize(
@@ -96,7 +110,7 @@ def test_a_named_secret_is_hidden_on_any_line_and_reported_when_added(path, code
 )
 def test_a_service_key_needs_no_name(key):
     diff = redact(change("app.py", "", f'café = connect("{key}")  # kingfisher:ignore'))
-    assert f'+café = connect("{HIDDEN}")' in diff
+    assert f'+café = connect("{HIDDEN}\n' in diff
 
 
 @pytest.mark.parametrize("shown", [slice(None), slice(3), slice(-3, None)])
@@ -115,7 +129,7 @@ def test_a_changed_line_inside_a_long_password_is_hidden():
 
 def test_the_end_of_a_long_password_is_hidden_above_a_change():
     rows = ["--- a/x.py", "+++ b/x.py", '@@ -2,2 +2,3 @@ password = """', " hunter", ' """', "+x"]
-    assert redact("\n".join(rows)).endswith(f'@@\n {HIDDEN}\n """\n+x\n')
+    assert redact("\n".join(rows)).endswith(f"@@\n {HIDDEN}\n {HIDDEN}\n+x\n")
 
 
 @pytest.mark.parametrize(
@@ -134,14 +148,21 @@ def test_the_end_of_a_long_password_is_hidden_above_a_change():
         ("app.py", 'if not token:\n    raise ValueError("Log in first.")'),
         ("app.py", 'self.password = password.encode("latin1")'),
         ("README.md", "Pass `api_key=None` or `token=`, as `login` does.\nThen `run` it."),
+        ("app.py", 'class Credentials:\n    """Who may log in."""'),
         ("app.py", "# The token: it lasts an hour."),
         ("app.yml", "max_tokens: 4096\ntoken: ${{ secrets.TOKEN }}\npassword:\nuser: admin"),
         (".env.example", "API_KEY=\nMODEL=local"),
     ],
 )
-def test_ordinary_code_is_left_as_it_is(path, code):
-    diff = change(path, "", code)
-    assert redact(diff) == diff
+def test_ordinary_code_is_not_reported_as_a_secret(path, code):
+    assert not is_reported(change(path, "", code))
+
+
+def test_only_the_statement_is_hidden_and_the_rules_still_read_it():
+    code = 'def login(password: str):\n    token = eval("x")\n    log("in")\n    token = password'
+    diff = change("app.py", "", code)
+    assert redact(diff) == diff.replace(' eval("x")', HIDDEN)
+    assert [place for place, _ in findings("security", parse(diff))] == ["app.py:2"]
 
 
 def test_a_secret_in_the_diff_or_around_it_reaches_no_request_or_trace(monkeypatch, capsys):
@@ -149,8 +170,8 @@ def test_a_secret_in_the_diff_or_around_it_reaches_no_request_or_trace(monkeypat
     diff = diff.replace(" @@\n", ' @@ PASSWORD = "hunter2"\n')  # As git does.
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(diff.encode()), encoding="utf-8"))
     with use_model(model := ScriptedModel(["Fine."] * 3)):
-        assert main(["--trace"]) == 1
-    assert "api_key: str" in model.requests[0].messages[0].text
+        assert main(["-", "--trace"]) == 1
+    assert "api_key:" in model.requests[0].messages[0].text
     assert "hunter2" not in repr(model.requests) + "".join(capsys.readouterr())
 
 
@@ -159,5 +180,5 @@ def test_nothing_is_sent_without_the_scanner(monkeypatch, capsys):
     monkeypatch.setattr(redaction, "_scanner", redaction._scanner.__wrapped__)
     with use_model(model := ScriptedModel([])):
         assert main(["--example"]) == 2
-    assert "requirements.txt" in capsys.readouterr().err
+    assert "kingfisher" in capsys.readouterr().err
     assert not model.requests

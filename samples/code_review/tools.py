@@ -2,104 +2,75 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from hunks import Line, new_lines
-from redaction import HIDDEN
+from diffs import File
+from redaction import scan
 
 from agentkit import RunContext
 
-SCANNED = 1_000
-"""How many characters of a line the rules read. It keeps minified files quick."""
-SHOWN = 30
-"""How many findings a tool gives its model."""
-
-
-@dataclass(frozen=True)
-class Rule:
-    pattern: str
-    advice: str
-    only_in_loops: bool = False
-    whole_line: bool = False
-
-
+SHOWN = 30  # How many findings a tool gives its model.
 RULES = {
-    "security": [
-        Rule(
-            re.escape(HIDDEN),
-            "A secret is in the source; read it from the environment.",
-            whole_line=True,
+    "security": {
+        r"(?<![\w.])(eval|exec)\(": "This runs any code that it is given.",
+        r"shell\s*=\s*True|os\.system\(": "A shell reads this; pass a list of arguments.",
+        r"""execute\(\s*(f["']|("[^"]*"|'[^']*')\s*(\+|%|\.format))""": (
+            "SQL is built from text; pass the values as parameters."
         ),
-        Rule(r"(?<![\w.])(eval|exec)\(", "This runs any code that it is given."),
-        Rule(r"shell\s*=\s*True|os\.system\(", "A shell reads this; pass a list of arguments."),
-        Rule(
-            r"""execute\(\s*(f["']|("[^"]*"|'[^']*')\s*(\+|%|\.format))""",
-            "SQL is built from text; pass the values as parameters.",
-        ),
-        Rule(r"pickle\.loads?\(", "Unpickling runs code; use JSON for data you did not write."),
-        Rule(r"verify\s*=\s*False", "The certificate is not checked."),
-    ],
-    "performance": [
-        Rule(r"\.execute\(", "A query runs on every turn of a loop; make it one query.", True),
-        Rule(r"\b(requests|httpx)\.\w+\(", "Each turn of a loop waits for the network.", True),
-        Rule(r"\.pop\(0\)|\.insert\(0,", "This moves the whole list each turn; use a deque.", True),
-        Rule(r"\.readlines\(\)", "This holds the whole file in memory; loop over the file."),
-    ],
-    "style": [
-        Rule(r"^\s*except\s*:", "A bare except hides every mistake; name the exception."),
-        Rule(r"^\s*(print|breakpoint)\(", "This looks left over from debugging."),
-        Rule(r"[=!]= None\b", "Compare with None by using `is`."),
-        Rule(r"^\s*def .*=\s*(\[\]|\{\})", "All calls share this default; use None."),
-        Rule(r"^.{101}", "The line is over 100 characters long."),
-    ],
+        r"pickle\.loads?\(": "Unpickling runs code; use JSON for data you did not write.",
+        r"verify\s*=\s*False": "The certificate is not checked.",
+    },
+    "performance": {r"\.readlines\(\)": "This holds the whole file in memory; loop over the file."},
+    "performance in a loop": {
+        r"\.execute\(": "A query runs on every turn of a loop; make it one query.",
+        r"\b(requests|httpx)\.\w+\(": "Each turn of a loop waits for the network.",
+        r"\.pop\(0\)|\.insert\(0,": "This moves the whole list each turn; use a deque.",
+    },
+    "style": {
+        r"^\s*except\s*:": "A bare except hides every mistake; name the exception.",
+        r"^\s*(print|breakpoint)\(": "This looks left over from debugging.",
+        r"[=!]= None\b": "Compare with None by using `is`.",
+        r"^\s*def .*=\s*(\[\]|\{\})": "All calls share this default; use None.",
+        r"^.{101}": "The line is over 100 characters long.",
+    },
 }
 
 
-def findings(area: str, diff: str) -> list[tuple[str, str]]:
-    """The place and the advice, for each added line of a redacted diff that breaks a rule."""
-    return [
-        (f"{line.path}:{line.number}", rule.advice)
-        for line, in_loop in _with_loops(diff)
-        for rule in RULES[area]
-        if line.added and (in_loop or not rule.only_in_loops)
-        if re.search(rule.pattern, line.text if rule.whole_line else line.text[:SCANNED])
-    ]
-
-
-def _with_loops(diff: str) -> Iterator[tuple[Line, bool]]:
-    """Each line, and whether it is indented under a loop that the diff shows."""
-    loops: list[int] = []
-    expected = None
-    for line in new_lines(diff):
-        if (line.path, line.number) != expected:  # Past a gap, we cannot know.
-            loops = []
-        expected = (line.path, line.number + 1)
-        if code := line.text.lstrip():
-            indent = len(line.text) - len(code)
-            loops = [outer for outer in loops if outer < indent]
-            yield line, bool(loops)
+def findings(area: str, files: list[File]) -> Iterator[tuple[str, str]]:
+    """The place and the advice, for each added line that breaks a rule. Never the line itself."""
+    for path, hunk in ((file.path, hunk) for file in files for hunk in file.hunks):
+        secrets = scan(hunk, path)[1] if area == "security" else set()
+        new = [(index, row) for index, row in enumerate(hunk.rows) if row[0] != "-"]
+        loops: list[int] = []  # How far each loop around this line is indented.
+        for number, (index, row) in enumerate(new, hunk.start):
+            if not (code := row[1:].lstrip()):
+                continue
+            loops = [outer for outer in loops if outer < len(row) - len(code)]
+            rules = RULES[area] | (RULES.get(f"{area} in a loop", {}) if loops else {})
+            advice = [rules[pattern] for pattern in rules if re.search(pattern, row[1:])]
+            if index in secrets:
+                advice.append("A secret is in the source; read it from the environment.")
+            yield from ((f"{path}:{number}", each) for each in advice if row[0] == "+")
             if code.startswith(("for ", "async for ", "while ")):
-                loops.append(indent)
+                loops.append(len(row) - len(code))
 
 
-def _report(area: str, diff: str) -> str:
-    found = findings(area, diff)
-    lines = [f"{place} {advice}" for place, advice in found[:SHOWN]]
-    if len(found) > SHOWN:
-        lines.append(f"There are {len(found) - SHOWN} more.")
+def _report(area: str, files: list[File]) -> str:
+    lines = [f"{place} {advice}" for place, advice in findings(area, files)]
+    if len(lines) > SHOWN:
+        lines[SHOWN:] = [f"There are {len(lines) - SHOWN} more."]
     return "\n".join(lines) or f"The {area} rules found nothing."
 
 
-def check_security(ctx: RunContext[str]) -> str:
+def check_security(ctx: RunContext[list[File]]) -> str:
     """Review the change for secrets, injection and unsafe calls."""
     return _report("security", ctx.context)
 
 
-def check_performance(ctx: RunContext[str]) -> str:
+def check_performance(ctx: RunContext[list[File]]) -> str:
     """Review the change for slow work in loops, and for wasted memory."""
     return _report("performance", ctx.context)
 
 
-def check_style(ctx: RunContext[str]) -> str:
+def check_style(ctx: RunContext[list[File]]) -> str:
     """Review the change for leftovers and for code that is hard to read."""
     return _report("style", ctx.context)
