@@ -24,6 +24,7 @@ MAX_RESULT = 100_000
 MAX_READ = 250_000
 """A generator may never end, and an array may be huge. They stop at about this many characters."""
 MAX_DEPTH = 100
+SCALARS = (str, bool, int, float, type(None))
 STOPPED = "<the rest was not read>"
 
 
@@ -99,7 +100,7 @@ class Converter:
         """One value, with all that is in it."""
         if id(value) in self._parents:
             return f"<the {type(value).__name__} that contains this>"
-        if len(self._parents) >= MAX_DEPTH:
+        if len(self._parents) >= MAX_DEPTH and type(value) not in SCALARS:
             return "<nested too deeply>"
         self._parents.append(id(value))
         try:
@@ -144,7 +145,7 @@ class Converter:
         return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
 
     def _convert(self, value: Any) -> Any:
-        if value is None or type(value) in (str, bool, int, float):
+        if type(value) in SCALARS:
             self.size += len(str(value))
             return value
         if isinstance(value, Mapping):

@@ -3,35 +3,28 @@
 The spans are one flat list, in which each names its parent, so a run of any depth can be saved.
 """
 
-from __future__ import annotations
-
 import json
-from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any, NotRequired
+from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError, field_validator
-from typing_extensions import TypedDict
+from pydantic import BaseModel, Field, ValidationError
 
 from agentkit import errors
+from agentkit.conversion.results import to_data
 from agentkit.errors import AgentKitError, SetupError, list_problems
+from agentkit.messages import REMOVED
 from agentkit.models.protocol import Reply, Request
 from agentkit.result import Pending, Result
 from agentkit.tracing.kinds import Kind, Status
-from agentkit.tracing.plain import MAX_DEPTH, plain
+from agentkit.tracing.plain import plain
 
 if TYPE_CHECKING:
     from agentkit.tracing.span import Span
 
-FORMAT, VERSION = "agentkit-trace", 1
-COPIED = ("kind", "name", "path", "input", "output", "status", "request", "reply", "details")
-"""The fields that a span and its saved form have in common."""
-ERROR_FIELDS = ("status", "retry_after", "outage", "limit", "guardrail", "reason")
-NUMBERS = ("temperature", "timeout")
+FORMAT, VERSION = "agentkit-trace", 2
+ERROR_FIELDS = ("status", "retry_after", "outage", "limit", "guardrail", "reason", "side")
 FIX = "Pass all of the text that result.trace.to_json() returned."
-LARGEST_NUMBER = 1e18
-
-Seconds = Annotated[FiniteFloat, Field(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER)]
+LARGEST = 1e18
 
 
 class SavedResult(BaseModel):
@@ -42,15 +35,15 @@ class SavedResult(BaseModel):
 
 
 class SavedError(BaseModel):
-    type: str = Field(pattern=r"^[^\x00]+$")
+    type: str
     message: str
     notes: list[str]
     fields: dict[str, Any]
 
 
 class SavedSpan(BaseModel):
-    parent: int | None
-    """The position of its parent in the list."""
+    """The fields of a `Span` that are saved. The file adds `parent`, a position in the list."""
+
     kind: Kind
     name: str
     path: tuple[str, ...] = Field(min_length=1)
@@ -62,30 +55,19 @@ class SavedSpan(BaseModel):
     details: dict[str, Any]
     result: SavedResult | None
     error: SavedError | None
-    start: Seconds
-    end: Seconds
+    start: Annotated[float, Field(gt=-LARGEST, lt=LARGEST)]
+    end: Annotated[float, Field(gt=-LARGEST, lt=LARGEST)]
     """These two count from the start of the first span."""
-
-    @field_validator("request", mode="wrap")
-    @classmethod
-    def keep_whole_numbers(cls, data: Any, validate: Callable[[Any], Request | None]) -> Any:
-        """Or the view would show `temperature=0` as `temperature=0.0`."""
-        if (request := validate(data)) is None:
-            return None
-        written = data.get("settings", {})
-        whole = {name: written[name] for name in NUMBERS if type(written.get(name)) is int}
-        return replace(request, settings=replace(request.settings, **whole))
+    arguments: dict[str, Any] | None = None
+    ran: bool = False
+    """These two are new in version 2."""
 
 
-class Link(TypedDict):
+class Link(BaseModel):
     source: str
     target: str
-    label: NotRequired[str | None]
-    status: NotRequired[str]
-
-
-class Hop(Link):
-    note: Any
+    label: str | None = None
+    status: str = ""
 
 
 class Diagram(BaseModel):
@@ -93,59 +75,91 @@ class Diagram(BaseModel):
 
     members: list[str]
     edges: list[Link] = []
-    path: list[Hop] = []
+    path: list[Link] = []
     winner: str | int | None = None
 
 
-SPANS = TypeAdapter(Annotated[list[SavedSpan], Field(min_length=1, fail_fast=True)])
-
-
-def write(top: Span) -> str:
+def write(top: "Span") -> str:
     """A span and all under it, as JSON."""
     parents: dict[Span, int] = {}
-    saved = []
+    spans = []
     for position, span in enumerate(top.walk()):
         parents |= dict.fromkeys(span.children, position)
-        start = span.start - top.start
-        saved.append(
-            {
-                "parent": parents.get(span),
-                **{name: getattr(span, name) for name in COPIED},
-                "result": span.result and _saved_result(span.result),
-                "error": None if span.error is None else _saved_error(span.error),
-                "start": start,
-                "end": start + span.seconds if span.end is None else span.end - top.start,
-            }
-        )
-    return json.dumps(plain({"format": FORMAT, "version": VERSION, "spans": saved}))
+        saved = {name: getattr(span, name) for name in SavedSpan.model_fields}
+        saved["start"] = start = span.start - top.start
+        saved["end"] = start + span.seconds if span.end is None else span.end - top.start
+        if span.result:
+            saved["result"] = {key: getattr(span.result, key) for key in SavedResult.model_fields}
+        if span.error is not None:
+            saved["error"] = _saved_error(span.error)
+        sent = span.input.values() if isinstance(span.input, dict) else [span.input]
+        if span.arguments and REMOVED in sent:
+            saved["arguments"] = dict.fromkeys(span.arguments, REMOVED)  # A guardrail blocked them.
+        spans.append({"parent": parents.get(span), **saved})
+    return json.dumps(plain({"format": FORMAT, "version": VERSION, "spans": spans}))
 
 
-def read(text: str | bytes, new_span: type[Span]) -> Span:
-    """The tree of spans that `write` saved."""
+def read(text: str | bytes, new_span: type["Span"]) -> "Span":
+    """The tree of spans that `write` saved, in this release or an earlier one."""
     data = _parse(text)
     spans: list[Span] = []
     try:
-        _check_limits(data)
-        for saved in SPANS.validate_python(data.get("spans")):
-            _check_span(saved, len(spans))
-            span = new_span(**{name: getattr(saved, name) for name in COPIED})
-            span.start, span.end = saved.start, saved.end
-            span.result = Result(span, **dict(saved.result)) if saved.result else None
-            span.error = _restored_error(saved.error, span.result) if saved.error else None
-            if saved.parent is not None:
-                spans[saved.parent].children.append(span)
+        for saved in data["spans"]:
+            span, parent = _restored_span(saved, new_span), saved.get("parent")
+            if spans and type(parent) is int and 0 <= parent < len(spans):
+                spans[parent].children.append(span)
+            elif spans or parent is not None:
+                raise ValueError("its parent must be an earlier span, and only the first has none")
             spans.append(span)
     except (ValueError, SetupError) as error:
         problem = list_problems(error) if isinstance(error, ValidationError) else str(error)
-        damaged = (
-            f"This trace is damaged at span {len(spans)}" if spans else "This trace is damaged"
-        )
-        raise SetupError(f"{damaged} ({ascii(problem[:300])[1:-1]}). {FIX}") from None
+        where = f"at span {len(spans)} ({ascii(problem[:300])[1:-1]})"
+        raise SetupError(f"This trace is damaged {where}. {FIX}") from None
+    for span in spans[0].find("tool") if data["version"] == 1 else ():
+        # A call that was refused before it started has no exception, and nothing under it.
+        has_started = span.status in ("ok", "running", "interrupted")
+        span.ran = has_started or bool(span.error or span.children)
+        span.arguments = span.input if span.ran or span.status != "failed" else None
     return spans[0]
 
 
-def _saved_result(result: Result) -> dict[str, Any]:
-    return {name: getattr(result, name) for name in SavedResult.model_fields}
+def _parse(text: str | bytes) -> dict[str, Any]:
+    """The JSON object in the text, if it is a trace that this release can read."""
+    if not isinstance(text, str | bytes):
+        fix = "For a file, pass Path(name).read_bytes()."
+        raise SetupError(f"Span.from_json takes text, not a {type(text).__name__}. {fix}")
+    try:  # `to_data` cuts off what is nested too deeply to show.
+        data = to_data(json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text))
+    except (ValueError, RecursionError) as error:
+        raise SetupError(f"This text is not JSON, or was cut short ({error}). {FIX}") from None
+    match data:
+        case {"format": "agentkit-trace", "version": int(version)} if version > VERSION:
+            raise SetupError("This trace was saved by a newer agentkit. Upgrade to open it.")
+        case {"format": "agentkit-trace", "version": 1 | 2, "spans": [_, *_]}:
+            return dict(data)
+    raise SetupError(f"This JSON is not an agentkit trace with a version and spans. {FIX}")
+
+
+def _restored_span(data: Any, new_span: type["Span"]) -> "Span":
+    """One span, checked so that whatever opens can also be shown."""
+    saved = SavedSpan.model_validate(data)
+    span = new_span(**dict(saved) | {"result": None, "error": None})
+    span.result = Result(span, **dict(saved.result)) if saved.result else None
+    span.error = _restored_error(saved.error, span.result) if saved.error else None
+    if span.request and (written := data["request"].get("settings")):
+        whole = {k: written[k] for k in ("temperature", "timeout") if type(written.get(k)) is int}
+        # Or the view would show `temperature=0` as `temperature=0.0`.
+        span.request = replace(span.request, settings=replace(span.request.settings, **whole))
+    if span.kind == "tool" and not isinstance(span.input, dict | None):
+        raise ValueError("a tool's input must be an object")
+    used = vars(span.reply.usage).values() if span.reply else ()
+    if not all(abs(each) < LARGEST for each in used if isinstance(each, int | float)):
+        raise ValueError("its usage is out of range")
+    if "members" in span.details:
+        diagram = Diagram.model_validate(span.details)
+        if {end for hop in diagram.path for end in (hop.source, hop.target)} - {*diagram.members}:
+            raise ValueError("its path goes through an agent that is not a member")
+    return span
 
 
 def _saved_error(error: Exception) -> dict[str, Any]:
@@ -164,57 +178,3 @@ def _restored_error(saved: SavedError, result: Result | None) -> Exception:
     fields = {name: value for name, value in saved.fields.items() if name in ERROR_FIELDS}
     vars(error).update(fields, result=result, __notes__=saved.notes)
     return error
-
-
-def _parse(text: str | bytes) -> dict[str, Any]:
-    """The JSON object in the text, if it is a trace that this release can read."""
-    if not isinstance(text, str | bytes):
-        raise SetupError(
-            f"Span.from_json takes text, not a {type(text).__name__}. "
-            "For a file, pass Path(name).read_bytes()."
-        )
-    try:
-        data = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
-    except RecursionError:
-        raise SetupError(f"This text is nested too deeply to be a trace. {FIX}") from None
-    except ValueError as error:
-        raise SetupError(f"This text is not JSON, or was cut short ({error}). {FIX}") from None
-    if not isinstance(data, dict) or data.get("format") != FORMAT:
-        raise SetupError(f"This JSON is not an agentkit trace. {FIX}")
-    version = data.get("version")
-    if type(version) is not int or version < 1:
-        raise SetupError(f"This trace is damaged (it has no version). {FIX}")
-    if version > VERSION:
-        raise SetupError("This trace was saved by a newer agentkit. Upgrade to open it.")
-    return data
-
-
-def _check_limits(data: Any) -> None:
-    level = [data]
-    for _ in range(MAX_DEPTH + 1):
-        level = [
-            item
-            for value in level
-            if isinstance(value, dict | list)
-            for item in (value.values() if isinstance(value, dict) else value)
-        ]
-    if level:
-        raise ValueError(f"a value is nested too deeply: more than {MAX_DEPTH} levels")
-
-
-def _check_span(saved: SavedSpan, position: int) -> None:
-    """Check what the types alone do not say, so that whatever opens can also be shown."""
-    if saved.parent not in (range(position) if position else [None]):
-        raise ValueError("its parent must be an earlier span, and only the first span has none")
-    if saved.kind == "tool" and not isinstance(saved.input, dict | None):
-        raise ValueError("a tool's input must be an object")
-    if saved.reply:
-        used = saved.reply.usage
-        numbers = used.requests, used.input_tokens, used.output_tokens, used.cost or 0
-        if not all(abs(number) < LARGEST_NUMBER for number in numbers):
-            raise ValueError("its usage is out of range")
-    if "members" in saved.details:
-        diagram = Diagram.model_validate(saved.details, strict=True)
-        visited = {name for hop in diagram.path for name in (hop["source"], hop["target"])}
-        if not visited <= set(diagram.members):
-            raise ValueError("its path goes through an agent that is not a member")

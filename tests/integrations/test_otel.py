@@ -70,7 +70,7 @@ def test_a_delegation_is_a_tree_with_the_conventions_names(seen):
 
 
 def test_a_request_names_its_provider_model_usage_and_cost(seen):
-    agent = scripted("desk", Reply("Hi", usage=Usage(1, 10, 5, 0.25)))
+    agent = scripted("desk", Reply("Hi", usage=Usage(1, 10, 5, 0.25, cached_tokens=8)))
     agent.model.name = "ollama:granite:2b"
     agent.run("Hi")
     chat = seen.one("chat granite:2b")
@@ -83,6 +83,7 @@ def test_a_request_names_its_provider_model_usage_and_cost(seen):
         "gen_ai.response.model": "granite:2b",
         "gen_ai.response.finish_reasons": ("stop",),
         "gen_ai.usage.input_tokens": 10,
+        "gen_ai.usage.cache_read.input_tokens": 8,
         "gen_ai.usage.output_tokens": 5,
         "agentkit.usage.cost": 0.25,
         "agentkit.usage.estimated": False,

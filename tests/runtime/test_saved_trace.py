@@ -1,12 +1,13 @@
 import copy
 import json
 import random
+from datetime import date
 from pathlib import Path
 
 import pytest
 
-from agentkit import ModelError, Pattern, Settings, SetupError, Span
-from tests.helpers import scripted
+from agentkit import ModelError, Pattern, Reply, Settings, SetupError, Span, Usage
+from tests.helpers import call, scripted
 from tests.runtime import traced_runs as runs
 from tests.runtime.traced_runs import RUNS, SECRET, result_of
 
@@ -70,8 +71,8 @@ def test_values_that_json_cannot_hold_do_not_stop_the_saving():
     text = Span("pattern", "p", ("p",), details=odd).to_json()
     json.loads(text, parse_constant=pytest.fail)
     details = Span.from_json(text).details
-    assert (details["nan"], details["set"], details["(1, 2)"]) == ("nan", [1], "<object>")
-    assert details["loop"] == ["(nested too deeply to keep)"] * 2
+    assert (details["nan"], details["set"], details["1,2"]) == ("nan", [1], "<object>")
+    assert details["loop"] == ["<the list that contains this>"] * 2
 
 
 def test_no_key_is_saved(monkeypatch):
@@ -108,15 +109,14 @@ def changed(position, run=runs.delegation, **fields):
         (lambda: Path("trace.json"), r"read_bytes\(\)"),
         (lambda: "[]", "not an agentkit trace"),
         (lambda: '{"resourceSpans": []}', "not an agentkit trace"),
-        (lambda: "[" * 500_000, "too deeply"),
-        (lambda: changed(0, input=json.loads("[" * 200 + "]" * 200)), "too deeply"),
-        (lambda: changed(None, version=2), "newer agentkit"),
-        (lambda: changed(None, version="1"), "no version"),
-        (lambda: changed(None, spans=[]), "at least 1"),
+        (lambda: "[" * 500_000, "not JSON"),
+        (lambda: changed(None, version=3), "newer agentkit"),
+        (lambda: changed(None, version="1"), "with a version"),
+        (lambda: changed(None, spans=[]), "and spans"),
         (lambda: changed(2, parent=2), "span 2.*earlier span"),
         (lambda: changed(2, parent=-1), "earlier span"),
-        (lambda: changed(2, kind='"><b>'), "2.kind"),
-        (lambda: changed(0, end=float("nan")), "0.end"),
+        (lambda: changed(2, kind='"><b>'), "span 2.*kind"),
+        (lambda: changed(0, end=float("nan")), "span 0.*end"),
         (lambda: changed(0, runs.swarm, details={"members": 3}), "members"),
     ],
 )
@@ -158,3 +158,44 @@ def test_a_trace_saved_in_version_1_still_opens():
     span = Span.from_json(Path(__file__).with_name("trace-v1.json").read_bytes())
     assert span.find("tool", "lookup")[0].output == f"{SECRET} was charged twice"
     assert span.usage.requests == 4
+
+
+@pytest.mark.parametrize("run", [runs.delegation, runs.mistakes, runs.paused, runs.denied])
+def test_version_1_tells_which_tools_ran(run):
+    folder = Path(__file__).parents[1] / "released/c02edab/traces"
+    old = Span.from_json((folder / f"{run.__name__}.json").read_bytes())
+    then, now = (
+        [(each.name, each.ran, each.arguments) for each in trace.find("tool")]
+        for trace in (old, result_of(run).trace)
+    )
+    assert then == now != []
+
+
+def test_converted_arguments_and_cached_tokens_are_saved():
+    def pay(amount: float, day: date): ...
+
+    paying = Reply("", [call("pay", amount="100.00", day="2026/1/2")], Usage(1, 9, cached_tokens=7))
+    again = reopened(scripted("a", paying, "Paid.", tools=[pay]).run("Go").trace)
+    [span] = again.find("tool")
+    assert (span.ran, span.arguments) == (True, {"amount": 100.0, "day": "2026-01-02"})
+    assert (span.input["amount"], again.usage.cached_tokens) == ("100.00", 7)
+
+
+def test_arguments_that_a_guardrail_blocked_are_not_saved():
+    guarded = scripted("b", input_guardrails=[lambda text: "No."])
+    trace = scripted("a", call("b", task=SECRET), "Sorry.", tools=[guarded]).run("Go").trace
+    [span] = trace.find("tool")
+    assert span.arguments == {"task": SECRET}
+    assert SECRET not in span.to_json()
+    assert reopened(span).arguments == span.input
+
+
+def test_saving_neither_uses_up_an_iterator_nor_looks_inside_an_object():
+    class Client:
+        def __init__(self):
+            self.password = SECRET
+
+    rows = iter([1, 2])
+    span = reopened(Span("pattern", "p", ("p",), details={"rows": rows, "client": Client()}))
+    assert span.details == {"rows": "<list_iterator>", "client": "<Client>"}
+    assert list(rows) == [1, 2]
