@@ -71,6 +71,7 @@ def test_doctor_does_not_count_an_unused_extra_as_a_failure():
         ("get_model('local')", "local"),
         ("Chat(Agent('a', model=ScriptedModel([])))", "lessons"),
         ("import agentkit.integrations.mcp", "mcp"),
+        ("import agentkit.integrations.documents", "documents"),
     ],
 )
 def test_a_missing_extra_is_named_with_its_install_line(program, extra):

@@ -14,8 +14,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
+from agentkit.system.origin import needs_extra
+
+with needs_extra("documents"):
+    import numpy as np
+    from numpy.typing import NDArray
 
 from agentkit.errors import SetupError
 from agentkit.integrations.documents.folder import NOT_SEARCHED, File, embed_files, read_folder

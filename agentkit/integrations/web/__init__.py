@@ -13,11 +13,8 @@ from contextlib import aclosing
 import httpx2
 
 from agentkit.errors import SetupError
-from agentkit.system.origin import needs_extra
+from agentkit.integrations.web.text import page_text, plain_text
 from agentkit.tools import ToolFunction, tool
-
-with needs_extra("web"):
-    from agentkit.integrations.web.text import page_text, plain_text
 
 __all__ = ["FetchError", "is_public", "web_fetch"]
 
