@@ -37,7 +37,6 @@ from agentkit.run.registry import Registry
 from agentkit.sessions.session import Session
 from agentkit.sessions.sqlite import SQLiteStore
 from agentkit.sessions.store import Store
-from agentkit.system import output as _output
 from agentkit.system.threads import together
 from agentkit.tools import Tool, tool
 from agentkit.tracing.span import Span
@@ -56,8 +55,6 @@ if TYPE_CHECKING:
     from agentkit.patterns.base import Member, Pattern
     from agentkit.patterns.edges import Edge
     from agentkit.widgets.chat import Chat
-
-_output.escape_what_stdout_lacks()
 
 # These are imported when they are first used, so that `import agentkit` stays quick.
 _ON_FIRST_USE = {

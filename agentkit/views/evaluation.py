@@ -12,6 +12,7 @@ from agentkit.views import words
 from agentkit.views.page import render
 from agentkit.views.run import result_html
 from agentkit.views.text import trace_text
+from agentkit.views.words import percent
 
 MAX_CASES = 50
 MAX_CHECKS = 12
@@ -19,7 +20,6 @@ MAX_CHECKS = 12
 MAX_TRACES = 10
 MAX_TRACE_CHARACTERS = 300_000
 """What all the traces of one report may take, so that a notebook stays small."""
-MARKS = {"passed": "✓", "failed": "✗", "error": "?"}
 
 
 @dataclass
@@ -56,12 +56,9 @@ def report_html(report: EvaluationReport) -> str:
         ["evaluation"],
         report=report,
         rows=rows,
-        percent=_percent(report.pass_rate),
         score=_score(report),
         notes=_notes(report),
         bill=_bill(report),
-        models=_models(report),
-        marks=MARKS,
         max_checks=MAX_CHECKS,
     )
 
@@ -69,7 +66,7 @@ def report_html(report: EvaluationReport) -> str:
 def report_text(report: EvaluationReport) -> str:
     """The report in a terminal, or in the message of a failed test."""
     rows = _rows(report)
-    lines = [f"{_percent(report.pass_rate)}: {_score(report)}", *_notes(report), ""]
+    lines = [f"{percent(report.pass_rate)}: {_score(report)}", *_notes(report), ""]
     for number, row in enumerate(rows):
         attempt = row.shown
         score = f" ({row.score})" if report.repeats > 1 else ""
@@ -86,10 +83,9 @@ def report_text(report: EvaluationReport) -> str:
         if attempt.result and number < MAX_TRACES:
             details += words.clip(trace_text(attempt.result.trace), 3000).split("\n")
         lines += [f"       {line}" for line in details]
-    if more := sum(map(bool, report.by_case.values())) - len(rows):
-        lines.append(f"… {words.count(more, 'more case')} left out")
-    lines += ["", " · ".join(filter(None, [_bill(report), _models(report)]))]
-    return words.harmless("\n".join(lines))
+    lines += words.left_out(sum(map(bool, report.by_case.values())) - len(rows), "more case")
+    lines += ["", " · ".join(filter(None, [_bill(report), words.models(report.trace)]))]
+    return "\n".join(lines)
 
 
 def comparison_html(comparison: Comparison) -> str:
@@ -101,7 +97,6 @@ def comparison_html(comparison: Comparison) -> str:
         change=_change(comparison),
         conclusion=_conclusion(comparison),
         bills=_bills(comparison),
-        percent=_percent,
         why=lambda name: _row(name, comparison.after.by_case[name]).shown.reason,
         limit=MAX_CASES,
     )
@@ -113,11 +108,10 @@ def comparison_text(comparison: Comparison) -> str:
     for heading, names in (("Worse:", comparison.worse), ("Better:", comparison.better)):
         lines += ["", heading] if names else []
         for name in names[:MAX_CASES]:
-            before, after = map(_percent, comparison.rates[name])
+            before, after = map(percent, comparison.rates[name])
             lines.append(f"  {words.brief(name, 120)}: {before} → {after}")
-        if len(names) > MAX_CASES:
-            lines.append(f"  … {words.count(len(names) - MAX_CASES, 'more case')} left out")
-    return words.harmless("\n".join([*lines, "", *_bills(comparison)]))
+        lines += [f"  {line}" for line in words.left_out(len(names) - MAX_CASES, "more case")]
+    return "\n".join([*lines, "", *_bills(comparison)])
 
 
 def _rows(report: EvaluationReport) -> list[CaseRow]:
@@ -134,13 +128,6 @@ def _urgency(attempt: Attempt) -> int:
     return ["failed", "error", "passed"].index(attempt.status)
 
 
-def _percent(rate: float | None) -> str:
-    """A share, where 100% means every one and 0% means none."""
-    if rate is None:
-        return "No score"
-    return f"{rate if rate in (0, 1) else min(max(rate, 0.01), 0.99):.0%}"
-
-
 def _score(report: EvaluationReport) -> str:
     scored = len(report.attempts) - len(report.errors)
     if not scored:
@@ -148,7 +135,7 @@ def _score(report: EvaluationReport) -> str:
     low, high = report.interval
     unit = "cases" if report.repeats == 1 else "tries"
     passed = f"{scored - len(report.failures):,} of {scored:,} {unit} passed"
-    return f"{passed} (95% interval: {_percent(low)} to {_percent(high)})"
+    return f"{passed} (95% interval: {percent(low)} to {percent(high)})"
 
 
 def _notes(report: EvaluationReport) -> list[str]:
@@ -157,7 +144,7 @@ def _notes(report: EvaluationReport) -> list[str]:
         done = f"{len(report.attempts):,} of {len(report.names) * report.repeats:,}"
         notes.append(f"Only {done} tries were made. {words.brief(report.stopped, 300)}")
     if report.repeats > 1 and (share := report.passed_every_repeat) is not None:
-        notes.append(f"{_percent(share)} of the cases passed all {report.repeats} repeats.")
+        notes.append(f"{percent(share)} of the cases passed all {report.repeats} repeats.")
     if report.errors:
         notes.append(f"Not scored, as neither a pass nor a fail: {len(report.errors):,}.")
     results = [attempt.result for attempt in report.attempts if attempt.result]
@@ -171,15 +158,11 @@ def _bill(report: EvaluationReport) -> str:
     return words.bill(report.usage) + (f" (judge: {words.bill(judging)})" if judging else "")
 
 
-def _models(report: EvaluationReport) -> str:
-    return words.models(report.trace.find("model"))
-
-
 def _change(comparison: Comparison) -> str:
     count = len(comparison.rates)
     before, after = (sum(rates) / count for rates in zip(*comparison.rates.values(), strict=True))
     moved = f"{len(comparison.better):,} better, {len(comparison.worse):,} worse"
-    return f"{_percent(before)} → {_percent(after)} on {words.count(count, 'case')}: {moved}"
+    return f"{percent(before)} → {percent(after)} on {words.count(count, 'case')}: {moved}"
 
 
 def _conclusion(comparison: Comparison) -> list[str]:
@@ -200,4 +183,7 @@ def _conclusion(comparison: Comparison) -> list[str]:
 
 def _bills(comparison: Comparison) -> list[str]:
     reports = {"Before": comparison.before, "After": comparison.after}
-    return [f"{when}: {_bill(report)} · {_models(report)}" for when, report in reports.items()]
+    return [
+        f"{when}: {_bill(report)} · {words.models(report.trace)}"
+        for when, report in reports.items()
+    ]

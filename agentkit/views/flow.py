@@ -189,8 +189,7 @@ def _travelled(boxes: dict[str, Box], path: Links) -> Drawing:
         words.brief(f"{number}. {hop['source']} → {hop['target']}: {hop['note']}", 240)
         for number, hop in enumerate(shown, 1)
     ]
-    if len(path) > len(shown):
-        drawing.captions.append(f"… {words.count(len(path) - len(shown), 'more handoff')} left out")
+    drawing.captions += words.left_out(len(path) - len(shown), "more handoff")
     return drawing
 
 

@@ -93,6 +93,8 @@ def _grow(span: Span, room: Iterator[int], depth: int) -> Row:
         row.got, children = row.got or words.brief(inner.output, PREVIEW), []
     if depth and inner.kind == "summary" and all(map(_just_answered, children)):
         children = []  # The summarizer's run would only repeat this row.
+    if inner is not span:
+        children = [*children, *(child for child in span.children if child is not inner)]
     if children and depth == MAX_DEPTH:
         below = words.count(sum(1 for child in children for _ in child.walk()), "more step")
         row.children = [Row("gap", f"{below} left out, as a view stops {MAX_DEPTH} levels deep")]
@@ -138,8 +140,11 @@ def _shorten_tasks(pattern: Span, members: list[Row]) -> None:
 
 def _specialist(span: Span) -> Span | None:
     """The run behind a tool call, if the tool did nothing but pass its task on."""
-    if span.kind == "tool" and len(span.children) == 1:
-        run = span.children[0]
+    if (
+        span.kind == "tool"
+        and len(runs := [s for s in span.children if s.kind != "guardrail"]) == 1
+    ):
+        run = runs[0]
         passed_on = run.input is None or span.input == {"task": run.input}
         if passed_on and (span.status != "ok" or span.output == run.output):
             return run

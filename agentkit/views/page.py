@@ -14,6 +14,9 @@ from agentkit.views import words
 
 COLOURS = 7
 """How many there are in base.css."""
+MAX_TEXT = 8_000
+MAX_HTML = 300_000
+"""The most characters of quoted text in one view, once escaped."""
 
 
 class Colours(dict[str, str]):
@@ -28,6 +31,17 @@ class Colours(dict[str, str]):
     __missing__ = pick
 
 
+class Quoter:
+    """Quotes texts in full, until the view has no more room."""
+
+    room = MAX_HTML
+
+    def __call__(self, text: str) -> str:
+        quoted = words.clip(text, MAX_TEXT if self.room > 0 else 40)
+        self.room -= len(as_html(quoted)) + 60  # With the tags around it.
+        return quoted
+
+
 def render(view: str, styles: list[str], team: Iterable[str] = (), **values: Any) -> str:
     """A template, filled in and framed, with the style sheets that it needs.
 
@@ -36,7 +50,7 @@ def render(view: str, styles: list[str], team: Iterable[str] = (), **values: Any
     colours = Colours()
     for name in team:
         colours.pick(name)
-    body = _environment().get_template(f"{view}.html").render(colours=colours, **values)
+    body = _JINJA.get_template(f"{view}.html").render(colours=colours, quote=Quoter(), **values)
     css = "".join(_source(f"{name}.css") for name in ["base", *styles])
     # The class is said thrice to outrank Jupyter's own rules. The others keep MathJax out.
     return (
@@ -55,18 +69,6 @@ def as_html(value: Any) -> Markup:
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=FunctionLoader(_source),
-        autoescape=True,
-        finalize=as_html,
-        undefined=StrictUndefined,
-    )
-    environment.globals["words"] = words
-    return environment
-
-
-@cache
 def _source(name: str) -> str:
     """A file without its layout and comments, which every saved output would otherwise repeat."""
     text = (files(__package__) / "templates" / name).read_text(encoding="utf-8")
@@ -74,3 +76,9 @@ def _source(name: str) -> str:
         text = re.sub(r"(?s)/\*.*?\*/", "", text)
         return re.sub(r"\s*([{};,])\s*|(:) ", r"\1\2", text).replace(";}", "}").strip()
     return re.sub(r"\n\s*", "", text)
+
+
+_JINJA = Environment(
+    loader=FunctionLoader(_source), autoescape=True, finalize=as_html, undefined=StrictUndefined
+)
+_JINJA.globals["words"] = words

@@ -19,9 +19,7 @@ def routing_html(report: RoutingReport) -> str:
         report=report,
         rows=rows,
         columns=columns,
-        percent=_percent(report),
         verdict=_verdict(report),
-        models=_models(report),
         label=_label,
         score=_score,
         limit=MAX_CASES,
@@ -34,7 +32,7 @@ def routing_text(report: RoutingReport) -> str:
     names = {route: f"{number} {_label(route)}" for number, route in enumerate(columns, 1)}
     corner = "expected ↓ chosen →"
     width = max(map(len, [corner, *names.values()]))
-    lines = [f"{report.trace.name}: {_percent(report)}, {_verdict(report)}", ""]
+    lines = [f"{report.trace.name}: {words.percent(report.accuracy)}, {_verdict(report)}", ""]
     lines.append(corner.ljust(width) + "".join(f"{n:>5}" for n in range(1, len(columns) + 1)))
     for route, name in names.items():
         cells = (rows.get(route, {}).get(column) or "·" for column in columns)
@@ -44,10 +42,8 @@ def routing_text(report: RoutingReport) -> str:
         for case in cases[:MAX_CASES]:
             went = case.error or f"expected {_label(case.expected)}, chose {_label(case.chosen)}"
             lines.append(f'  "{words.brief(case.message, 120)}": {went}')
-        if len(cases) > MAX_CASES:
-            lines.append(f"  … {len(cases) - MAX_CASES:,} more left out")
-    lines += ["", f"{words.bill(report.usage)} · {_models(report)}"]
-    return words.harmless("\n".join(lines))
+        lines += [f"  {line}" for line in words.left_out(len(cases) - MAX_CASES, "more case")]
+    return "\n".join([*lines, "", words.footer(report.trace)])
 
 
 def _matrix(report: RoutingReport) -> tuple[dict[Route, dict[Route, int]], list[Route]]:
@@ -58,19 +54,11 @@ def _matrix(report: RoutingReport) -> tuple[dict[Route, dict[Route, int]], list[
     return rows, used
 
 
-def _percent(report: RoutingReport) -> str:
-    return f"{min(report.accuracy, 0.99) if report.misses else 1:.0%}"  # 100% means every one.
-
-
 def _verdict(report: RoutingReport) -> str:
     errors = len(report.errors)
     answered = len(report.cases) - errors
     right = f"{answered - len(report.misses):,} of {answered:,} routed as expected"
     return f"{right}; {words.count(errors, 'error')} not scored" if errors else right
-
-
-def _models(report: RoutingReport) -> str:
-    return words.models(report.trace.find("model"))
 
 
 def _label(route: Route) -> str:

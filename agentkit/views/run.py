@@ -1,28 +1,18 @@
 """A run in a notebook: the answer, who called whom and when, the bill, and what each agent saw."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 from agentkit.models.usage import Usage, total
 from agentkit.result import Result
 from agentkit.tracing.span import Span
-from agentkit.views import words
+from agentkit.views import timeline, words
 from agentkit.views.flow import flow_after
 from agentkit.views.outline import answer_of, outline
 from agentkit.views.page import COLOURS, render
 from agentkit.views.seen import seen_in
-from agentkit.views.timeline import Timeline
 
 MAX_BILL_LINES = 12
 MAX_DIAGRAMS = 4
-
-
-@dataclass
-class BillLine:
-    """What one agent used, and on which models."""
-
-    name: str
-    usage: Usage
-    models: list[str] = field(default_factory=list)
 
 
 def result_html(result: Result) -> str:
@@ -45,9 +35,10 @@ def span_html(span: Span, result: Result | None = None) -> str:
         span=span,
         top=top,
         flows=flows,
-        timeline=Timeline(span),
-        usage=span.usage,
-        bill=_bill(requests),
+        solid=timeline.solid_bars(span),
+        extent=timeline.extent,
+        requests=len(requests),
+        bill=_bill(span.usage.by_agent, requests),
         models=list(dict.fromkeys(map(words.model, requests))),
         seen=seen_in(span, shown=result.text if result else ""),
     )
@@ -55,9 +46,8 @@ def span_html(span: Span, result: Result | None = None) -> str:
 
 def usage_html(usage: Usage) -> str:
     """A bill for each agent, the biggest first."""
-    lines = [BillLine(name, each) for name, each in usage.by_agent.items()]
-    lines.sort(key=lambda line: (-line.usage.tokens, line.name))
-    return render("usage", ["bill"], usage=usage, bill=_shortened(lines))
+    by_size = sorted(usage.by_agent.items(), key=lambda each: (-each[1].tokens, each[0]))
+    return render("usage", ["bill"], usage=usage, bill=_bill(dict(by_size)))
 
 
 def _team(span: Span) -> list[str]:
@@ -72,24 +62,15 @@ def _team(span: Span) -> list[str]:
     return [span.name, *span.details.get("members", agents)][:COLOURS]
 
 
-def _bill(requests: list[Span]) -> list[BillLine]:
-    lines: dict[str, BillLine] = {}
-    for request in requests:
-        if request.reply:
-            used = request.reply.usage
-            line = lines.setdefault(request.agent, BillLine(request.agent, used))
-            line.usage = total([line.usage, used]) if line.models else used
-            line.models.append(words.model(request))
-    return _shortened(list(lines.values()))
-
-
-def _shortened(lines: list[BillLine]) -> list[BillLine]:
-    if len(lines) <= MAX_BILL_LINES:
-        return lines
-    rest = lines[MAX_BILL_LINES - 1 :]
-    others = BillLine(
-        words.count(len(rest), "other agent"),
-        total([line.usage for line in rest]),
-        [model for line in rest for model in line.models],
-    )
-    return [*lines[: MAX_BILL_LINES - 1], others]
+def _bill(used: dict[str, Usage], requests: Sequence[Span] = ()) -> list[tuple[str, Usage, str]]:
+    """Each agent's name, usage and models. If there are many, the last line adds up the rest."""
+    groups = {name: [name] for name in used}
+    if len(used) > MAX_BILL_LINES:
+        rest = list(used)[MAX_BILL_LINES - 1 :]
+        groups = dict(list(groups.items())[: MAX_BILL_LINES - 1])
+        groups[words.count(len(rest), "other agent")] = rest
+    lines = []
+    for label, names in groups.items():
+        models = words.models(each for each in requests if each.reply and each.agent in names)
+        lines.append((label, total([used[name] for name in names]), models))
+    return lines

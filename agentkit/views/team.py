@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from agentkit.agent import Agent
@@ -32,8 +32,9 @@ class Node:
     children: list[Node] = field(default_factory=list)
 
 
-def team_html(*tops: Runnable) -> str:
+def team_html(team: Runnable | Mapping[str, Runnable]) -> str:
     """The diagram of one agent or pattern, or of several."""
+    tops = [team] if isinstance(team, Runnable) else team.values()
     drawn: list[Runnable] = []
     trees = _few([_node(top, drawn) for top in tops])
     flows = any(not isinstance(each, Agent) for each in drawn)
@@ -100,8 +101,6 @@ def _has_more(member: Runnable) -> bool:
     return bool(members_of(member))
 
 
-def _few(nodes: Iterable[Node]) -> list[Node]:
-    shown = list(nodes)
-    if len(shown) > MAX_BRANCHES:
-        shown[MAX_BRANCHES:] = [Node("gap", f"{len(shown) - MAX_BRANCHES:,} more left out")]
-    return shown
+def _few(nodes: list[Node]) -> list[Node]:
+    more = len(nodes) - MAX_BRANCHES
+    return nodes if more <= 0 else [*nodes[:MAX_BRANCHES], Node("gap", f"{more:,} more left out")]

@@ -14,8 +14,7 @@ def result_text(result: Result) -> str:
     span = result.trace
     if result.pending:
         head = "\n".join(
-            f"Waiting for approval, id {call.id!r}: "
-            f"{call.tool}({words.clip(words.arguments(call.arguments), 2000)})"
+            f"Waiting for approval: {call.tool}({words.clip(words.arguments(call.arguments), 2000)})"
             for call in result.pending
         )
     elif span.status == "failed":
@@ -23,14 +22,12 @@ def result_text(result: Result) -> str:
     else:
         text, data = answer_of(result)
         head = "\n\n".join(filter(None, [text, _fields(data)]))
-    foot = " · ".join(filter(None, [words.bill(result.usage), _models(span)]))
-    tree = _lines(outline(span, answer_shown=True))
-    return words.harmless("\n".join([head, "", *tree, foot]))
+    return "\n".join([head, "", *_lines(outline(span, answer_shown=True)), words.footer(span)])
 
 
 def trace_text(span: Span) -> str:
     """Who called whom, as a tree."""
-    return words.harmless("\n".join([*_lines(outline(span)), *filter(None, [_models(span)])]))
+    return "\n".join([*_lines(outline(span)), *filter(None, [words.models(span)])])
 
 
 def _fields(data: Any) -> str:
@@ -39,10 +36,6 @@ def _fields(data: Any) -> str:
     return "\n".join(
         f"{k}: {v if isinstance(v, str) else words.as_json(v)}" for k, v in data.items()
     )
-
-
-def _models(span: Span) -> str:
-    return words.models(span.find("model"))
 
 
 def _lines(row: Row, first: str = "", rest: str = "") -> Iterator[str]:

@@ -42,6 +42,18 @@ def count(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
+def left_out(number: int, thing: str) -> list[str]:
+    """A line that says how many things a list does not show, if there are any."""
+    return [f"… {count(number, thing)} left out"] if number > 0 else []
+
+
+def percent(rate: float | None) -> str:
+    """A share, where 100% means every one and 0% means none."""
+    if rate is None:
+        return "No score"
+    return f"{rate if rate in (0, 1) else min(max(rate, 0.01), 0.99):.0%}"
+
+
 def duration(seconds: float) -> str:
     """As in "12 ms" and "1.3 s"."""
     return f"{seconds * 1000:.0f} ms" if seconds < 0.9995 else f"{seconds:.1f} s"
@@ -68,12 +80,19 @@ def bill(usage: Usage) -> str:
         return "no requests"
     price = "cost unknown" if usage.cost is None else cost(usage)
     size = f"{tokens(usage.tokens, usage)} tokens{' (estimated)' if usage.estimated else ''}"
+    size += f", {usage.cached_tokens:,} of them cached" if usage.cached_tokens else ""
     return f"{count(usage.requests, 'request')} · {size} · {price}"
 
 
-def models(given: Iterable[Span | str]) -> str:
-    """The models of some requests, or models by name, each once."""
-    return ", ".join(dict.fromkeys(map(model, given)))
+def models(requests: Span | Iterable[Span]) -> str:
+    """The models of some requests, or of all those under a span, each once."""
+    spans = requests.find("model") if isinstance(requests, Span) else requests
+    return ", ".join(dict.fromkeys(map(model, spans)))
+
+
+def footer(span: Span) -> str:
+    """The bill of a span, and its models."""
+    return " · ".join(filter(None, [bill(span.usage), models(span)]))
 
 
 def model(given: Span | str) -> str:
@@ -86,9 +105,9 @@ def model(given: Span | str) -> str:
     return f"a recording of {label}" if REPLAYED in notes else label
 
 
-def as_json(value: Any, indent: int | None = None) -> str:
+def as_json(value: Any) -> str:
     """Any value as JSON. What JSON cannot hold is named by its type, never by its address."""
-    return json.dumps(to_data(value), indent=indent, ensure_ascii=False)
+    return json.dumps(to_data(value), ensure_ascii=False)
 
 
 def arguments(values: Mapping[str, Any]) -> str:

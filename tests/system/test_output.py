@@ -13,15 +13,20 @@ from tests.helpers import call, scripted
 
 ANSWER = "Café €5 → 账单 😀"
 PROGRAM = f"""
-from agentkit import Agent, ScriptedModel, ToolCall
+import codecs, sys
+before = sys.stdout, sys.stdout.encoding, sys.stdout.errors
+codecs.register_error = lambda name, handler: sys.exit("registered " + name)
+from agentkit import Agent, Case, ScriptedModel, ToolCall, evaluate_agent, evaluate_routing
 billing = Agent("billing", model=ScriptedModel([{ANSWER!a}]))
-script = ScriptedModel([ToolCall("billing", dict(task="Why?")), {ANSWER!a}])
-result = Agent("desk", model=script, tools=[billing]).run("Hello")
-print(result.text)
-print(result)
+script = ScriptedModel([ToolCall("billing", dict(task="Why?")), *[{ANSWER!a}] * 3])
+desk = Agent("desk", model=script, tools=[billing])
+result = desk.run("Hello")
 print(repr(result))
 print(result.trace)
+report = evaluate_agent(desk, [Case({ANSWER!a}, checks=[lambda result: False])])
+print(report, report.compare(report), evaluate_routing(desk, {{{ANSWER!a}: "billing"}}))
 assert str(result) == result.text == {ANSWER!a}
+assert before == (sys.stdout, sys.stdout.encoding, sys.stdout.errors)
 """
 
 
@@ -36,15 +41,13 @@ def printed(encoding, *arguments):
     ("encoding", "answer", "branch"),
     [
         ("cp1252", r"Café €5 -> \u8d26\u5355 \U0001f600", "|- billing"),
-        ("cp1252:surrogateescape", r"Café €5 -> \u8d26\u5355 \U0001f600", "|- billing"),
         ("gbk", r"Café \u20ac5 → 账单 \U0001f600", "├─ billing"),
-        ("cp1252:replace", "Café €5 ? ?? ?", "?? billing"),
         ("utf-8", ANSWER, "├─ billing"),
     ],
 )
-def test_an_answer_a_result_and_a_trace_print_in_any_code_page(encoding, answer, branch):
+def test_views_print_in_any_code_page_and_leave_stdout_as_it_was(encoding, answer, branch):
     output = printed(encoding, "-c", PROGRAM)
-    assert output.splitlines()[:3] == [answer] * 3
+    assert output.splitlines()[0] == answer
     assert output.count(branch) == 2
 
 

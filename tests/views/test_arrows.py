@@ -177,6 +177,15 @@ def test_the_critical_path_goes_through_a_member_whose_branch_was_skipped():
     assert path_of(result, slow=(1, 3), fast=(1, 2), join=(3, 4)) == ["slow", "join"]
 
 
+def test_the_critical_path_keeps_to_its_branch_inside_a_loop_and_waits_for_the_loop_to_end():
+    plan, a1, a2, b1, join, send = map(step, ["plan", "a1", "a2", "b1", "join", "send"])
+    loop = [(plan, a1), (plan, b1), (a1, a2), (a2, join), (b1, join)]
+    result = Graph([*loop, (join, plan, lambda result: False), (plan, send)]).run("Go")
+    times = {"a1": (1, 1.3), "b1": (1, 1.301), "a2": (1.302, 1.8), "join": (1.8, 1.9)}
+    path = path_of(result, plan=(0.5, 1), send=(2, 3), **times)
+    assert path == ["plan", "a1", "a2", "join", "send"]
+
+
 def test_the_critical_path_of_a_race_is_the_winner():
     class Race(Pattern):
         async def solve(self, task):

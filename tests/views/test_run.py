@@ -1,8 +1,12 @@
+import subprocess
+import sys
+
 import pytest
 from pydantic import BaseModel
 
 from agentkit import (
     LimitExceeded,
+    Parallel,
     Reply,
     Session,
     Settings,
@@ -64,6 +68,32 @@ def test_settings_are_shown_without_the_values_of_extra():
     view = read(desk())
     assert "temperature=0.2, timeout=600, extra: token" in view
     assert "hunter2" not in view
+
+
+@pytest.mark.parametrize("cached", [0, 1024])
+def test_cached_tokens_are_in_the_bill_if_there_are_any(cached):
+    used = Usage(1, 1200, 5, 0.01, cached_tokens=cached)
+    result = scripted("a", Reply("Hi", usage=used)).run("Hello")
+    for view in both(result):
+        assert ("1,205 tokens, 1,024 of them cached" in view) == ("cached" in view) == bool(cached)
+    assert ("Total 1 1,200 1,024 5" if cached else "Total 1 1,200 5") in read(result.usage)
+
+
+def test_a_bill_of_many_agents_adds_up_the_last():
+    team = [scripted(f"a{n}", Reply("Hi", usage=Usage(1, 10, 1, 0.5))) for n in range(15)]
+    result = Parallel(team).run("Go")
+    for view in (read(result), read(result.usage)):
+        assert "4 other agents 4 40 4 $2.00" in view and "Total 15 150 15 $7.50" in view
+
+
+def test_showing_a_result_loads_no_evaluation_code():
+    code = (
+        "import sys; from agentkit import Agent, ScriptedModel\n"
+        "result = Agent('a', model=ScriptedModel(['Hi'])).run('Go')\n"
+        "print(repr(result), result._repr_html_(), *sys.modules)"
+    )
+    shown = subprocess.check_output([sys.executable, "-X", "utf8", "-c", code])
+    assert b"agentkit.views.run" in shown and b"agentkit.evaluation" not in shown
 
 
 def test_an_unknown_cost_is_never_zero_and_estimates_are_marked():
@@ -128,14 +158,14 @@ def test_a_stopped_run_says_why_and_shows_what_it_did():
         assert "Order 1 was charged twice." in view
 
 
-def test_a_paused_run_shows_the_call_and_its_id_and_then_the_denial():
+def test_a_paused_run_shows_the_call_and_then_the_denial():
     gated = tool(needs_approval=True)(lookup)
     agent = scripted("a", ToolCall("lookup", {"order": "1"}), "Very well.", tools=[gated])
     session = Session()
     paused = agent.run("Go", session=session)
     id = paused.pending[0].id
     for view in (*both(paused), read(session)):
-        assert "aiting for approval" in view and 'lookup(order="1")' in view and id in view
+        assert "aiting for approval" in view and 'lookup(order="1")' in view and id not in view
     for view in both(agent.run(session=session, decisions={id: False})):
         assert "resumes" in view and "denied" in view
 

@@ -1,6 +1,7 @@
 """Guardrails, summaries and fallbacks, in both views."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -16,6 +17,7 @@ from agentkit import (
     ToolCall,
     tool,
 )
+from agentkit.views import critical_path
 from tests.views.helpers import both, lookup, read, scripted
 
 
@@ -58,12 +60,22 @@ def test_a_guardrail_that_raised_is_told_from_one_that_blocked():
         assert "KeyError" in view
 
 
-def test_a_guardrail_on_a_tools_answer_is_drawn_on_the_critical_path():
-    last = tool(lookup, ends_run=True)
-    asks = ToolCall("lookup", {"order": "1"})
-    result = scripted("desk", asks, tools=[last], output_guardrails=[no_cards]).run("Hello")
-    assert "no_cards checks the output" in repr(result)
-    assert 'data-timed="slack"' not in result._repr_html_()
+@pytest.mark.parametrize("specialist", [False, True])
+@pytest.mark.parametrize("place", ["agent", "tool"])
+def test_a_guardrail_on_a_tools_answer_is_drawn_wherever_a_trace_has_it(place, specialist):
+    last, asks = tool(lookup, ends_run=True), ToolCall("lookup", {"order": "1"})
+    if specialist:
+        last = replace(scripted("lookup", "Twice.").as_tool(), ends_run=True)
+        asks = ToolCall("lookup", {"task": "Order 1"})
+    trace = scripted("desk", asks, tools=[last], output_guardrails=[no_cards]).run("Hello").trace
+    check = trace.find("guardrail")[-1]
+    for span in list(trace.walk()):
+        span.children = [child for child in span.children if child is not check]
+    trace.find(place)[0].children.append(check)
+    assert str(trace).count("no_cards checks the output") == len(trace.find("guardrail"))
+    assert ('lookup ← "Order 1"' if specialist else 'lookup(order="1")') in str(trace)
+    assert 'data-timed="slack"' not in trace._repr_html_()
+    assert critical_path(trace)[-1].kind == ("model" if specialist else "tool")
 
 
 def third_turn(agent, summary):
