@@ -28,9 +28,12 @@ class CaseRow:
 
     name: str
     attempts: list[Attempt]
-    shown: Attempt
-    """The first try that failed, or else the first with an error, or else the first."""
     trace: Markup | None = None
+
+    @property
+    def shown(self) -> Attempt:
+        """The first try that failed, or else the first with an error, or else the first."""
+        return min(self.attempts, key=_urgency)
 
     @property
     def score(self) -> str:
@@ -97,7 +100,7 @@ def comparison_html(comparison: Comparison) -> str:
         change=_change(comparison),
         conclusion=_conclusion(comparison),
         bills=_bills(comparison),
-        why=lambda name: _row(name, comparison.after.by_case[name]).shown.reason,
+        why=lambda name: min(comparison.after.by_case[name], key=_urgency).reason,
         limit=MAX_CASES,
     )
 
@@ -116,12 +119,8 @@ def comparison_text(comparison: Comparison) -> str:
 
 def _rows(report: EvaluationReport) -> list[CaseRow]:
     """Failures first, so that they are never the ones left out."""
-    rows = [_row(name, attempts) for name, attempts in report.by_case.items() if attempts]
+    rows = [CaseRow(name, attempts) for name, attempts in report.by_case.items() if attempts]
     return sorted(rows, key=lambda row: _urgency(row.shown))[:MAX_CASES]
-
-
-def _row(name: str, attempts: list[Attempt]) -> CaseRow:
-    return CaseRow(name, attempts, min(attempts, key=_urgency))
 
 
 def _urgency(attempt: Attempt) -> int:

@@ -132,7 +132,10 @@ def _shorten_tasks(pattern: Span, members: list[Row]) -> None:
             if task in (pattern.input, before):
                 member.given = ""
             elif isinstance(pattern.input, str) and task.startswith(f"{pattern.input}\n\n## "):
-                labels = re.findall(r"\n\n## (.*)", task.removeprefix(pattern.input))
+                rest = task.removeprefix(pattern.input)
+                for other in pattern.children:  # An answer may have headings of its own.
+                    rest = rest.replace(other.output, "") if "\n\n## " in other.output else rest
+                labels = re.findall(r"\n\n## (.*)", rest)
                 member.verb = words.brief(" + ".join(["reads the task", *labels]), 120)
                 member.given = ""
             before = member.span.output

@@ -13,10 +13,10 @@ def result_text(result: Result) -> str:
     """The answer, then who called whom, then the bill."""
     span = result.trace
     if result.pending:
-        head = "\n".join(
-            f"Waiting for approval: {call.tool}({words.clip(words.arguments(call.arguments), 2000)})"
-            for call in result.pending
+        calls = (
+            f"{c.tool}({words.clip(words.arguments(c.arguments), 2000)})" for c in result.pending
         )
+        head = "\n".join(f"Waiting for approval: {call}" for call in calls)
     elif span.status == "failed":
         head = f"Stopped: {words.clip(span.output, 2000)}"
     else:

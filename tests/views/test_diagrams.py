@@ -70,6 +70,14 @@ def test_a_graph_shows_its_edges_before_a_run_and_their_fate_after():
     assert "critic → writer (needs work): taken" in view and "writer✓ ×2" in view
 
 
+def test_a_join_names_its_inputs_and_not_the_headings_in_their_answers():
+    pair = Parallel([scripted("a", "One"), scripted("b", "Two")], name="pair")
+    notes, join = scripted("notes", "Intro\n\n## Prices\nLow"), scripted("join", "Done")
+    assert "join reads the task + pair + notes (" in repr(
+        Graph([(pair, join), (notes, join)]).run("Go")
+    )
+
+
 def test_a_failed_branch_is_marked():
     view = read(Parallel([scripted("good", "Fine"), scripted("bad", OSError("Down"))]).run("Go"))
     assert "good → answer: taken" in view and "bad → answer: failed" in view and "Down" in view
