@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from agentkit.agent import Agent
-from agentkit.errors import AgentKitError
+from agentkit.errors import AgentKitError, describe
 from agentkit.messages import Message, ToolCall
 from agentkit.models.choose import get_model
 from agentkit.result import Pending, Result
@@ -129,8 +129,8 @@ class Controller:
         return f"{what}: It was already decided. The result of {now[0].name}: {report}"
 
     def _start(self, decisions: dict[str, bool], note: str = "") -> None:
-        options = self._options | {"session": self.session, "decisions": decisions}
-        self.turn.start(partial(self.agent.run_async, self.turn.unsent, **options), note)
+        run = partial(self.agent.run_async, session=self.session, **self._options)
+        self.turn.start(partial(run, self.turn.unsent, decisions=decisions), note)
 
     def _on_change(self, result: Result | None) -> None:
         """Draw soon while the turn runs, and at once when it has ended."""
@@ -161,8 +161,8 @@ class Controller:
         try:
             messages = self.session.recent_history(EARLIER_TURNS)
             active, self._waiting = self.session.active_agent, self.session.pending
-        except AgentKitError as error:
-            self.turn.lines.append(Line("error", [str(error)]))
+        except Exception as error:  # A store may raise anything, and the action needs its answer.
+            self.turn.lines.append(Line("error", [describe(error)]))
             self._waiting, self._can_retry = [], bool(self.turn.unsent)
             return
         before = self._known
@@ -200,8 +200,8 @@ class Controller:
         waiting = [] if busy else self._waiting
         try:
             state = words.plain(self.session.state)
-        except AgentKitError as error:
-            state = str(error)
+        except Exception as error:
+            state = describe(error)
         has_run = busy or bool(self.results)
         view = {
             "head": _html("head", active=self.turn.active, busy=busy, waiting=waiting),

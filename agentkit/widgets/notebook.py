@@ -48,8 +48,8 @@ class ChatBox(ipywidgets.VBox):  # type: ignore[misc]
                 self.post(self.controller.join, other.controller.turn)
                 break
         _chats.add(self)
-        self._shell: Any = get_ipython()  # type: ignore[no-untyped-call]
-        if hasattr(self._shell, "kernel"):
+        self._shell: Any = get_ipython()
+        if self._shell and hasattr(self._shell, "kernel"):
             self._made_by = self._execution()
             self._shell.events.register("post_run_cell", self._after_cell)
             # The kernel puts this handler in place between cells, where it would ignore Interrupt.

@@ -405,6 +405,26 @@ def test_text_that_is_streamed_before_a_retry_is_dropped():
     assert re.search("Hello.*Well, yes", user.page) and "false start" not in user.page
 
 
+def test_a_store_that_is_down_is_reported_and_the_message_can_be_sent_again(tmp_path):
+    class Flaky(SQLiteStore):
+        is_down = False
+
+        def load(self, *arguments, **options):
+            if self.is_down:
+                raise ConnectionError("The store is down.")
+            return super().load(*arguments, **options)
+
+    store = Flaky(tmp_path / "s.db")
+    user = User(scripted("Hi."), session=Session(store=store))
+    store.is_down = True
+    user.say("Hello")
+    user.until(lambda: user.view["retry"])
+    assert "The store is down." in user.page
+    store.is_down = False
+    user.act("retry")
+    user.sees("Hi.")
+
+
 def test_what_is_drawn_already_is_not_sent_again():
     user = User(scripted("First.", "Second."))
     user.say("One")
