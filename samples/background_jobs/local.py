@@ -13,11 +13,12 @@ from redis import Redis, RedisError
 @contextmanager
 def running(*command: str) -> Iterator[subprocess.Popen[bytes]]:
     """A process that Ctrl-C does not reach, so that we can stop the workers before their Redis."""
-    with subprocess.Popen(command, start_new_session=True) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
+    process = subprocess.Popen(command, start_new_session=True)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        process.wait()
 
 
 @contextmanager
@@ -36,4 +37,6 @@ def redis_server(folder: Path, port: int = 0) -> Iterator[str]:
             with suppress(RedisError):
                 client.ping()
                 break
+        else:
+            raise OSError(f"Redis did not start. See {folder / 'redis.log'}.")
         yield url

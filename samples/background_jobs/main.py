@@ -108,6 +108,8 @@ def main(arguments: list[str] | None = None) -> int:
             say(f"To be sure of only one job, submit again with --key {options.key}", aside=True)
     except (AgentKitError, LookupError, OSError, ValueError) as error:
         say(str(error), aside=True)
+        if options.command == "up" and getattr(error, "errno", None):
+            say("`up` needs redis-server, and a free port in REDIS_URL.", aside=True)
     except KeyboardInterrupt:
         return 130
     return 1

@@ -69,6 +69,8 @@ async def work(jobs: Jobs, job: Job) -> Update:
     so_far = session.history[job.start :]
     if so_far and so_far[-1].role == "assistant" and not so_far[-1].calls:
         return Update(kind="done", text=so_far[-1].text)  # Its worker died just before reporting.
+    if jobs.is_cancelled(job.id):
+        return Update(kind="cancelled")
     if sum(update.kind == "started" for update in jobs.updates(job.id)) >= MAX_STARTS:
         return Update(kind="failed", text=f"Gave up: it was interrupted {MAX_STARTS} times.")
 
@@ -98,4 +100,5 @@ async def work(jobs: Jobs, job: Job) -> Update:
     for call in result.pending:
         ending.pending[call.id], ending.records[call.id] = describe(call)
         ending.text += f"Needs approval: {ending.pending[call.id]}.\n"
+    ending.text += f"python main.py decide {job.id}" if result.pending else ""
     return ending
