@@ -13,6 +13,7 @@ from pathlib import Path
 from agentkit.errors import SetupError
 
 _SAMPLE = 500  # rows in which the header and the separator are looked for
+_INVISIBLE = "\u200b\u200e\u200f"  # pasted in from web pages
 _SAVE_AGAIN = 'Save it again as UTF-8 (in a spreadsheet, as "CSV UTF-8").'
 
 
@@ -49,7 +50,7 @@ def read_sheet(path: Path, max_bytes: int, find_header: Callable[[list[Row]], Ro
     for separator in separators:
         top = list(islice(_rows(path, text, separator, strict=False), _SAMPLE))
         header = find_header(top)
-        start = top.index(header) if header else 0
+        start = sum(row.line < header.line for row in top) if header else 0
         widths = Counter(len(row.cells) for row in top[start:] if row.cells[1:])
         fit = bool(header and header.cells[1:]), max(widths.values(), default=0)
         tries.append((fit, separator, top[:start], header))
@@ -59,7 +60,7 @@ def read_sheet(path: Path, max_bytes: int, find_header: Callable[[list[Row]], Ro
             f"{path} has no line that names every column. Add one above the data, with a name for "
             "each column. If a name is only a number, add a word to it: write 'size 36', not '36'."
         )
-    below = _rows(path, text, separator, strict=True, skip=header.line - 1)
+    header, *below = _rows(path, text, separator, strict=True, skip=header.line - 1)
     return Sheet(above, header, [row for row in below if row.cells != header.cells], separator)
 
 
@@ -69,7 +70,7 @@ def _rows(path: Path, text: str, separator: str, *, strict: bool, skip: int = 0)
     line, after_gap = skip + 1, False
     try:
         for written in reader:
-            cells = [cell.strip() for cell in written]
+            cells = [cell.strip().strip(_INVISIBLE).strip() for cell in written]
             if any(cells):
                 yield Row(line, cells, after_gap)
             line, after_gap = skip + reader.line_num + 1, not any(cells)

@@ -11,7 +11,7 @@ from agentkit.system.origin import needs_extra
 from tests.course.notebooks import ROOT
 
 EXTRAS = """
-    anywidget click dateutil huggingface_hub ipykernel ipywidgets jupyterlab mammoth markdown_it mcp
+    anywidget click dateutil huggingface_hub ipykernel ipywidgets jupyterlab markdown_it mcp
     numpy onnxruntime opentelemetry.sdk platformdirs psutil pypdfium2 text_to_num tokenizers tqdm
     xllamacpp
 """

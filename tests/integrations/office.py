@@ -52,6 +52,7 @@ def docx(
         f'<w:style w:type="paragraph" w:styleId="{id}"><w:name w:val="{name}"/></w:style>'
         for id, name in (names | {"Liste": "List Bullet"}).items()
     )
+    styles += '<w:style w:styleId="Secret"><w:rPr><w:vanish/></w:rPr></w:style>'
     parts = {
         "document": f"<w:body>{''.join(body)}</w:body>",
         "styles": styles,
@@ -61,6 +62,8 @@ def docx(
     with zipfile.ZipFile(file := io.BytesIO(), "w", compression) as archive:
         for name, xml in parts.items():
             archive.writestr(f"word/{name}.xml", f"<w:{name} {NAMESPACES}>{xml}</w:{name}>")
+        link = '<Relationships><Relationship Id="r1" Target="footer1.xml"/></Relationships>'
+        archive.writestr("word/_rels/document.xml.rels", link)
     return file.getvalue()
 
 

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import numpy as np
 import pytest
@@ -31,7 +32,7 @@ class Library:
         return Documents(self.folder, index=self.index)
 
     def entries(self):
-        return sorted(self.index.glob("*/*"))
+        return sorted(path for path in self.index.glob("*/*") if not path.suffix)
 
 
 @pytest.fixture
@@ -50,7 +51,7 @@ def test_the_second_start_reads_and_embeds_nothing_and_gives_the_same(library, m
     first = library.start()
     assert len(library.embedded) == 3
     monkeypatch.setattr("pypdfium2.PdfDocument", None)
-    monkeypatch.setattr("mammoth.docx.read", None)
+    monkeypatch.setattr("zipfile.ZipFile", None)
     second = library.start()
     assert second.search("When does the ferry sail?")[0].source == "ferry.pdf#page2-1"
     assert library.embedded == []
@@ -74,6 +75,41 @@ def test_a_deleted_file_leaves_the_search_and_the_index(library):
     (library.folder / "bees.txt").unlink()
     assert library.start().search("When do bees swarm?") == []
     assert not any(b"swarm" in entry.read_bytes() for entry in library.entries())
+
+
+def test_a_file_deleted_from_a_renamed_folder_leaves_the_index(library):
+    library.start()
+    library.folder = library.folder.rename(library.folder.with_name("renamed"))
+    (library.folder / "bees.txt").unlink()
+    library.start()
+    assert library.embedded == []
+    assert not any(b"swarm" in each.read_bytes() for each in library.index.glob("*/*"))
+
+
+def test_a_deleted_folder_leaves_the_index_when_another_is_opened(library, tmp_path):
+    library.start()
+    shutil.rmtree(library.folder)
+    (other := tmp_path / "other").mkdir()
+    (other / "a.txt").write_bytes(b"Text.")
+    Documents(other, index=library.index)
+    assert len(library.entries()) == 1
+
+
+def test_an_index_of_the_first_format_is_cleared_and_other_files_are_left(library):
+    (old := library.index / "index-0123456789abcdef").mkdir(parents=True)
+    (old / ("a" * 64)).write_bytes(b"Wasps swarm in June.")
+    (old / "mine.json").write_bytes(b"{}")
+    assert library.start().files == list(FILES)
+    assert os.listdir(old) == ["mine.json"]
+
+
+@pytest.mark.parametrize("damage", [b"", b"[1]", b'{"a": ', b"\xff"])
+def test_a_damaged_list_of_files_does_no_harm(library, damage):
+    expected = library.start().passages
+    (listing,) = library.index.glob("*/*.json")
+    for path in (listing, listing.with_stem("b" * 64)):
+        path.write_bytes(damage)
+    assert (library.start().passages, library.embedded) == (expected, [])
 
 
 def test_a_renamed_file_is_cited_by_its_new_name_and_not_embedded_again(library):

@@ -40,7 +40,7 @@ def passages(folder, name, content, **options):
         ("a.md", "# A\n## Gone\n## B\nText.\n# End", ["Gone", "Text.", "End"]),
         ("a.md", "The code is 4471.\n---\nRing first.", ["The code is 4471.", "Ring first."]),
         ("a.md", "---\nNote: shut\n\nAll week.\n---\nRing.", ["Note: shut", "All week.", "Ring."]),
-        ("a.md", "~~~\n# a comment\n~~~\nRing.", ["~~~ # a comment ~~~ Ring."]),
+        ("a.md", "~~~\n# a comment\n~~~\nRing.", ["~~~\n# a comment\n~~~", "Ring."]),
         ("a.md", "```x``` is code.\n# Prices\nLow.", ["```x``` is code.", "Low."]),
     ],
 )
@@ -91,6 +91,29 @@ def test_each_part_of_a_long_list_or_table_repeats_its_lead_in(tmp_path, lead_in
     assert "".join(part.removeprefix(lead_in) for part in parts) == " " + " ".join(items)
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "```python\nif slow:\n\n    # Wait for ever.\n    get(url,  timeout=None)\n```",
+        "````md\n```\n# Not a heading\n\n- not a list\n```\n````",
+        "    if (slow) {\n\n        # Wait for ever.\n    }",
+        "> ~~~\n>   wait\n> ~~~",
+    ],
+)
+@pytest.mark.parametrize("sentence", ["To disable timeouts:", "You can disable timeouts."])
+def test_code_stays_as_written_with_its_sentence(tmp_path, sentence, code):
+    found = passages(tmp_path, "a.md", f"Hello.\n\n{sentence}\n\n{code}\n\nGoodbye.")
+    assert list(found.values()) == ["Hello.", f"{sentence}\n{code}", "Goodbye."]
+
+
+def test_long_code_is_cut_between_lines_and_each_part_has_its_sentence(tmp_path):
+    code = "\n".join(["```", *(f"    step({n})  # Next. Go on." for n in range(90)), "```"])
+    parts = list(passages(tmp_path, "a.md", f"Run this.\n\n{code}").values())
+    assert len(parts) > 1
+    assert "\n".join(part.removeprefix("Run this.\n") for part in parts) == code
+    assert all(part.startswith("Run this.\n") for part in parts)
+
+
 def test_a_pdf_is_cited_by_page(tmp_path):
     first = "The ferry sails at nine on every day of the\nweek.\nDogs travel free of any charge."
     documents = read(tmp_path, "a.PDF", pdf(first, "Bring these:\n• boots\n• a torch"))
@@ -102,10 +125,12 @@ def test_a_pdf_is_cited_by_page(tmp_path):
     assert documents.citations("Yes [a.PDF#page1-2].") == {"a.PDF#page1-2": documents.passages[1]}
 
 
-def test_the_words_of_a_pdf_are_as_people_type_them(tmp_path):
-    page = "The café's \ufb01rst manage-\nment plan for COVID-\n19 cost €3 in 2020-\n2021"
+def test_a_pdf_keeps_each_hyphen_that_ends_a_line(tmp_path):
+    page = "The café's \ufb01rst manage-\nment plan for COVID-\n19 cost €3 in 2020-\n2021. "
+    page += "Ask help-\ndesk@a.org"
     assert passages(tmp_path, "a.pdf", pdf(page)) == {
-        "#page1-1": "The café's first management plan for COVID-19 cost €3 in 2020- 2021"
+        "#page1-1": "The café's first manage-ment plan for COVID-19 cost €3 in 2020-2021. "
+        "Ask help-desk@a.org"
     }
 
 
@@ -163,12 +188,45 @@ def test_word_text_is_read_wherever_it_is_kept(tmp_path, inside, expected):
     assert " ".join(passages(tmp_path, "a.docx", file).values()) == expected
 
 
+def field(code, result):
+    marks = [f'<w:r><w:fldChar w:fldCharType="{each}"/></w:r>' for each in FIELD_MARKS]
+    return f"{marks[0]}{code}{marks[1]}{result}{marks[2]}"
+
+
+FIELD_MARKS = ("begin", "separate", "end")
+
+
+@pytest.mark.parametrize(
+    "forty",
+    [
+        f'<w:fldSimple w:instr="REF fee">{run("40")}</w:fldSimple>',
+        field("<w:r><w:instrText>IF</w:instrText></w:r>" + field("", run("yes")), run("40")),
+        f"<w:moveFrom>{run('30')}</w:moveFrom><w:moveTo>{run('40')}</w:moveTo>",
+        f"<w:customXml><w:dir><w:smartTag>{run('40')}</w:smartTag></w:dir></w:customXml>",
+        run("30", "<w:vanish/>") + run("40", '<w:vanish w:val="0"/>'),
+        run("30", '<w:rStyle w:val="Secret"/>') + run("40"),
+        f"<v:Choice>{run('40')}</v:Choice><v:Fallback>{run('40')}</v:Fallback>",
+    ],
+    ids=["field", "nested field", "moved", "wrapped", "hidden", "hidden by style", "two copies"],
+)
+def test_word_text_is_what_a_reader_of_the_page_sees(tmp_path, forty):
+    file = docx(f"<w:p>{run('The fee is ')}{forty}{run(' euros.')}</w:p>")
+    assert passages(tmp_path, "a.docx", file) == {"#1": "The fee is 40 euros."}
+
+
+@pytest.mark.parametrize(("switch", "count"), [("", 1), ("<w:titlePg/>", 2)])
+def test_a_word_footer_that_is_turned_off_is_not_read(tmp_path, switch, count):
+    section = f'<w:sectPr><w:footerReference w:type="first" w:id="r1"/>{switch}</w:sectPr>'
+    file = docx(paragraph("Text."), section, footer="Draft")
+    assert len(passages(tmp_path, "a.docx", file)) == count
+
+
 def test_a_word_footer_is_read_and_an_equation_is_named(tmp_path):
     equation = '<oMath xmlns="http://schemas.openxmlformats.org/officeDocument/2006/math"/>'
     file = docx(heading("Step 1: pay"), f"<w:p>{run('Now.')}{equation}</w:p>", footer="1 Quay Road")
     documents = read(tmp_path, "a.docx", file)
     assert list(map(str, documents.passages[:-1])) == [
-        "[a.docx#Step-1-pay-1] Now.",
+        "[a.docx#Step-1-pay-1] Now.\ufffd",
         "[a.docx#header-or-footer-1] 1 Quay Road",
     ]
     assert "equations" in documents.skipped["a.docx"]
@@ -260,10 +318,9 @@ def test_a_file_or_subfolder_that_may_not_be_opened_is_named(tmp_path, monkeypat
     assert all("Permission denied" in cause for cause in skipped.values())
 
 
-@pytest.mark.parametrize(("name", "library"), [("a.pdf", "pypdfium2"), ("a.docx", "mammoth")])
-def test_without_the_extra_a_file_is_skipped_with_the_fix(tmp_path, monkeypatch, name, library):
-    monkeypatch.setitem(sys.modules, library, None)
-    assert "[documents]" in read(tmp_path, name, "Text.").skipped[name]
+def test_without_the_extra_a_pdf_file_is_skipped_with_the_fix(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pypdfium2", None)
+    assert "[documents]" in read(tmp_path, "a.pdf", "Text.").skipped["a.pdf"]
 
 
 def test_a_folder_of_nothing_but_scans_says_so(tmp_path):

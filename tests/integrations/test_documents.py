@@ -62,11 +62,15 @@ def test_a_long_paragraph_is_split_and_its_end_can_be_found(tmp_path):
 def test_an_unrelated_or_empty_query_finds_nothing(tmp_path):
     documents = folder(tmp_path, {"notes.md": NOTES})
     assert documents.search("quantum chromodynamics") == documents.search(" ") == []
+    assert documents.as_tool()("quantum chromodynamics") == NOT_FOUND
 
 
-@pytest.mark.parametrize("question", ["What colour is the oven?", "Is the café open to dogs?", "?"])
-def test_a_question_on_the_subject_that_no_passage_answers_finds_nothing(tmp_path, question):
-    assert folder(tmp_path, {"notes.md": NOTES}).as_tool()(question) == NOT_FOUND
+@pytest.mark.parametrize("question", ["What colour is the oven?", "Is the café open to dogs?"])
+def test_an_llm_gets_near_passages_and_the_practice_model_quotes_none(tmp_path, question):
+    search = folder(tmp_path, {"notes.md": NOTES}).as_tool()
+    assert "The oven is lit" in search(question)
+    answer = Agent("reader", tools=[search]).run(question).text
+    assert answer == "Nothing that search_documents returned bears on the question."
 
 
 def test_what_leads_up_to_a_question_does_not_hide_its_answer(tmp_path):

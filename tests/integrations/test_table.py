@@ -24,8 +24,8 @@ def table(tmp_path):
     [
         ("total", {}, "is 2,500.25, over 4 rows."),
         ("average", {"where": {"shop": "mill"}}, "where shop is Mill is 650, over 2 rows."),
-        ("highest", {}, "is 1,200.5 (shop Café)."),
-        ("lowest", {}, "is -0.25 (shop Café)."),
+        ("highest", {}, "is 1,200.5 (shop Café, year 2030)."),
+        ("lowest", {}, "is -0.25 (shop Café, year 2031)."),
         ("highest", {"group_by": "shop"}, "highest total for sales is Mill, with 1,300."),
         ("average", {"group_by": "year"}, "is 2030: 750.25; 2031: 499.875."),
         ("count_rows", {"group_by": "shop"}, "is Café: 2; Mill: 2."),
@@ -33,7 +33,31 @@ def table(tmp_path):
     ],
 )
 def test_each_operation_gives_the_right_figure(table, operation, options, answer):
-    assert table().analyse(operation, "sales", **options).endswith(answer)
+    column = None if operation == "count_rows" else "sales"
+    assert table().analyse(operation, column, **options).endswith(answer)
+
+
+def test_a_count_says_that_it_did_not_add_up_its_column(table):
+    assert table().analyse("count_rows", "sales").endswith("whatever they hold for sales.")
+    with pytest.raises(ValueError, match="There is no column 'cost'"):
+        table().analyse("count_rows", "cost")
+
+
+def test_the_tool_counts_rows_only_if_they_are_the_column(table):
+    tool = table().as_tool()
+
+    def ask(**arguments):
+        return asyncio.run(tool.invoke(arguments, None))
+
+    assert "count_rows" not in str(tool.schema)
+    assert ask(column="number of rows", only_shop="Mill").endswith("shop is Mill is 2.")
+    assert "No other shop was compared" in ask(
+        operation="highest", column="sales", group_by="shop", only_shop="Mill"
+    )
+    with pytest.raises(ValueError, match="There is no operation 'count_rows'"):
+        ask(operation="count_rows", column="sales")
+    with pytest.raises(ValueError, match="Rows have no average"):
+        ask(operation="average", column="number of rows")
 
 
 @pytest.mark.parametrize(
@@ -148,6 +172,7 @@ VISITS = """date,month,shop,state,amount
 2030-05-31,May,Forge,,8
 2030-06-01,June,Café,Done,16
 """
+WINTER = "month,amount\nOct,1\nNov,2\nDec,4\nJan,8\nFeb,16\n"
 
 
 def total(table, **arguments):
@@ -194,7 +219,7 @@ def test_a_condition_works_wherever_a_value_does(table):
 @pytest.mark.parametrize(
     ("text", "arguments", "message"),
     [
-        (VISITS, {"condition": "before May"}, "Start the condition 'before May' with its column"),
+        (VISITS, {"condition": "before May"}, "'before May' is no condition"),
         (VISITS, {"condition": "shop before Mill"}, "Cannot compare shop with 'Mill'"),
         (VISITS, {"condition": "shop other than Bakery"}, "There is no shop 'Bakery'"),
         (VISITS, {"condition": "month in summer"}, "There is no month 'summer'"),
@@ -204,6 +229,12 @@ def test_a_condition_works_wherever_a_value_does(table):
         (VISITS, {"condition": "month after March and before June"}, "Cannot compare"),
         (VISITS, {"condition": "month before May", "only_month": "May"}, "two filters"),
         (VISITS.replace("2030-06", "2031-05"), {"only_date": "May"}, "Add the year"),
+        ("born,amount\n5/31/55,1\n", {"only_born": "before 1970"}, "either century"),
+        ("born,amount\n5/31/25,1\n", {"only_born": "before 1970"}, "either century"),
+        ("born,amount\n5/31/55,1\n5/31/05,2\n", {"only_born": "after 2000"}, "either century"),
+        ("day,amount\n47514,1\n", {"condition": "day after 2030"}, "with the year 2030"),
+        (WINTER, {"only_month": "since Nov"}, "may run into a second year"),
+        ("month,amount\nDec,1\nFeb,2\nJan,4\nNov,8\n", {"only_month": "before Dec"}, "second year"),
         ("date,amount\n2030-05,1\n", {"only_date": "before 2030-05-09"}, "less exact"),
         ("date,amount\n01/05/2030,1\n", {"only_date": "before May"}, "Cannot compare date"),
         ("date,amount\n01/05/2030,1\n", {"only_date": "May"}, "the day or the month"),

@@ -44,11 +44,11 @@ def total(table, column="n", **where):
         ("shop,n / A,10 / B,25 / ,35", "35", "4"),
         ("year,n / 2030,10 / 2031,25 / Total,35", "35", "4"),
         ("shop,price,n / A,2,10 / B,4,25 / Total,3.4,35", "35", "4"),
-        ("shop,n,margin / A,10,5% / B,25,9% / Total sales,35,8%", "35", "4"),
+        ("shop,n,margin / A,10,5% / B,25,9% / Total for all,35,8%", "35", "4"),
         ("ad,clicks,n,each / A,9,10,1.1 / B,7,25,3.6 / Total: Account,16,35,2.2", "35", "4"),
         ("Ort;n / Malmö;1 200,00 kr / Växjö;-300,00 kr / Totalt;900,00 kr", "900", "4"),
         ("Acme, / Costs, / , / ,n / Office, / Rent,10 / Power,25 / Total Office,35", "35", "8"),
-        ("dept,n / A,1 / A,3 / A Average,2 / B,5 / B Average,5 / Grand Average,3", "9", "4, 6, 7"),
+        ("shop,n / A,10 / B,25 / Average,17.5", "35", "4"),
         ("Ort;n / A;1,5 / B;2 / Gesamtergebnis;3,5", "3.5", "4"),
         ("店,n / 東京,10 / 大阪,25 / 合計,35", "35", "4"),
         (
@@ -66,25 +66,23 @@ def test_a_total_that_adds_up_is_left_out_and_named(table, text, figure, lines):
     assert re.search(rf"Left out lines? {lines}, which sums? up other rows\.$", unnamed)
 
 
-def test_the_answer_names_the_rows_left_out_and_doubts_no_rating(table):
+def test_the_answer_names_the_rows_left_out(table):
     assert total(table("shop,n / A,10 / B,20 / Total,30")) == (
         "30",
         "Left out line 4 (Total, 30), which sums up other rows.",
     )
-    assert total(table("rating,n / Excellent,40 / Good,30 / Average,20 / Poor,10")) == ("100", "")
 
 
 @pytest.mark.parametrize(
     ("text", "figure"),
     [
         ("rating,n / Excellent,40 / Good,30 / Average,20 / Poor,10", "100"),
-        ("rating,n / Excellent,40 / Good,20 / Average,30 / Poor,10", "100"),
+        ("rating,n" + " / Good,10 / Average,10" * 20, "400"),
         ("rating,year,n / Good,2030,40 / Poor,2030,10 / Average,2030,10", "60"),
         ("vendor,n / Costco,100 / Aldi,50 / Total Wine,25", "175"),
         ("vendor,n / Costco,100 / Aldi,50 / Total Wine,151", "301"),
         ("rating,n,m / Top,12,9 / Good,20,15 / Average,10,12 / Below average,4,5", "46"),
         ("vendor,n / Costco,25 / Total Wine,25", "50"),
-        ("vendor,visits,n / Costco,1,100 / Aldi,1,50 / Total Wine,2,70", "220"),
         ("date,payee,n / 2030-01-01,Shell,50 / 2030-01-09,Total,50", "100"),
         ("shop,n / A,10 / B,20 / C,30", "60"),
         ("shop,n / A,10 / B,20 / ,7", "37"),
@@ -97,35 +95,65 @@ def test_a_row_is_not_a_total_for_its_name_alone(table, text, figure):
 
 
 @pytest.mark.parametrize(
-    ("text", "doubt"),
+    "text",
     [
-        ("shop,n / A,10 / B,25 / Total,99", "line 4 (Total, 99), which may not be data: it is"),
-        ("shop,n / A,10 / B,25 / C,7 / Company,42", "it equals the sum of other rows"),
-        ("type,ref,n / D,1001,10.50 / D,1002,20.25 / T,2,30.75", "equals the sum of other rows"),
-        ("shop,n / A,10 / B,25 / C,7 / ,35", "it has figures but no name"),
-        ("item,n / A,10 / B,25 / C,7 /  / Budget,90", "it stands apart, below a blank line"),
-        ("run,n / A,4 / B,6 / C,11 / Mean,7 / SD,3.6", "it equals the mean of the rows above"),
-        ("dept,n / A,100 / A,250 / A Count,2", "it is named like a summary"),
-        ("area,n / Europe,35 / France,10 / Spain,25", "line 2 (Europe, 35)"),
-        ("shop,n / A,10 / B,25 / Total,35 / Target,50", "it comes after the last total"),
-        ("shop,n / A,10 / B,25 / Median,17.5", "it is named like a summary"),
-        ("date,what,n / 2030-01-01,Opening balance,90 / 2030-01-02,Tea,-3", "line 2"),
-        ("date,n / 2030-01-01,5 / 2030-01-02,7 / Available,90", "it has no date"),
-        ("shop,n,2030 / A,1,1 /  / shop,5,2031 / A,1,1", "it starts like the header"),
+        "shop,n / A,10 / B,25 / Total,99",
+        "vendor,n / Costco,100 / Aldi,50 / Total Wine,150",
+        "vendor,visits,n / Costco,1,100 / Aldi,1,50 / Total Wine,2,70",
+        "rating,n / Good,30 / Poor,10 / Average,20",
+        "date,what,n / 2030-01-01,Tea,-3 / 2030-01-02,Tea,-3 / 2030-01-31,Closing balance,90",
+    ],
+)
+def test_a_row_that_can_be_read_two_ways_stops_the_answer(table, text):
+    with pytest.raises(ValueError, match="cannot tell whether to count line 4 "):
+        total(table(text))
+
+
+def test_a_row_that_is_in_doubt_can_be_filtered_out(table):
+    assert total(table("shop,n / A,10 / B,25 / Total,99"), shop="not Total") == ("35", "")
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("shop,n / A,10 / B,25 / Total Wine,7", "Counted line 4 (Total Wine, 7)"),
+        ("shop,n / A,10 / B,25 / C,7 / Company,42", "Counted line 5 (Company, 42)"),
+        ("shop,n / A,10 / B,25 / C,7 / ,35", "Counted line 5 (35)"),
+        ("area,n / Europe,35 / France,10 / Spain,25", "Counted line 2 (Europe, 35)"),
+        ("shop,n / A,10 / B,25 / Total,35 / Target,50", "Counted line 5 (Target, 50)"),
+        ("shop,n / A,10 / B,25 / Median,17.5", "Counted line 4 (Median, 17.5)"),
         ("shop,n,unit / A,10,EUR / B,25,USD", "mix EUR and USD. For money, group or filter by"),
     ],
 )
-def test_a_row_that_may_not_be_data_is_counted_with_the_doubt(table, text, doubt):
-    assert doubt in total(table(text))[1]
+def test_a_row_that_stands_out_is_counted_and_named(table, text, note):
+    assert note in total(table(text))[1]
 
 
-def test_a_dated_payment_to_total_wine_raises_no_doubt(table):
-    sheet = table("date,payee,n / 2030-01-01,Aldi,5 / 2030-01-02,TOTAL WINE 14,9")
-    assert total(sheet) == ("14", "")
+@pytest.mark.parametrize(
+    "second", ["South,2029,2030", "South,2031,2032", "South,2030,2029", "South,Q1,Q2", "North,1,2"]
+)
+def test_a_second_header_is_refused_with_its_line(table, second):
+    with pytest.raises(SetupError, match=r"line 4 \(.*\) looks like a second header"):
+        table(f"North,2029,2030 / A,10,20 / B,30,40 / {second} / C,5,54")
 
 
-def test_a_doubt_is_named_only_if_its_row_was_used(table):
-    assert total(table("shop,n / A,10 / B,25 / Total,99"), shop="A") == ("10", "")
+def test_years_in_the_data_are_no_second_header(table):
+    assert total(table("job,start,n / A,2029,2030 / B,2030,2031"))[0] == "4,061"
+    assert total(table("shop,2030 / A,15 / B,1950 / C,7"), "2030")[0] == "1,972"
+
+
+def test_comments_above_the_header_are_passed_over(table):
+    comments = '# Use freely, with credit / # / # He said, "so" then, this / ' * 40
+    assert total(table(f"{comments}year,n,error / 1959,315.98,0.12")) == ("315.98", "")
+    assert table("# From the till / # of shop,n / 1,5 / 2,7").columns == ["# of shop", "n"]
+    assert table("#,name / a,Jo / b,Al").columns == ["#", "name"]
+
+
+def test_hundreds_of_columns_are_read(table):
+    years = ",".join(map(str, range(1900, 2100)))
+    rows = f'A,"People, total"{",5" * 200}, / B,"People, total"{",7" * 200},'
+    sheet = table(f'"Source","Bank", /  / land,what,{years}, / {rows}')
+    assert total(sheet, "2010", land="B") == ("7", "")
 
 
 def test_a_filter_says_that_it_passed_over_merged_cells(table):
@@ -205,7 +233,7 @@ def test_percentages_are_not_mixed_with_plain_numbers(table):
 
 
 def test_a_column_of_text_is_refused_with_a_cell_that_shows_why(table):
-    with pytest.raises(ValueError, match="Line 2 has '5 kg' there, which is not a number"):
+    with pytest.raises(ValueError, match="line 2: '5 kg' in n is not a number"):
         total(table("shop,n / A,5 kg / B,7 kg"))
 
 
@@ -223,7 +251,6 @@ def test_a_filter_compares_numbers_by_value(table):
         "Account,12345678 / Balance,1200.50",
         "Account:,12345678, / Balance:,1200.50, / ,,",
         "Name,J Smith / Type,Current",
-        "Account,Balance / 12345678,90.00 / ",
         "Name,J Smith,Current",
         "Statement, with dates, payees, amounts, and more",
         " / ".join(f"Detail,{number}" for number in range(12)),
@@ -244,7 +271,7 @@ def test_account_details_above_the_header_are_left_out(table, above, rows):
 
 
 def test_an_answer_says_if_rows_as_full_as_the_table_stand_above_the_header(table):
-    notes = total(table("Name,J Smith / Type,Current / payee,n / A,10"))[1]
+    notes = total(table("Name,J Smith /  / payee,n / A,10"))[1]
     assert notes == "Read line 3 as the column names, and left out all above it."
 
 
@@ -317,6 +344,9 @@ def test_an_unquoted_thousand_is_refused_though_the_last_cell_is_empty(table):
         ["30/04/2030 09:00", "01/05/2030 09:00", "31/05/2030 23:59"],
         ["30-Apr-30", "1-May-30", "31-May-30"],
         ["April 30, 2030", "May 1, 2030", "May 31, 2030"],
+        ["20300430", "20300501", "20300531"],
+        ["Tue, 30th April 2030", "Wed, 1st May 2030", "Fri, 31st May 2030"],
+        ["2030年4月30日", "2030年5月1日", "2030年5月31日"],
         ["2030/4/30", "2030/5/1", "2030/5/31"],
         ["2030-04-30T09:00:00.000Z", "2030-05-01", "2030-05-31 09:00:00+02:00"],
     ],
@@ -324,6 +354,8 @@ def test_an_unquoted_thousand_is_refused_though_the_last_cell_is_empty(table):
 def test_dates_in_one_format_have_an_order(table, dates):
     sheet = table('date,n / "{}",1 / "{}",2 / "{}",4'.format(*dates))
     assert total(sheet, date="May")[0] == "6"
+    assert total(sheet, date="since 2030")[0] == "7"
+    assert "No row" in sheet.analyse("total", "n", where={"date": "after 2030"})
     assert total(sheet, date="before 2030-05-31")[0] == "3"
     assert total(sheet, date=f"after {dates[1].removesuffix(' 09:00')}")[0] == "4"
 

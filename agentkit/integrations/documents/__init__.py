@@ -21,9 +21,9 @@ with needs_extra("documents"):
     from numpy.typing import NDArray
 
 from agentkit.errors import SetupError
-from agentkit.integrations.documents.folder import NOT_SEARCHED, File, embed_files, read_folder
+from agentkit.integrations.documents.folder import NOT_SEARCHED, embed_files, read_folder
 from agentkit.integrations.documents.index import Index
-from agentkit.integrations.documents.passages import MAX_PASSAGE_LENGTH, Passage
+from agentkit.integrations.documents.passages import MAX_PASSAGE_LENGTH, Contents, Passage
 from agentkit.models.embedding import embed
 from agentkit.tools import ToolFunction, tool
 
@@ -32,24 +32,9 @@ __all__ = ["NOT_FOUND", "Documents", "Passage"]
 NOT_FOUND = "The library does not say: the search found no passage that answers this."
 LABEL = r".+?\.\w+#[\w-]+"
 
-# Similarities, from 0 for unrelated to 1 for the same. See docs/documents-and-tables.md.
-RELATED = 0.25  # a passage that scores less has nothing to do with the query
-CLOSE = 0.6  # a passage that scores this much is returned whatever its words are
-SYNONYM = 0.55  # two words that score this much, such as "ocean" and "sea", count as the same
-WORD_BONUS = 0.2  # added to the score of a passage that holds all of the query's key words
-NEAREST = 5  # how many passages are checked for the query's words
-
-# Words that shape a question, and say nothing about its subject.
-_FILLER = """
-    a about after all also am an and any anyone anything are as at be because been before being
-    between big but by can come could d describe did do does due during each explain far find for
-    from get give go got had happen happened has have he her his how i if in information into is
-    it its just know ll long m make many me more most much my near no not now of often on or our
-    out over per please re s she should so some summarise summarize t tell than that the their
-    them then there these they this those to us ve was we were what when where which while who
-    whom whose why will with would you your
-"""
-FILLER = frozenset(_FILLER.split())
+# A score is a similarity of meaning, from 0 for unrelated to 1 for the same, plus a bonus.
+WORD_BONUS = 0.2  # for a passage that holds all of the query's words, such as a name or a code
+RELATED = 0.2  # a passage that scores less has nothing to do with the query
 
 
 class Documents:
@@ -75,11 +60,12 @@ class Documents:
                 f"{self.folder} is not a folder. Give the folder that holds your files."
             )
         saved = None if index is None else Index(Path(index).expanduser(), self.folder)
-        self._files = files = read_folder(self.folder, saved, csv=csv)
+        files = read_folder(self.folder, saved, csv=csv)
+        self._files = list(files.values())
         if saved:
-            saved.keep_only({file.key for file in files if file.key})
-        self.files = [file.name for file in files if file.contents.passages]
-        self.skipped = {file.name: why for file in files if (why := file.contents.left_out)}
+            saved.keep_only({name: file.key for name, file in files.items() if file.key})
+        self.files = [name for name, file in files.items() if file.passages]
+        self.skipped = {name: file.left_out for name, file in files.items() if file.left_out}
         """Each file that was not read, or was read only in part, with the cause."""
         self.passages = list(_label(files))
         if not self.passages:
@@ -93,35 +79,29 @@ class Documents:
         self._by_source = {passage.source: passage for passage in self.passages}
         self._holding: dict[str, list[int]] = defaultdict(list)  # each word's passages, by number
         for number, passage in enumerate(self.passages):
-            for word in _words_of(passage):
+            for word in _words(f"{passage.heading} {passage.text}"):
                 self._holding[word].append(number)
         # With no index to save, embedding can wait until the first search.
-        self._vectors = embed_files(files, saved) if saved else None
+        self._vectors = embed_files(self._files, saved) if saved else None
         self._embedding = threading.Lock()
 
     def __repr__(self) -> str:
         return f"<Documents: {len(self.files)} files, {len(self.passages)} passages>"
 
     def search(self, query: str, limit: int = 3) -> list[Passage]:
-        """The passages nearest to a query, best first. The list is empty if none can answer it.
+        """The passages nearest to a query, best first. The list is empty if none is related.
 
-        "What colour are the bikes?" is near to every passage about bikes. So unless a passage is
-        very close, the nearest ones must also hold the query's key words, or their synonyms.
+        A near passage may not hold the answer. Whoever reads it must judge that.
         """
         with self._embedding:  # researchers who ask at once share the work of the first search
             if self._vectors is None:
                 self._vectors = embed_files(self._files, None)
         if not query.strip():
             return []
-        # In "I am new here. Where is the quay?", the key words are those of the question.
-        questions = re.findall(r"[^.!?\n]*\?", query[:MAX_PASSAGE_LENGTH])
-        wanted = _key_words(" ".join(questions)) or _key_words(query[:MAX_PASSAGE_LENGTH])
-        meaning = (self._vectors @ embed([query])[0]).round(4)
-        scores = (meaning + WORD_BONUS * self._share_of(wanted)).round(4)
+        meaning = self._vectors @ embed([query])[0]
+        bonus = WORD_BONUS * self._share_of(_words(query[:MAX_PASSAGE_LENGTH]))
+        scores = (meaning.round(4) + bonus).round(4)
         best = np.argsort(-scores, kind="stable")
-        held = set().union(*(_words_of(self.passages[i]) for i in best[:NEAREST]))
-        if meaning.max() < CLOSE and not _covered(wanted, held):
-            return []
         return [self.passages[i] for i in best[: max(limit, 0)] if scores[i] >= RELATED]
 
     def passage(self, source: str) -> Passage | None:
@@ -157,20 +137,20 @@ class Documents:
         shares, total = np.zeros(len(self.passages)), 0.0
         for word in sorted(words):
             holding = self._holding.get(word, [])
-            rarity = np.log(1 + len(self.passages) / max(len(holding), 1))
+            rarity = np.log((1 + len(self.passages)) / max(len(holding), 1))
             shares[holding] += rarity
             total += rarity
         return shares / (total or 1)
 
 
-def _label(files: list[File]) -> Iterator[Passage]:
+def _label(files: dict[str, Contents]) -> Iterator[Passage]:
     """Each passage, with its file's name and a number that no other passage there has."""
     counts: Counter[str] = Counter()
-    for file in files:
+    for path, file in files.items():
         # As a model would type it. A bracket or a line break would end the label.
-        name = unicodedata.normalize("NFC", file.name).replace("[", "(").replace("]", ")")
+        name = unicodedata.normalize("NFC", path).replace("[", "(").replace("]", ")")
         name = _printable(name).lstrip(" ,;")
-        for passage in file.contents.passages:
+        for passage in file.passages:
             place = f"{name}#{passage.source}-" if passage.source else f"{name}#"
             counts[place] += 1
             yield replace(passage, source=f"{place}{counts[place]}")
@@ -187,18 +167,6 @@ def _printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def _words_of(passage: Passage) -> set[str]:
-    return _key_words(f"{passage.heading} {passage.text}")
-
-
-def _key_words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.casefold())) - FILLER
-
-
-def _covered(wanted: set[str], held: set[str]) -> bool:
-    """Whether the wanted words, or synonyms of them, are held. One in five may be missing."""
-    if wanted <= held:
-        return True
-    similarities = embed(sorted(wanted - held)) @ embed(sorted(held)).T
-    missing = similarities.max(axis=1, initial=0).round(4) < SYNONYM
-    return int(missing.sum()) <= len(wanted) // 5
+def _words(text: str) -> set[str]:
+    """Also without hyphens, since a PDF file may have "manage-ment" at the end of a line."""
+    return set(re.findall(r"\w+", f"{text} {text.replace('-', '')}".casefold()))

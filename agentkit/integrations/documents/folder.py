@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -34,31 +34,17 @@ NOT_SEARCHED = "It is a table. Open it with `Table`, or pass csv=True to search 
 LEFT_BY_THE_SYSTEM = ("thumbs.db", "desktop.ini", "__macosx")
 
 
-@dataclass
-class File:
-    """A file in the folder. One that could not be read has no passages, and says why."""
-
-    name: str
-    """Its path inside the folder."""
-    contents: Contents
-    key: str | None = None
-    """Its entry in the index."""
-    vectors: NDArray[np.float32] | None = None
-    """One row for each passage, once they have been embedded."""
-
-
-def read_folder(folder: Path, index: Index | None, *, csv: bool) -> list[File]:
-    """Every file under a folder. Nothing is embedded yet, so too large a folder fails early."""
+def read_folder(folder: Path, index: Index | None, *, csv: bool) -> dict[str, Contents]:
+    """Every file, by its path there. Nothing is embedded yet, so too large a folder fails early."""
     found = list(_walk(folder))
-    files, passages = [], 0
+    files, passages = {}, 0
     with _progress(len(found), "Reading files", shown=bool(index) or len(found) > 20) as advance:
         for path, problem in found:
             name = path.relative_to(folder).as_posix()
             if path.suffix.lower() == ".csv" and not csv:
                 problem = NOT_SEARCHED
-            file = File(name, Contents(left_out=problem)) if problem else _read(path, name, index)
-            files.append(file)
-            if (passages := passages + len(file.contents.passages)) > MAX_PASSAGES:
+            files[name] = Contents(left_out=problem) if problem else _read(path, index)
+            if (passages := passages + len(files[name].passages)) > MAX_PASSAGES:
                 raise SetupError(
                     f"{folder} holds more than the limit of {MAX_PASSAGES:,} passages. "
                     "Choose a smaller folder."
@@ -67,39 +53,35 @@ def read_folder(folder: Path, index: Index | None, *, csv: bool) -> list[File]:
     return files
 
 
-def embed_files(files: list[File], index: Index | None) -> NDArray[np.float32]:
+def embed_files(files: list[Contents], index: Index | None) -> NDArray[np.float32]:
     """A vector for every passage. Each file is saved when done, so an interruption loses little."""
-    total = sum(len(file.contents.passages) for file in files if file.vectors is None)
+    total = sum(len(file.passages) for file in files if file.vectors is None)
     vectors = []
     with _progress(total, "Indexing passages", shown=total > (0 if index else 200)) as advance:
         for file in files:
             if file.vectors is None:
-                file.vectors = np.empty((len(file.contents.passages), WIDTH), np.float32)
-                for row, passage in enumerate(file.contents.passages):
+                file.vectors = np.empty((len(file.passages), WIDTH), np.float32)
+                for row, passage in enumerate(file.passages):
                     file.vectors[row] = embed([f"{passage.heading}. {passage.text}"])[0]
                     advance()
                 if index and file.key:
-                    index.save(file.key, file.contents, file.vectors)
+                    index.save(file, file.vectors)
             vectors.append(file.vectors)
     return np.concatenate(vectors)
 
 
-def _read(path: Path, name: str, index: Index | None) -> File:
+def _read(path: Path, index: Index | None) -> Contents:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise SetupError(f"It is over the limit of {MAX_FILE_BYTES:,} bytes. Split it up.")
-        key = index.key(path) if index else None
-        if index and key and (saved := index.load(key)):
-            return File(name, saved[0], key, saved[1])
-        contents = READERS[path.suffix.lower()](path)
-    except SetupError as error:
-        cause = str(error).removeprefix(str(path))  # the file is named beside its cause
-        return File(name, Contents(left_out=cause if cause == str(error) else f"The file{cause}"))
+        key = index.key(path) if index else ""
+        file = (index and index.load(key)) or READERS[path.suffix.lower()](path)
+    except SetupError as error:  # the file is named beside its cause
+        return Contents(left_out=str(error).replace(str(path), "The file", 1))
     except OSError as error:
-        return File(name, Contents(left_out=_cannot_open(error)))
-    if not contents.passages and not contents.left_out:
-        contents.left_out = "It holds no text."
-    return File(name, contents, key)
+        return Contents(left_out=_cannot_open(error))
+    empty = "" if file.passages else "It holds no text."
+    return replace(file, key=key, left_out=file.left_out or empty)
 
 
 def _walk(folder: Path) -> Iterator[tuple[Path, str]]:

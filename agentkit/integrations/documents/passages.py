@@ -1,9 +1,12 @@
 """Turn the headings, paragraphs and lists that a reader finds into passages that can be cited."""
 
 import re
-import textwrap
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
 
 MAX_PASSAGE_LENGTH = 800  # characters: about as much as the embedding model reads at once
 MAX_HEADING_LENGTH = 200  # a longer heading is read as a paragraph
@@ -31,13 +34,15 @@ class Passage:
 
 @dataclass
 class Block:
-    """A heading, a paragraph, an item of a list or a row of a table."""
+    """A heading, a paragraph, an item of a list, a row of a table, or some code."""
 
     text: str
     level: int = 0
     """For a heading, 1 at the top and more below that. Otherwise 0."""
     is_item: bool = False
     """Items and rows make little sense alone, so they stay with the paragraph above them."""
+    is_code: bool = False
+    """So does code, which also keeps its spaces and line breaks."""
 
 
 @dataclass
@@ -48,6 +53,10 @@ class Contents:
     """So far each source is only a place, such as "page3". The file's name is added later."""
     left_out: str = ""
     """What could not be read, and why."""
+    key: str = ""
+    """Its entry in the index."""
+    vectors: NDArray[np.float32] | None = None
+    """One row for each passage, once they have been embedded."""
 
 
 def to_passages(
@@ -59,24 +68,28 @@ def to_passages(
         place = f"page{page}" if page else ""
         if by_heading and headings:  # "Travel & hotels" gives "Travel-hotels"
             place = "-".join(re.findall(r"\w+", headings[-1]))[:40].rstrip("-")
-        pieces = (piece for piece in _pieces(paragraph, items) if re.search(r"\w", piece))
+        pieces = (re.sub(r"^\s", "", p) for p in _pieces(paragraph, items) if re.search(r"\w", p))
         passages += [Passage(place, piece, ": ".join(headings), page) for piece in pieces]
     return passages
 
 
 def _paragraphs(blocks: Iterable[Block]) -> Iterator[tuple[list[str], str, list[str]]]:
-    """Each paragraph, with the headings above it and the items below it."""
+    """Each paragraph, with the headings above it and the items below it.
+
+    From here on, every text starts with the space or line break that joins it to the one before.
+    """
     for headings, body in _sections(blocks):
-        paragraph, items = list[str](), list[str]()
-        for block in body:
-            if block.is_item:
-                items.append(block.text)
-            elif paragraph and paragraph[-1].endswith(":") and not items:
-                paragraph.append(block.text)  # what a colon announces
+        paragraph, items = "", list[str]()
+        for before, block in pairwise([Block(""), *body]):
+            text = ("\n" if block.is_code or before.is_code else " ") + block.text.rstrip()
+            if block.is_item or block.is_code:
+                items.append(text)
+            elif paragraph.endswith(":") and not items:
+                paragraph += text  # what a colon announces
             else:
-                yield headings, " ".join(paragraph), items
-                paragraph, items = [block.text], []
-        yield headings, " ".join(paragraph), items
+                yield headings, paragraph, items
+                paragraph, items = text, []
+        yield headings, paragraph, items
 
 
 def _sections(blocks: Iterable[Block]) -> Iterator[tuple[list[str], list[Block]]]:
@@ -91,7 +104,7 @@ def _sections(blocks: Iterable[Block]) -> Iterator[tuple[list[str], list[Block]]
         return names, body
 
     for block in blocks:
-        block = Block(" ".join(block.text.split()), block.level, block.is_item)
+        block = block if block.is_code else replace(block, text=" ".join(block.text.split()))
         if not re.search(r"\w", block.text):
             continue
         if block.level and len(block.text) <= MAX_HEADING_LENGTH:
@@ -104,31 +117,27 @@ def _sections(blocks: Iterable[Block]) -> Iterator[tuple[list[str], list[Block]]
 
 
 def _pieces(paragraph: str, items: list[str]) -> list[str]:
-    """A paragraph and its list, cut between sentences or items if too long to embed whole."""
-    whole = " ".join([paragraph, *items]).strip()
-    if len(whole) <= MAX_PASSAGE_LENGTH:
+    """A paragraph and its items, cut up if too long. Each part repeats the words that lead in."""
+    if len(whole := paragraph + "".join(items)) <= MAX_PASSAGE_LENGTH:
         return [whole]
-    *opening, lead_in = _sentences(paragraph)
+    *opening, lead_in = re.split(r"(?<=[.!?])(?= )", paragraph)
     if not items or len(lead_in) > MAX_LEAD_IN_LENGTH:
         return _pack([*opening, lead_in, *items], MAX_PASSAGE_LENGTH)
-    first, *others = _pack(items, MAX_PASSAGE_LENGTH - len(lead_in) - 1)
-    if lead_in.endswith((":", "|")):  # every part needs these words, or the table's header
-        others = [f"{lead_in} {part}" for part in others]
-    return [*_pack(opening, MAX_PASSAGE_LENGTH), f"{lead_in} {first}".strip(), *others]
+    parts = _pack(items, MAX_PASSAGE_LENGTH - len(lead_in))
+    return [*_pack(opening, MAX_PASSAGE_LENGTH), *(lead_in + part for part in parts)]
 
 
 def _pack(texts: list[str], length: int) -> list[str]:
     """Join texts into pieces of at most `length`. A text is cut only if it is longer than that."""
-    pieces: list[str] = []
-    for text in filter(None, texts):
-        for sentence in [text] if len(text) <= length else _sentences(text):
-            for part in [sentence] if len(sentence) <= length else textwrap.wrap(sentence, length):
-                if pieces and len(pieces[-1]) + len(part) < length:
-                    pieces[-1] += f" {part}"
-                else:
-                    pieces.append(part)
+    lines, sentences = r"\n?.*", r"(?s).+?(?:[.!?](?= )|\Z)"
+    words = rf"(?s).{{1,{length}}}(?= |\Z)|.{{1,{length}}}"
+    for unit in (lines, sentences, words):
+        texts = [
+            part for text in texts for part in (re.findall(unit, text) if text[length:] else [text])
+        ]
+    pieces = [""]
+    for text in texts:
+        if len(pieces[-1]) + len(text) > length:
+            pieces.append("")
+        pieces[-1] += text
     return pieces
-
-
-def _sentences(text: str) -> list[str]:
-    return re.split(r"(?<=[.!?]) ", text)

@@ -64,8 +64,9 @@ def _read_pages(pdf: Any) -> Contents:
 
 def _clean(text: str) -> str:
     """Undo the typesetting, so that words can be found as they are typed."""
-    # PDFium writes U+FFFE for a hyphen that ends a line. "COVID-19" keeps it, "manage-ment" not.
-    text = re.sub("\ufffe(?![A-Z0-9])|\u00ad", "", text).replace("\ufffe", "-")
+    # PDFium writes U+FFFE for some hyphens that end a line. Each one stays, as on the page: nothing
+    # in the file tells "manage-ment" from "help-desk".
+    text = re.sub(r"\ufffe|(?<=\w)-\r?\n(?=\w)", "-", text).replace("\u00ad", "")
     text = re.sub("[\ufb00-\ufb06]", lambda fi: unicodedata.normalize("NFKC", fi[0]), text)
     return unicodedata.normalize("NFC", text)
 

@@ -1,18 +1,19 @@
 """Read plain text, Markdown and the rows of a CSV file."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from agentkit.integrations._files import read_text
 from agentkit.integrations.documents.passages import Block, Contents, to_passages
 from agentkit.integrations.table import Table
+from agentkit.system.sheets import read_text
 
 MAX_TEXT_BYTES = 1_000_000
 MAX_ROWS = 500
 
 # A bullet, "1." or "a)", or a row of a table. U+F0B7 is how Word's bullet comes out of a PDF.
 ITEM = re.compile(r"(?:[-*+–•·◦▪●○\uf0b7]|\(?(?:\d{1,3}|[a-z])[.)])\s|\|")
+FENCE = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?=[^`]*$)|~{3,})")
 RULE = re.compile(r"={3,}|-{3,}")
 # Settings at the top of a Markdown file: lines of "name: value", which may go on indented.
 FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*\n(?:(?:[\w-]+:|[ \t]|- ).*\n)*---\n")
@@ -24,9 +25,9 @@ def read_plain(path: Path) -> Contents:
 
 
 def read_markdown(path: Path) -> Contents:
-    lines = [line.rstrip() for line in read_text(path, MAX_TEXT_BYTES).splitlines()]
+    lines = [line.rstrip() for line in read_text(path, MAX_TEXT_BYTES).split("\n")]
     text = FRONT_MATTER.sub("", "\n".join([*lines, ""]))
-    return Contents(to_passages(to_blocks(text.splitlines(), markdown=True)))
+    return Contents(to_passages(to_blocks(text.split("\n"), markdown=True)))
 
 
 def read_rows(path: Path) -> Contents:
@@ -43,39 +44,47 @@ def read_rows(path: Path) -> Contents:
 
 
 def to_blocks(lines: Iterable[str], *, markdown: bool = False) -> list[Block]:
-    """Group lines into paragraphs and items, and in Markdown also find the headings."""
-    blocks: list[Block] = []
-    open_lines: list[str] = []  # the block that is being read
-    is_item = in_code = False
-
-    def close(level: int = 0) -> None:
-        if open_lines:
-            blocks.append(Block(" ".join(open_lines), level, is_item))
-            open_lines.clear()
-
-    for indented in lines:
-        line = indented.strip()
-        in_code ^= line.startswith(("```", "~~~")) and line[:3] not in line.lstrip("`~")
-        has_headings = markdown and not in_code
+    """Group lines into paragraphs, items and code, and in Markdown also find the headings."""
+    blocks = [Block("")]
+    is_open = False  # whether the next line may go on with the last block
+    rest = iter(lines)
+    for written in rest:
+        line, last = written.strip(), blocks[-1]
+        indent = len(written.expandtabs(4)) - len(written.expandtabs(4).lstrip())
         if not line:
-            close()
-        elif has_headings and (heading := re.fullmatch(r"(#{1,6})\s+(.*)", line)):
-            close()
+            is_open = False
+            last.text += "\n" * last.is_code
+            continue
+        if fence := FENCE.match(written):
+            blocks.append(Block("\n".join([written, *_code(rest, fence[1])]), is_code=True))
+        elif markdown and indent >= (8 if last.is_item else 4) and not is_open:
+            if last.is_code:
+                last.text += f"\n{written}"
+            else:
+                blocks.append(Block(written, is_code=True))
+        elif markdown and (heading := re.fullmatch(r"(#{1,6})\s+(.*)", line)):
             blocks.append(Block(heading[2], level=len(heading[1])))
-            is_item = False
         elif RULE.fullmatch(line):
-            # In Markdown this underlines a heading. Under a sentence, it is only a divider.
-            if has_headings:
-                underlines = len(open_lines) == 1 and not is_item and open_lines[0][-1] != "."
-                close((1 if line[0] == "=" else 2) if underlines else 0)
-        elif ITEM.match(line):
-            is_header = line[0] == "|" and not (open_lines and open_lines[0][0] == "|")
-            close()
-            is_item = not is_header  # a table's first row leads in to the others
-            open_lines.append(line)
-        else:
-            if not open_lines:
-                is_item = is_item and indented[0].isspace()  # a further paragraph of an item
-            open_lines.append(line)
-    close()
+            if not markdown:
+                continue
+            # This underlines a heading. Under a sentence, it is only a divider.
+            if is_open and not last.is_item and "\n" not in last.text and last.text[-1] != ".":
+                last.level = 1 if line[0] == "=" else 2
+            line = ""
+        elif ITEM.match(line):  # A table's first row leads in to the others.
+            is_header = line[0] == "|" and not (is_open and last.text[0] == "|")
+            blocks.append(Block(line, is_item=not is_header))
+        elif is_open:
+            last.text += f"\n{line}"
+        else:  # If it is indented, it is a further paragraph of an item.
+            blocks.append(Block(line, is_item=indent > 0 and (last.is_item or last.is_code)))
+        is_open = bool(line) and not (blocks[-1].is_code or blocks[-1].level)
     return blocks
+
+
+def _code(lines: Iterator[str], fence: str) -> Iterator[str]:
+    """The lines up to the fence that closes this one."""
+    for line in lines:
+        yield line
+        if re.fullmatch(rf"[\s>]*{fence}+\s*", line):
+            return

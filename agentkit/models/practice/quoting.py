@@ -8,8 +8,9 @@ from typing import Any
 from agentkit.messages import ToolCall
 from agentkit.models.embedding import similarity
 from agentkit.models.practice import dates
+from agentkit.models.practice.schemas import ASKING
 from agentkit.models.practice.transcript import Transcript
-from agentkit.models.practice.words import plain, sentences, stems, words
+from agentkit.models.practice.words import plain, sentences, stem, stems, words
 
 SHORT = 900  # characters: a result up to this long is quoted whole, unless it cites sources
 MAX_QUOTED = 200_000  # characters of one text that are searched for something to quote
@@ -50,7 +51,24 @@ def report(call: ToolCall, wanted: str, *, from_agent: bool = False) -> str:
         kept = relevant(wanted, passages, 12, floor=-1, spread=2)
         return "\n".join([*kept, f"({len(passages) - len(kept)} more lines not shown.)"])
     kept = relevant(wanted, passages, 4, floor=0.25)
+    if searched and not _may_answer(wanted, text):
+        kept = []
     return "\n".join(kept) or f"Nothing that {call.name} returned bears on the question."
+
+
+def _may_answer(wanted: str, found: str) -> bool:
+    """Whether what a search found has a question's words or their synonyms, or is very near to it.
+
+    Every passage about bikes is near to "What colour are the bikes?". An LLM sees that none
+    names a colour. The practice model can only compare words.
+    """
+    asked = " ".join(re.findall(r"[^.!?\n]*\?", wanted)) or wanted
+    key_words = {word for word in words(asked) if stems(word) - ASKING}
+    held, absent = sorted(set(words(found)))[:2000], stems(asked) - stems(found)
+    missing = [w for w in key_words if stem(w) in absent and max([0, *similarity(w, held)]) < 0.55]
+    texts = [_LABEL.sub("", each) for each in [*found.split("\n\n"), *_passages(found)]]
+    near = max(similarity(wanted, texts[:MAX_COMPARED]))
+    return not missing or near - 0.2 * len(missing) / len(key_words) >= 0.5
 
 
 def relevant(

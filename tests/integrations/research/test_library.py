@@ -4,6 +4,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
+from agentkit import Agent
 from agentkit.scenarios import research
 
 open_url = build_opener(ProxyHandler({})).open
@@ -13,6 +14,7 @@ open_url = build_opener(ProxyHandler({})).open
     ("question", "source"),
     [
         ("How long was the harbour station shut?", "flood.md#2"),
+        ("How many people live in Wrenmouth?", "overview.md#1"),
         ("Why do bikes keep breaking?", "maintenance.md#2"),
         ("How much is a day ticket?", "fares.md#1"),
         ("Does the scheme make money?", "finances.md#1"),
@@ -38,8 +40,10 @@ def test_a_question_in_other_words_finds_its_passage(question, source):
         "How many bikes does the Airport station have?",
     ],
 )
-def test_the_library_says_when_it_has_no_answer(question):
-    assert research.library().as_tool()(question).startswith("The library does not say")
+def test_the_practice_model_cites_nothing_if_the_library_has_no_answer(question):
+    answer = Agent("reader", tools=[research.library().as_tool()]).run(question)
+    assert answer.trace.find("tool")
+    assert not research.library().citations(answer.text)
 
 
 @pytest.mark.parametrize(

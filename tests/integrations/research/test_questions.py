@@ -1,6 +1,6 @@
 """What the search returns for model-labelled questions. Run with -s to see the figures.
 
-The thresholds were chosen on the "tuning" half of questions.json. Keep the other half unseen.
+Choose thresholds on the "tuning" half of questions.json, and report the other half.
 """
 
 import json
@@ -15,10 +15,8 @@ from agentkit.scenarios import research
 HERE = Path(__file__).parent
 
 
-@pytest.mark.parametrize(
-    ("part", "found", "absent", "unrelated"), [("tuning", 36, 21, 9), ("unseen", 31, 22, 10)]
-)
-def test_the_search_finds_answers_and_says_when_there_are_none(part, found, absent, unrelated):
+@pytest.mark.parametrize(("part", "least"), [("tuning", 38), ("unseen", 35)])
+def test_the_search_finds_the_passage_with_the_answer(part, least):
     libraries = {
         "wrenmouth": research.library(),
         "skerrow": Documents(HERE.parents[2] / "samples" / "research" / "data"),
@@ -29,6 +27,5 @@ def test_the_search_finds_answers_and_says_when_there_are_none(part, found, abse
         right = sources & set(case.get("sources", []))
         counts[case["kind"], "answer" if right else "other text" if sources else "nothing"] += 1
     print(f"\n{part}:", *(f"{k}, {got}: {n}" for (k, got), n in sorted(counts.items())), sep="\n  ")
-    assert counts["answerable", "answer"] >= found
-    assert counts["absent", "nothing"] >= absent
-    assert counts["unrelated", "nothing"] >= unrelated
+    assert counts["answerable", "answer"] >= least
+    assert counts["answerable", "nothing"] == 0

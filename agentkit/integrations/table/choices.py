@@ -7,8 +7,7 @@ MAX_LISTED = 30  # groups in an answer, and values in a list of choices
 
 def choose(what: str, given: object, choices: Iterable[str]) -> str:
     """The choice that was given, in any letter case, or a `ValueError` that lists them."""
-    options = list(choices)
-    wanted = str(given).strip()
+    options, wanted = list(choices), " ".join(str(given).split())
     for option in sorted(options, key=lambda option: option != wanted):
         if option.casefold() == wanted.casefold():
             return option
@@ -16,7 +15,7 @@ def choose(what: str, given: object, choices: Iterable[str]) -> str:
     raise ValueError(f"{problem}. The choices are: {listed(options) or 'none'}.")
 
 
-def listed(items: list[str], separator: str = ", ") -> str:
+def listed(items: list[str], separator: str = ", ", most: int = MAX_LISTED) -> str:
     """The first few items, and how many more there are."""
-    more = len(items) - MAX_LISTED
-    return separator.join(items[:MAX_LISTED] + [f"and {more:,} more"] * (more > 0))
+    more = len(items) - most
+    return separator.join(items[:most] + [f"and {more:,} more"] * (more > 0))
