@@ -9,7 +9,7 @@ from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from agentkit.runnable import Runnable
-from agentkit.tools import Tool, ToolFunction
+from agentkit.tools import Tool
 
 MAX_OBJECTS = 50_000
 NOT_SEARCHED = ("agentkit.models", "agentkit.tracing", "pydantic", "asyncio", "logging")
@@ -36,8 +36,7 @@ def held_by(agent: Runnable) -> list[Any]:
 
 def names_in(agent: Runnable) -> set[str]:
     """The names of the tools and agents of a team, including those that no run has reached."""
-    kinds = (Runnable, Tool, ToolFunction)
-    return {each.name for each in held_by(agent) if issubclass(type(each), kinds)}
+    return {each.name for each in held_by(agent) if issubclass(type(each), Runnable | Tool)}
 
 
 def ignores(agent: Runnable, context: Any, *, is_new: bool) -> bool:

@@ -108,15 +108,20 @@ def _calls_by(parent: Span) -> Iterator[Call]:
             arguments = span.arguments if span.arguments is not None else span.input or {}
             yield Call(span.name, span, arguments, span.ran, asked_at, is_valid, tools)
         elif _is_call(span, parent):
-            # An agent has not run if it got no further than its guardrails.
-            ran = span.kind != "agent" or any(each.kind != "guardrail" for each in span.children)
-            yield Call(span.agent, span, span.arguments or {"task": span.input}, ran, span.start)
+            arguments = {} if span.input is None else {"task": span.input}  # None if it resumes.
+            yield Call(span.agent, span, arguments, _has_run(span), span.start, bool(arguments))
 
 
 def _is_call(span: Span, parent: Span) -> bool:
     """Whether this is a run that took place, and that no tool's span stands for already."""
     if span.kind not in RUNS or span.status == "skipped" or span.details.get("restored"):
         return False
-    if span.kind == "function":  # One that needs approval has a tool's span, which knows if it ran.
-        return all(child.kind != "tool" for child in span.children)
-    return (parent.kind, parent.name) != ("tool", span.name)
+    tools = [parent, *span.children] if span.kind == "function" else [parent]
+    return all((each.kind, each.name) != ("tool", span.agent) for each in tools)
+
+
+def _has_run(span: Span) -> bool:
+    """An agent may get no further than its guardrails, and a member that is a tool may wait."""
+    if span.kind == "agent":
+        return any(child.kind != "guardrail" for child in span.children)
+    return all(child.ran for child in span.children if child.kind == "tool")

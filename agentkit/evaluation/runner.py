@@ -114,7 +114,7 @@ def _unscored_if_blind(attempt: Attempt, case: Case, unknown: set[str]) -> Attem
     """A `not_called` for a tool that nobody has could never fail, so it does not pass either."""
     if not unknown or attempt.status != "passed":
         return attempt
-    why = "No model was offered {}. Check the spelling, or remove this check."
+    why = "No model was offered {}. Check the spelling, or add a case that must call it."
     verdicts = [
         replace(verdict, status="error", reason=why.format(check.forbids))
         if isinstance(check, ReadyCheck) and check.forbids in unknown

@@ -308,6 +308,16 @@ def test_a_tool_that_nobody_has_does_not_pass_not_called():
     assert "No model was offered pya." in str(report)
 
 
+def test_a_tool_that_only_python_calls_is_in_no_trace_and_so_does_not_pass_not_called():
+    inner = tool(look)
+
+    def wrapper(order: str) -> str:
+        return inner(order)
+
+    desk = scripted("desk", call("wrapper", order="7"), "Done.", tools=[wrapper])
+    assert not evaluate_agent(desk, [Case("Hi", checks=[not_called("look")])]).passed
+
+
 def test_a_tool_that_was_taken_away_is_no_typing_mistake_if_another_case_expects_it():
     cases = [Case("a", checks=[not_called("pay")]), Case("b", checks=[called("pay")])]
     assert evaluate_agent(scripted("desk", "No.", "No."), cases).rates == {"a": 1, "b": 0}
