@@ -4,6 +4,7 @@ import json
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
+from agentkit.models.deltas import join
 from agentkit.models.failures import Unfinished
 from agentkit.models.history import JSON, OutgoingMessage, read_call
 from agentkit.models.protocol import Reply, Request, ToolSchema
@@ -43,11 +44,8 @@ class AnthropicModel(ServiceModel):
         scope = getattr(get_current_span(), "instrumentation_scope", None)
         # A copy of the client would lose what a monitoring library has wrapped around `create`.
         is_wrapped = "create" in getattr(self._client.messages, "__dict__", ())
-        return (
-            self._untraced
-            if scope and scope.name == "agentkit" and not is_wrapped
-            else self._client
-        )
+        is_traced = scope is not None and scope.name == "agentkit"
+        return self._untraced if is_traced and not is_wrapped else self._client
 
     @cached_property
     def _untraced(self) -> Any:
@@ -72,7 +70,6 @@ class AnthropicModel(ServiceModel):
         # One marker ends what all of this agent's conversations share, and one ends this one.
         # They are alike because a short-lived marker must not come before a long-lived one.
         if marker := request.settings.extra.get("cache_control", CACHE):
-            marker = CACHE | marker if isinstance(marker, dict) else CACHE
             if shared := body["system"] or body["tools"]:
                 shared[-1]["cache_control"] = marker
             # Bedrock and Vertex take a marker only on a block.
@@ -85,32 +82,29 @@ class AnthropicModel(ServiceModel):
 
     def assemble(self, events: list[JSON]) -> JSON:
         body: JSON = {"content": [], "usage": {}}
-        deltas: list[list[JSON]] = []  # For each block of the content.
-        open_blocks: dict[int, list[JSON]] = {}
+        open_blocks: dict[int, JSON] = {}
         for event in events:
             match event.get("type"):
                 case "message_start":
                     body["usage"] |= event["message"].get("usage") or {}
                 case "content_block_start":
                     body["content"].append(event["content_block"])
-                    deltas.append([])
-                    open_blocks[event["index"]] = deltas[-1]
+                    open_blocks[event["index"]] = event["content_block"]
                 case "content_block_delta":
-                    open_blocks[event["index"]].append(event["delta"])
+                    join(open_blocks[event["index"]], event["delta"] | {"type": None})
                 case "message_delta":
-                    body["stop_reason"] = event["delta"].get("stop_reason")
-                    body["stop_details"] = event["delta"].get("stop_details")
-                    body["usage"] |= {k: n for k, n in (event.get("usage") or {}).items() if n}
+                    join(body, event["delta"] | {"usage": event.get("usage")}, all_text_grows=False)
                 case "message_stop":
-                    return body | {"content": list(map(_whole_block, body["content"], deltas))}
+                    return body
         raise Unfinished(None)
 
     def read(self, body: JSON) -> Reply:
-        blocks, reason, usage = body["content"] or [], body["stop_reason"], body.get("usage") or {}
-        calls = [
-            read_call(block.get("name"), block.get("input", ""), block.get("id"))
-            for block in blocks
-            if block["type"] == "tool_use"
+        blocks, usage = body["content"] or [], body.get("usage") or {}
+        reason = body.get("stop_reason", "")
+        calls = [  # A stream sends the input as pieces of text.
+            read_call(b.get("name"), b.pop("partial_json", "") or b.get("input", ""), b.get("id"))
+            for b in blocks
+            if b["type"] == "tool_use"
         ]
         if reason == "schema_enforcement_failed":  # These calls look whole, and must not run.
             for call in calls:
@@ -122,8 +116,9 @@ class AnthropicModel(ServiceModel):
         cache = cached, written - for_an_hour, for_an_hour
         thought = any(block["type"] in ("thinking", "redacted_thinking") for block in blocks)
         text = "".join(block["text"] for block in blocks if block["type"] == "text")
-        if reason == "refusal":
-            text = f"{text} {_why_refused(body.get('stop_details') or {})}".strip()
+        if reason == "refusal" and (why := body.get("stop_details")):
+            category = why.get("category") and f"(Category: {why['category']})"
+            text = " ".join(filter(None, [text, why.get("explanation"), category]))
         return Reply(
             text=text,
             calls=calls,
@@ -131,22 +126,6 @@ class AnthropicModel(ServiceModel):
             stop=STOPS.get(reason, "done"),
             private={"blocks": blocks} if thought else None,
         )
-
-
-def _why_refused(details: JSON) -> str:
-    category = f"(Category: {details['category']})" if details.get("category") else ""
-    return f"{details.get('explanation') or ''} {category}".strip()
-
-
-def _whole_block(start: JSON, deltas: list[JSON]) -> JSON:
-    """A block of a stream, with all its pieces joined."""
-    block = dict(start)
-    for name in ("text", "thinking", "signature"):
-        if pieces := [delta[name] for delta in deltas if name in delta]:
-            block[name] = (block.get(name) or "") + "".join(pieces)
-    if arguments := "".join(delta.get("partial_json") or "" for delta in deltas):
-        block["input"] = arguments
-    return block
 
 
 def _messages(history: list[OutgoingMessage]) -> list[JSON]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import httpx2
 
 from agentkit.messages import ToolCall
-from agentkit.models.chat_stream import join_message, text_of
+from agentkit.models.deltas import join
 from agentkit.models.failures import Unfinished, error_in
 from agentkit.models.history import JSON, OutgoingMessage, read_call
 from agentkit.models.openai import OpenAISDKModel, function
@@ -70,19 +70,20 @@ class CompatibleModel(OpenAISDKModel):
 
     def text_in(self, event: JSON) -> str | None:
         delta = (event.get("choices") or [{}])[0].get("delta") or {}
-        return text_of(delta.get("content") or delta.get("refusal"))
+        return _text(delta.get("content") or delta.get("refusal"))
 
     def assemble(self, events: list[JSON]) -> JSON:
-        deltas: list[JSON] = []
+        message: JSON = {}
         ending = usage = None
         for event in events:
             usage = event.get("usage") or usage
             for choice in event.get("choices") or ():
-                deltas.append(choice.get("delta") or {})
+                delta = choice.get("delta") or {}
+                join(message, delta | {"content": _text(delta.get("content"))})
                 ending = choice if choice.get("finish_reason") else ending
         if ending is None:
             raise Unfinished(None)
-        return {"choices": [ending | {"message": join_message(deltas)}], "usage": usage}
+        return {"choices": [ending | {"message": message}], "usage": usage}
 
     def read(self, body: JSON) -> Reply:
         if body.get("error"):
@@ -102,7 +103,7 @@ class CompatibleModel(OpenAISDKModel):
         calls = message.get("tool_calls") or ()
         called = [(call["function"], call.get("id")) for call in calls]
         return Reply(
-            text="".join(text_of(message.get(name)) for name in ("content", "refusal")),
+            text="".join(_text(message.get(name)) for name in ("content", "refusal")),
             calls=[read_call(f.get("name"), f.get("arguments", ""), id) for f, id in called],
             usage=self.bill(input, output, cached),
             stop="refusal" if message.get("refusal") else stop,
@@ -146,6 +147,13 @@ class OllamaModel(CompatibleModel):
         return str(url).rstrip("/").removesuffix("/v1") + "/v1"
 
 
+def _text(content: str | list[JSON] | None) -> str:
+    """The text in a message's content, which some servers send as a list of parts."""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part["type"] == "text")
+    return content or ""
+
+
 def _own_fields(sent: JSON) -> JSON:
     return {k: v for k, v in sent.items() if k not in NOT_SENT_BACK and v not in (None, [], {})}
 
@@ -177,10 +185,8 @@ def _messages(entry: OutgoingMessage) -> list[JSON]:
         results.append({"role": "tool", "tool_call_id": id, "content": result})
     if isinstance(details := message.get("reasoning_details"), list):  # These name calls by id.
         message["reasoning_details"] = [
-            each | {"id": ids[each["id"]]}
-            if isinstance(each, dict) and each.get("id") in ids
-            else each
-            for each in details
+            d | {"id": ids[d["id"]]} if isinstance(d, dict) and d.get("id") in ids else d
+            for d in details
         ]
     return [message, *results]
 
