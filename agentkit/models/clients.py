@@ -6,7 +6,7 @@ loop's clients share them, which makes one client for each tenant's key cheap.
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -25,6 +25,8 @@ LONGEST_WAIT = 60
 """Seconds. If a service asks for more before the next try, the request fails at once."""
 NO_RETRY = {"x-should-retry": "false"}
 """Both SDKs obey this header in a response."""
+ABOUT_THIS_COMPUTER = [f"X-Stainless-{n}" for n in ("OS", "Arch", "Runtime", "Runtime-Version")]
+"""No service needs these headers, and each one costs CPU in every request."""
 
 _certificates = cache(httpx2.create_ssl_context)
 _loops: dict[asyncio.AbstractEventLoop, tuple[Callable[..., Any], AsyncIterator[Any]]] = {}
@@ -85,22 +87,27 @@ async def _keep_clients() -> AsyncIterator[Callable[..., Any]]:
         proxy, sdk = proxy_for(httpx2.URL(endpoint.url)), adapter.sdk()
         if proxy not in pools:
             pools[proxy] = _open_pool(proxy)
-        # The SDKs add headers from the environment. Those go only with your own key.
-        if endpoint.account is None:
-            custom = os.getenv(f"{sdk.__name__.upper()}_CUSTOM_HEADERS", "").splitlines()
-            names = [*adapter.account_headers, *(line.partition(":")[0].strip() for line in custom)]
-            headers = {name: sdk.omit for name in names if name.lower() != "authorization"}
-            headers["Authorization"] = f"Bearer {endpoint.key}"
-        else:
-            headers = {name: value for name, value in endpoint.account if value}
-        where = {"api_key": endpoint.key, "base_url": endpoint.url}
-        return sdk.AsyncClient(**where, default_headers=headers, http_client=pools[proxy])
+        where = {"api_key": endpoint.key, "base_url": endpoint.url, "http_client": pools[proxy]}
+        headers = _headers(endpoint, sdk, adapter.account_headers)
+        return sdk.AsyncClient(**where, default_headers=headers)
 
     try:
         yield lru_cache(MAX_CLIENTS)(make_client)
     finally:
         for pool in pools.values():
             await pool.aclose()
+
+
+def _headers(endpoint: Endpoint, sdk: Any, account_headers: Iterable[str]) -> dict[str, object]:
+    """The SDKs add headers from the environment. Those go only with your own key."""
+    lines = os.getenv(f"{sdk.__name__.upper()}_CUSTOM_HEADERS", "").splitlines()
+    custom = [line.partition(":")[0].strip() for line in lines]
+    unwanted = [*ABOUT_THIS_COMPUTER, *account_headers]
+    if endpoint.account is None:
+        omitted = {name: sdk.omit for name in unwanted + custom if name.lower() != "authorization"}
+        return omitted | {"Authorization": f"Bearer {endpoint.key}"}
+    omitted = {name: sdk.omit for name in unwanted if name.lower() not in map(str.lower, custom)}
+    return omitted | {name: value for name, value in endpoint.account if value}
 
 
 def _open_pool(proxy: str | None) -> Pool:

@@ -82,6 +82,17 @@ def test_your_openai_account_goes_with_your_own_key(account):
     assert seen.headers["x-gate"] == "house-gate"
 
 
+def test_your_organization_may_be_in_the_env_file_and_a_blank_one_is_not_sent(
+    configured, monkeypatch, tmp_path
+):
+    (tmp_path / ".env").write_text("OPENAI_ORG_ID=shop")
+    monkeypatch.setenv("AGENTKIT_ENV_FILE", str(tmp_path / ".env"))
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "")
+    ask(get_model("openai"))
+    headers = configured.requests[0].headers
+    assert (headers["openai-organization"], headers.get("openai-project")) == ("shop", None)
+
+
 def test_your_anthropic_workspace_goes_with_your_own_key(account, monkeypatch):
     ask(get_model("anthropic"))
     monkeypatch.setenv("ANTHROPIC_WORKSPACE_ID", "")
