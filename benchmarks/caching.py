@@ -11,7 +11,7 @@ from agentkit.models.usage import total
 from tests.servers import Server, use_first_tool
 
 MODELS = {"anthropic": "claude-sonnet-5-5", "openai": "gpt-6.2-sol"}
-NO_CACHE = {
+NO_CACHE: dict[str, dict[str, object]] = {
     "anthropic": {"cache_control": None},
     "openai": {"prompt_cache_options": {"mode": "explicit"}},
 }
