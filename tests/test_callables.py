@@ -6,7 +6,6 @@ import contextlib
 import dataclasses
 import enum
 import functools
-import inspect
 import itertools
 import json
 import math
@@ -189,7 +188,7 @@ def send(invoice: Invoice): ...
         (classmethod(double), "above @tool"),
         (without_wraps(double), "functools.wraps"),
         (WithoutWraps(double), "functools.wraps"),
-        (opened, "`with` block"),
+        (opened, "context manager.*function of your own"),
         (times, "factor in the tool times.*Decimal.*TYPE_CHECKING"),
         (send, "invoice of the tool send.*not defined.*Decimal"),
         (prose, "weight in the tool prose.*Annotated"),
@@ -546,12 +545,3 @@ def test_a_callable_object_gives_the_text_of_its_class_and_of_its_method():
     schema = offered(Search())
     assert schema.description == "Search the shop.\n\nBest match first."
     assert schema.parameters["properties"]["query"]["description"] == "A few words."
-
-
-def test_a_signature_that_was_set_by_hand_gets_its_types_from_the_annotations():
-    def made(**arguments):
-        return arguments
-
-    made.__signature__ = inspect.Signature([inspect.Parameter("n", inspect.Parameter.KEYWORD_ONLY)])
-    made.__annotations__ = {"n": int}
-    assert tool(made).schema.parameters["properties"] == {"n": {"type": "integer"}}

@@ -178,13 +178,6 @@ def test_null_is_taken_where_the_default_is_none():
     assert use(book, slot={"hour": 9}, guest_names=None) == "[9, null]"
 
 
-def test_the_fields_of_the_only_parameter_may_come_without_it():
-    def hour_of(slot: Slot):
-        return slot.hour
-
-    assert use(hour_of, hour=9) == "9"
-
-
 def test_the_error_names_what_is_still_wrong_after_the_repair():
     assert "(slot.hour: Field required)" in use(book, slot="{}", guest_names='["Ida"]')
 

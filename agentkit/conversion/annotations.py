@@ -103,15 +103,13 @@ class Generator(GenerateJsonSchema):
     ignored_warning_kinds = {"skipped-choice", "non-serializable-default"}  # noqa: RUF012
 
     def model_schema(self, schema: Any) -> Schema:
-        fields = schema["cls"].model_fields.items()
-        hints = {field.alias or name: field.rebuild_annotation() for name, field in fields}
-        return _with_texts(super().model_schema(schema), hints)
+        return _with_texts(super().model_schema(schema), schema["cls"])
 
     def dataclass_schema(self, schema: Any) -> Schema:
-        return _with_texts(super().dataclass_schema(schema), _hints(schema["cls"]))
+        return _with_texts(super().dataclass_schema(schema), schema["cls"])
 
     def typed_dict_schema(self, schema: Any) -> Schema:
-        return _with_texts(super().typed_dict_schema(schema), _hints(schema.get("cls", dict)))
+        return _with_texts(super().typed_dict_schema(schema), schema.get("cls", dict))
 
     def named_tuple_schema(self, schema: Any) -> Schema:
         described = super().named_tuple_schema(schema)
@@ -123,15 +121,12 @@ class Generator(GenerateJsonSchema):
         return described | {"named": [check.key, check.name]} if type(check) is Named else described
 
 
-def _hints(cls: type) -> dict[str, Any]:
+def _with_texts(described: Schema, cls: type) -> Schema:
+    fields = getattr(cls, "model_fields", {})
+    hints = {field.alias or name: field.rebuild_annotation() for name, field in fields.items()}
     with suppress(NameError):  # Pydantic can find a few names that `typing` cannot.
-        return get_type_hints(cls, include_extras=True)
-    return {}
-
-
-def _with_texts(described: Schema, hints: dict[str, Any]) -> Schema:
-    for name, hint in hints.items():
-        add_text(described.get("properties", {}).get(name, {}), texts_in(hint))
+        for name, hint in (hints or get_type_hints(cls, include_extras=True)).items():
+            add_text(described.get("properties", {}).get(name, {}), texts_in(hint))
     return described
 
 

@@ -93,7 +93,6 @@ class Layers:
             self.code = inspect.unwrap(type(self.source).__call__)
         names = (getattr(layer, "__name__", None) for layer in self.all)
         self.name: str = next(filter(None, names), type(self.source).__name__)
-        self.partials = [each for each in self.all if isinstance(each, functools.partial)]
         self.wrappers = [each.__code__ for each in self.all[:-1] if inspect.isfunction(each)]
 
     def parameters(self) -> list[Parameter] | None:
@@ -119,7 +118,7 @@ class Layers:
         for base in reversed(cls.__mro__):  # A dataclass inherits fields from other files.
             names |= getattr(sys.modules.get(base.__module__), "__dict__", {})
         names |= getattr(self.code, "__globals__", {})
-        names |= {k: v for k, v in (vars(cls) | _held(self.code)).items() if inspect.isclass(v)}
+        names |= {k: v for k, v in (vars(cls) | held_by(self.code)).items() if inspect.isclass(v)}
         names |= {each.__name__: each for each in getattr(self.code, "__type_params__", ())}
         written = SimpleNamespace(__annotations__={"hint": annotation})
         try:
@@ -133,33 +132,8 @@ class Layers:
                 'write Annotated[int, "In grams"].'
             ) from None
 
-    def check(self, owner: str) -> list[Parameter]:
-        """Its parameters, or a `SetupError` if it cannot work as it was given."""
-        parameters = self.parameters()
-        if parameters is None:
-            raise SetupError(
-                f"{owner} has parameters that Python cannot list. Call it from a function of your "
-                "own, with annotated parameters and a docstring."
-            )
-        cls = getattr(self.source, "__qualname__", "").rpartition(".")[0].rpartition(".")[2]
-        is_method = inspect.isfunction(self.source) and cls.isidentifier()
-        if is_method and parameters and parameters[0].name == "self":
-            raise SetupError(f"{owner} is a method with no instance. Pass {cls}(...).{self.name}.")
-        if any("contextmanager." in each.co_qualname for each in self.wrappers):
-            fix = "Pass a function that uses it in a `with` block."
-            raise SetupError(f"{owner} is a context manager. {fix}")
-        if len(parameters) == 2 and all(map(_passes_on, parameters)):
-            for held in _held(self.source).values():
-                if inspect.isroutine(held) and not all(map(_passes_on, _listed(held))):
-                    raise SetupError(
-                        f"{owner} takes *args and **kwargs, which hide the parameters of "
-                        f"{held.__name__}. Put @functools.wraps on the decorator's wrapper, or "
-                        "pass that function itself."
-                    )
-        return parameters
 
-
-def _held(value: Any) -> dict[str, Any]:
+def held_by(value: Any) -> dict[str, Any]:
     """The variables that a nested function takes from those around it, or an object's own."""
     if not inspect.isfunction(value):
         return dict(getattr(value, "__dict__", {}))
@@ -168,13 +142,3 @@ def _held(value: Any) -> dict[str, Any]:
         with suppress(ValueError):  # It has no value yet.
             found[name] = cell.cell_contents
     return found
-
-
-def _listed(function: Any) -> list[Parameter]:
-    return Layers(function).parameters() or []
-
-
-def _passes_on(parameter: Parameter) -> bool:
-    """Whether this is the `*args` or `**kwargs` of a wrapper."""
-    is_untyped = re.search(r"\b(_empty|Any|object|args|kwargs)\b", str(parameter.annotation))
-    return parameter.kind in VARIADIC and bool(is_untyped) and not parameter.name.startswith("_")

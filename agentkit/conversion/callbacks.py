@@ -41,7 +41,6 @@ class Callback:
         self._parameters = layers.parameters()
         if self._parameters is None:  # A builtin, such as `int`.
             return
-        layers.check(f"The {role} {self.name}")
         others = [each for each in self._parameters if each.name not in self._contexts]
         form = f"Write it as: def {role}({value}, ctx: RunContext). The ctx is optional."
         if not others or others[0].kind is Parameter.VAR_KEYWORD:

@@ -6,6 +6,7 @@ Their printed form leaves values out. They are known by their methods, so no lib
 import base64
 import math
 import re
+import sqlite3
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import suppress
 from typing import Any
@@ -25,16 +26,20 @@ def convert_object(value: Any, converter: Any) -> Any:
     if kind.__name__ in ("NAType", "NaTType", "MaskedConstant"):  # Missing, in pandas and numpy.
         return None
     if hasattr(kind, "iloc") and value.ndim == 1 and _has_labels(value.index):
-        return converter.pairs(zip(value.index, map(_cell, value), strict=True))
+        return converter.pairs(zip(value.index, map(_cell, value), strict=True), is_lazy=True)
     if hasattr(kind, "iloc"):
-        return converter.items(map(_cell, value) if value.ndim == 1 else _rows(value))
+        return converter.items(
+            map(_cell, value)
+            if value.ndim == 1
+            else _rows(value, type(converter)(converter.for_model))
+        )
     if hasattr(kind, "ndim") and hasattr(kind, "tolist"):
         if value.ndim:  # Each row of a numpy matrix is a matrix again, but not of its `A`.
             return converter.items(getattr(value, "A", value))
         return converter.convert(_scalar(value))
     if method := next((name for name in TO_PYTHON if hasattr(kind, name)), None):
         return converter.convert(getattr(value, method)())
-    if kind.__name__ == "Row" and hasattr(kind, "keys"):  # That of sqlite3, or the one below.
+    if isinstance(value, sqlite3.Row):
         return converter.pairs(zip(value.keys(), value, strict=True))
     if isinstance(value, Iterator):
         return converter.items(value) if converter.for_model else f"<{kind.__name__}>"
@@ -49,7 +54,7 @@ def _unknown(value: Any, converter: Any) -> Any:
     kind: Any = type(value)
     has_str, has_repr = kind.__str__ is not object.__str__, kind.__repr__ is not object.__repr__
     if converter.for_model and not has_str:
-        if all(hasattr(kind, name) for name in ("keys", "values", "items")):
+        if hasattr(kind, "keys") and hasattr(kind, "items"):  # To iterate it would lose the values.
             return converter.pairs(value.items())
         if isinstance(value, Iterable) and (isinstance(value, Sized) or not has_repr):
             return converter.items(value)
@@ -78,24 +83,11 @@ def _binary(data: bytes) -> Any:
     return {"bytes": len(data), "base64": base64.b64encode(data).decode()}
 
 
-class Row:
-    """One row of a data frame. Unlike in a dict, a name may come twice."""
-
-    def __init__(self, names: list[Any], cells: list[Any]) -> None:
-        self._names, self._cells = names, cells
-
-    def keys(self) -> list[Any]:
-        return self._names
-
-    def __iter__(self) -> Iterator[Any]:
-        return map(_cell, self._cells)
-
-
-def _rows(frame: Any) -> Iterator[Row]:
+def _rows(frame: Any, converter: Any) -> Iterator[dict[str, Any]]:
     labels = [name or "index" for name in frame.index.names] if _has_labels(frame.index) else []
-    names = [*labels, *frame.columns]
     for label, *cells in frame.itertuples(name=None):
-        yield Row(names, [*label, *cells] if len(labels) > 1 else [label] * len(labels) + cells)
+        row = [*label, *cells] if len(labels) > 1 else [label] * len(labels) + cells
+        yield converter.pairs(zip([*labels, *frame.columns], map(_cell, row), strict=True))
 
 
 def _cell(value: Any) -> Any:

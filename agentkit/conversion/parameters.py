@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.fields import FieldInfo
 
 from agentkit.conversion.annotations import add_text, describe_type, for_pydantic, keys_of, texts_in
-from agentkit.conversion.callables import VARIADIC, Layers, context_type, signature
+from agentkit.conversion.callables import VARIADIC, Layers, context_type, held_by, signature
 from agentkit.errors import SetupError
 
 CONFIG = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
@@ -31,16 +31,20 @@ class Parameters:
     """Which parameters of a tool the model fills, which the run fills, and how each is passed."""
 
     def __init__(self, layers: Layers, tool: str) -> None:
-        bound = {key for each in layers.partials for key in each.keywords}
-        parameters = layers.check(f"The tool {tool}")
-        given = [_typed(p, layers, tool) for p in parameters if p.name not in bound]
+        partials = [each for each in layers.all if isinstance(each, partial)]
+        bound = {key for each in partials for key in each.keywords}
+        given = [
+            p.replace(annotation=layers.resolve(p.annotation, f"{p.name} in the tool {tool}"))
+            for p in _listed(layers, f"The tool {tool}")
+            if p.name not in bound
+        ]
         self.contexts = {p.name: t for p in given if (t := context_type(p.annotation))}
         self.hidden = bound | self.contexts.keys()
         """A caller could set again what a partial has set, but a model must not."""
         inputs = [each for each in given if each.name not in self.contexts]
         # With no type, `**options` are for the programmer, unless the function takes nothing else.
         has_options = len(inputs) > 1 and inputs[-1].kind is Parameter.VAR_KEYWORD
-        offered = [p for p in inputs if _is_offered(p, has_options or bool(layers.partials))]
+        offered = [p for p in inputs if _is_offered(p, has_options or bool(partials))]
         args, kwargs = (next((p for p in offered if p.kind is k), None) for k in VARIADIC)
 
         self.star = args.name if args else "*"
@@ -76,12 +80,32 @@ class Parameters:
             add_text(self.schema["properties"].get(name, {}), written)
 
 
-def _typed(parameter: Parameter, layers: Layers, tool: str) -> Parameter:
-    hint = parameter.annotation
-    if hint is Parameter.empty and hasattr(layers.code, "__signature__"):  # It was set by hand.
-        hint = getattr(layers.code, "__annotations__", {}).get(parameter.name, hint)
-    owner = f"{parameter.name} in the tool {tool}"
-    return parameter.replace(annotation=layers.resolve(hint, owner))
+def _listed(layers: Layers, owner: str) -> list[Parameter]:
+    """The parameters, or a `SetupError` if the callable cannot work as it was given."""
+    parameters = layers.parameters()
+    cls = getattr(layers.source, "__qualname__", "").rpartition(".")[0].rpartition(".")[2]
+    if parameters is None or any("contextmanager." in c.co_qualname for c in layers.wrappers):
+        raise SetupError(
+            f"{owner} is a context manager, or has parameters that Python cannot list. Use it "
+            "inside a function of your own, with annotated parameters and a docstring."
+        )
+    is_method = cls.isidentifier() and inspect.isfunction(layers.source)
+    if is_method and parameters and parameters[0].name == "self":
+        raise SetupError(f"{owner} is a method with no instance. Pass {cls}(...).{layers.name}.")
+    if len(parameters) == 2 and all(map(_passes_on, parameters)):
+        for inner in filter(inspect.isroutine, held_by(layers.source).values()):
+            if not all(map(_passes_on, Layers(inner).parameters() or ())):
+                raise SetupError(
+                    f"{owner} takes *args and **kwargs, which hide the parameters of "
+                    f"{inner.__name__}. Put @functools.wraps on the decorator's wrapper."
+                )
+    return parameters
+
+
+def _passes_on(parameter: Parameter) -> bool:
+    """Whether this is the `*args` or `**kwargs` of a wrapper."""
+    is_untyped = re.search(r"\b(_empty|Any|object|args|kwargs)\b", str(parameter.annotation))
+    return parameter.kind in VARIADIC and bool(is_untyped) and not parameter.name.startswith("_")
 
 
 def _arguments(fields: dict[str, Any], more: Any, texts: list[tuple[str, str]]) -> Any:

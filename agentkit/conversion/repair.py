@@ -7,8 +7,10 @@ does. All else is left as it is, for validation to accept or to refuse.
 
 import json
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from copy import deepcopy
+from typing import Any, TypeVar
 
 from pydantic_core import PydanticCustomError, ValidationError
 
@@ -24,6 +26,7 @@ from agentkit.conversion.fit import (
 from agentkit.conversion.json_text import decode, decode_object
 from agentkit.conversion.unions import KEY
 
+T = TypeVar("T")
 Path = tuple[str | int, ...]
 
 ENVELOPES = {"arguments", "args", "kwargs", "parameters", "params", "properties", "input", "value"}
@@ -33,19 +36,23 @@ NULL_WORDS = ("null", "none", "")
 EXAMPLES = {"date": "2026-01-31", "time": "09:30", "date-time": "2026-01-31T09:30"}
 
 
-def repair_object(sent: Any, schema: Schema) -> Any:
-    """Repair all the arguments, or a whole answer. It may have an envelope too many, or too few."""
-    declared = schema["properties"] if is_closed(schema) else {}
-    if isinstance(sent, dict) and sent and not any(_same_names(key, declared) for key in sent):
-        for name, only in declared.items() if len(declared) == 1 else ():
-            if any(is_closed(o) and sent.keys() <= o["properties"].keys() for o in options(only)):
-                return repair({name: sent}, schema)  # {"hour": 9} for {"slot": {"hour": 9}}
-        if len(sent) == 1 and sent.keys() <= ENVELOPES and is_closed(schema):
-            (inner,) = sent.values()
-            inner = decode_object(inner) if isinstance(inner, str) else inner
-            if isinstance(inner, dict) and inner.keys() <= declared.keys():
-                return repair(inner, schema)
-    return repair(sent, schema)
+def validate_repaired(sent: Any, schema: Schema, validate: Callable[[Any], T]) -> T:
+    """Repair all the arguments, or a whole answer, and then validate."""
+    meant = sent
+    if isinstance(sent, dict) and len(sent) == 1 and is_closed(schema):
+        ((key, inner),) = sent.items()
+        inner = decode_object(inner) if isinstance(inner, str) else inner
+        is_envelope = key in ENVELOPES and not _same_names(key, schema["properties"])
+        if is_envelope and isinstance(inner, dict) and inner.keys() <= schema["properties"].keys():
+            meant = inner
+    repaired = repair(meant, schema)
+    try:
+        return validate(deepcopy(repaired))
+    except Exception:
+        if repaired != sent:
+            with suppress(Exception):  # The user's own validator may expect the form that was sent.
+                return validate(deepcopy(sent))
+        raise
 
 
 def repair(value: Any, schema: Any, path: Path = ()) -> Any:

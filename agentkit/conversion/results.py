@@ -114,10 +114,10 @@ class Converter:
     def items(self, values: Iterable[Any], raises: Any = ()) -> list[Any]:
         """Items that are made as they are read, up to `MAX_READ`."""
         items: list[Any] = []
-        limit = MAX_READ if self.for_model else self.size + MAX_READ
+        start = self.size
         try:
             for value in values:
-                if self.size > limit:
+                if self.size - start > MAX_READ:
                     return [*items, STOPPED]
                 items.append(self.convert(value))
         except raises:
@@ -126,11 +126,14 @@ class Converter:
             items.append(self.convert(f"<the rest could not be read: {describe(error)}>"))
         return items
 
-    def pairs(self, pairs: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
+    def pairs(self, pairs: Iterable[tuple[Any, Any]], *, is_lazy: bool = False) -> dict[str, Any]:
         """Keys become text. Two that are the same, such as two columns named id, are numbered."""
         data: dict[str, Any] = {}
         numbers: dict[str, Iterator[int]] = {}
+        start = self.size
         for key, value in pairs:
+            if is_lazy and self.size - start > MAX_READ:
+                return data | {STOPPED: None}
             name = text = self._key(key)
             while name in data:
                 name = f"{text} ({next(numbers.setdefault(text, count(2)))})"

@@ -9,7 +9,6 @@ from typing import Any
 
 from pydantic import create_model
 
-from agentkit.conversion.fit import choices, fits
 from agentkit.conversion.json_text import NOT_JSON, find_json, without_thinking
 from agentkit.conversion.signature import read_by_schema
 
@@ -47,6 +46,8 @@ class OutputParser:
 
     def _wrap(self, found: Any, reply: str) -> Any:
         """Take `[1, 2]` for `{"value": [1, 2]}`, and a bare word if it is one of the choices."""
+        from agentkit.conversion.fit import choices, fits
+
         is_word = found is NOT_JSON and choices(self.schema["properties"]["value"])
         bare = without_thinking(reply).strip() if is_word else found
         if bare is NOT_JSON:

@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 from pydantic_core import ValidationError, to_json
 
 from agentkit.conversion.callables import Context, Layers
-from agentkit.conversion.fit import TYPES, Schema, fits
 from agentkit.conversion.results import drain, drain_async
 from agentkit.system import threads
 
 T = TypeVar("T")
+Schema = dict[str, Any]
+SIMPLE = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 
 class Signature:
@@ -62,28 +63,19 @@ class Signature:
 
 def read_by_schema(sent: Any, schema: Schema, validate: Callable[[Any], T]) -> T:
     """Validate what a model sent, after a repair if it needs one. `sent` is never changed."""
-    if _is_simple(sent, schema) or fits(sent, schema):
+    declared = schema.get("properties") or {}
+    if isinstance(sent, dict) and all(_is_simple(v, declared.get(k)) for k, v in sent.items()):
+        return validate(dict(sent))
+    from agentkit.conversion.fit import fits
+
+    if fits(sent, schema):
         return validate(deepcopy(sent))
-    from agentkit.conversion.repair import repair_object  # Most programs never need it.
+    from agentkit.conversion.repair import validate_repaired  # Most programs never need it.
 
-    repaired = repair_object(sent, schema)
-    try:
-        return validate(deepcopy(repaired))
-    except Exception:
-        if repaired != sent:
-            with suppress(Exception):  # The user's own validator may expect the form that was sent.
-                return validate(deepcopy(sent))
-        raise
+    return validate_repaired(sent, schema, validate)
 
 
-def _is_simple(sent: Any, schema: Schema) -> bool:
-    """The usual call, kept quick: each value is a text or a number, of the type that is wanted."""
-    if not isinstance(sent, dict):
-        return False
-    for name, value in sent.items():
-        its: Any = (schema.get("properties") or {}).get(name)
-        is_only_a_type = isinstance(its, dict) and its.keys() <= {"type", "description", "default"}
-        is_scalar = not isinstance(value, list | dict)
-        if not (is_scalar and is_only_a_type and its.get("type") == TYPES.get(type(value))):
-            return False
-    return True
+def _is_simple(value: Any, schema: Any) -> bool:
+    """The usual argument, kept quick: a text or a number, where only its type is asked for."""
+    is_bare = isinstance(schema, dict) and schema.keys() <= {"type", "description", "default"}
+    return is_bare and schema.get("type") == SIMPLE.get(type(value), "other")

@@ -70,12 +70,16 @@ class Link(BaseModel):
     status: str = ""
 
 
+class Hop(Link):
+    note: Any
+
+
 class Diagram(BaseModel):
     """The `details` from which the view draws a pattern."""
 
     members: list[str]
     edges: list[Link] = []
-    path: list[Link] = []
+    path: list[Hop] = []
     winner: str | int | None = None
 
 

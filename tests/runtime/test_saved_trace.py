@@ -118,6 +118,7 @@ def changed(position, run=runs.delegation, **fields):
         (lambda: changed(2, kind='"><b>'), "span 2.*kind"),
         (lambda: changed(0, end=float("nan")), "span 0.*end"),
         (lambda: changed(0, runs.swarm, details={"members": 3}), "members"),
+        (lambda: changed(0, runs.swarm).replace('"note"', '"x"'), "note"),
     ],
 )
 def test_what_is_not_a_whole_trace_is_refused_with_the_reason(text, problem):
