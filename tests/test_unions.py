@@ -2,12 +2,14 @@
 
 import enum
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, make_dataclass
 from datetime import date
 from typing import Literal, NamedTuple, TypedDict
 
 import pytest
 from pydantic import BaseModel, Field, create_model
+from pydantic.json_schema import SkipJsonSchema
 
 from agentkit import Agent, ModelError, SetupError
 from tests.helpers import offered, scripted, use
@@ -49,6 +51,11 @@ PLACES = {
     "optional": lambda a, b: (a | b | None, lambda sent: sent, lambda got: got),
     "in a list": lambda a, b: (list[a | b], lambda sent: [sent], lambda got: got[0]),
     "two lists": lambda a, b: (list[a] | list[b], lambda sent: [sent], lambda got: got[0]),
+    "two sequences": lambda a, b: (
+        Sequence[a | None] | Sequence[b | None],
+        lambda sent: [sent],
+        lambda got: got[0],
+    ),
     "in a tuple": lambda a, b: (tuple[int, a | b], lambda sent: [1, sent], lambda got: got[1]),
     "in a dict": lambda a, b: (dict[str, a | b], lambda sent: {"k": sent}, lambda got: got["k"]),
     **{
@@ -184,3 +191,9 @@ def test_the_users_class_is_not_changed():
     holder = create_model("Holder", case=Case)
     assert "Rejected" in json.dumps(offered(holder).parameters)
     assert holder(case={"verdict": {"reason": "Fine"}}).case.verdict == Approved(reason="Fine")
+
+
+def test_a_class_that_comes_twice_or_is_not_offered_needs_no_name():
+    line = TypedDict("Line", {"item": str})  # noqa: UP013
+    assert received(line | list[line], {"item": "tea"}) == {"item": "tea"}
+    assert '"class"' not in json.dumps(asked(Approved | SkipJsonSchema[Rejected]))

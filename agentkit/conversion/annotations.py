@@ -4,9 +4,10 @@ import inspect
 import json
 import re
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import InitVar
+from functools import cache
 from types import UnionType
 from typing import Annotated, Any, NotRequired, Required, Union, get_args, get_origin, is_typeddict
 
@@ -54,18 +55,24 @@ def for_pydantic(hint: Any) -> Any:
     if isinstance(hint, InitVar):
         return for_pydantic(hint.type)
     if is_typeddict(hint) and sys.version_info < (3, 12):
-        make: Any = typing_extensions.TypedDict  # There, pydantic takes only this one.
-        copy = make(hint.__name__, {k: for_pydantic(v) for k, v in keys_of(hint).items()})
-        copy.__doc__ = hint.__doc__
-        return copy
+        return _from_extensions(hint)
     origin, given = get_origin(hint), get_args(hint)
     arguments = tuple(map(for_pydantic, given))
-    if (origin or hint) in (Iterable, Collection):
+    if (origin or hint) in (Iterable, Collection, Sequence):
         origin, arguments = list, arguments or (Any,)
     elif all(new is old for new, old in zip(arguments, given, strict=True)):
         return hint
     generic: Any = Union if origin is UnionType else origin
     return generic[arguments if len(arguments) > 1 else arguments[0]]
+
+
+@cache
+def _from_extensions(typed_dict: Any) -> Any:
+    """On Python 3.11, pydantic takes only the `TypedDict` of typing_extensions."""
+    make: Any = typing_extensions.TypedDict
+    copy = make(typed_dict.__name__, {k: for_pydantic(v) for k, v in keys_of(typed_dict).items()})
+    copy.__doc__ = typed_dict.__doc__
+    return copy
 
 
 def keys_of(typed_dict: Any) -> dict[str, Any]:

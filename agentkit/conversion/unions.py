@@ -6,11 +6,13 @@ data from which pydantic makes both its validator and its JSON Schema.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from pydantic_core import PydanticCustomError, core_schema
+from pydantic import PydanticInvalidForJsonSchema
+from pydantic_core import PydanticCustomError, PydanticOmit, core_schema
 
 from agentkit.conversion.fit import TYPES, Schema, choices, options
 from agentkit.errors import SetupError
@@ -43,7 +45,9 @@ def name_classes(core: Any, describe: Callable[[Any], Schema], owner: str) -> An
     named: list[Any] = []
 
     def shape(node: Any) -> Schema:
-        return describe(core_schema.definitions_schema(node, list(definitions.values())))
+        with suppress(PydanticOmit, PydanticInvalidForJsonSchema):  # No model is offered this one.
+            return describe(core_schema.definitions_schema(node, list(definitions.values())))
+        return {}
 
     def class_of(node: Any) -> Any:
         inner = definitions.get(node.get("schema_ref")) or node.get("schema")
@@ -77,6 +81,7 @@ def _members(node: Any) -> list[Any]:
     if isinstance(node, list | tuple):
         return [member for each in node if not isinstance(each, str) for member in _members(each)]
     inner = node.get("choices") or node.get("items_schema") or node.get("values_schema")
+    inner = node["schema"] if node["type"] == "nullable" else inner
     return _members(inner) if inner and node["type"] != "tagged-union" else [node]
 
 
@@ -98,7 +103,7 @@ def _name(classes: list[tuple[Any, type, Schema]], owner: str) -> list[Any]:
             if not any(_differ(one, other, key, key in required) for key in shared):
                 has_twins |= required <= shared
                 is_needed |= shared in (one["properties"].keys(), other["properties"].keys())
-        elif one | {"description": ""} == other | {"description": ""}:
+        elif one and one | {"description": ""} == other | {"description": ""}:
             fix = f"Put {cls.__name__} and {other_cls.__name__} each in a dataclass"
             raise SetupError(f"{owner} has two types that JSON spells alike. {fix}.")
     objects = [each for each in classes if "properties" in each[2] and (is_needed or has_twins)]

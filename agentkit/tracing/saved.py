@@ -147,7 +147,7 @@ def _parse(text: str | bytes) -> dict[str, Any]:
 def _restored_span(data: Any, new_span: type["Span"]) -> "Span":
     """One span, checked so that whatever opens can also be shown."""
     saved = SavedSpan.model_validate(data)
-    span = new_span(**dict(saved) | {"result": None, "error": None})
+    span = new_span(**dict(saved))
     span.result = Result(span, **dict(saved.result)) if saved.result else None
     span.error = _restored_error(saved.error, span.result) if saved.error else None
     if span.request and (written := data["request"].get("settings")):
