@@ -97,7 +97,7 @@ def _hunk(header: re.Match[str], rows: deque[str], path: str) -> Hunk:
 
 
 def _path(*names: str) -> str:
-    old, new = (name.partition("\t")[0] for name in names)  # diff -u puts a date after a tab.
+    old, new = (name.partition("\t")[0].rstrip() for name in names)  # A date may follow a tab.
     path = old if new == "/dev/null" else new
     if path.startswith('"'):  # Git writes café.py as "caf\303\251.py".
         path = codecs.escape_decode(path[1:-1].encode(), "replace")[0].decode(errors="replace")

@@ -33,11 +33,13 @@ def main(argv: list[str] | None = None) -> int:
         shown = [file for file in files if file.is_shown]
         missing = [file.path for file in files if not file.is_shown]
         code = review(shown, args.trace) if shown else 0
-    except (DiffError, AgentKitError, ImportError, OSError) as error:
+    except (DiffError, AgentKitError, OSError) as error:
         print(plain(f"Error: {error}"), file=sys.stderr)
         return 2
     show("Moved or empty, with no lines to review", [file.path for file in shown if not file.hunks])
-    show("NOT REVIEWED: the input has no text for these. Use git diff, or diff -ruN", missing)
+    show(
+        "NOT REVIEWED: the input has no unified diff of these. Use git diff, or diff -ruN", missing
+    )
     if not files:
         print("There are no changes to review. Git sees a new file only after git add.")
     return code or (2 if missing else 0)
@@ -61,7 +63,7 @@ def review(files: list[File], trace: bool) -> int:
     model, diff = getattr(get_model(), "name", ""), redact(files)
     task = f"Review this change.\n\n## Diff\n{diff}"
     if model == "practice":  # It cannot read code. The rules get the diff as context.
-        print("Only the rules run. For an LLM, set AGENTKIT_MODEL=local.", file=sys.stderr)
+        print("The practice model is not an LLM. For one, AGENTKIT_MODEL=local.", file=sys.stderr)
         task = "Review this change."
     if (local := model.startswith("local")) and len(diff.encode()) > LOCAL_MAX_BYTES:
         raise DiffError(f"The local model takes {LOCAL_MAX_BYTES:,} bytes of diff. See --path.")

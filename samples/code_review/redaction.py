@@ -11,7 +11,7 @@ from functools import cache
 from itertools import accumulate, takewhile
 from typing import Any
 
-from diffs import File, Hunk
+from diffs import DiffError, File, Hunk
 from passwords import named_secrets
 
 HIDDEN = "[hidden]"
@@ -67,6 +67,9 @@ def _shaped_secrets(code: str) -> Iterator[tuple[int, int, bool]]:
 
 @cache
 def _scanner() -> Any:
-    from kingfisher_sdk import Rules, Scanner  # Scanning makes no network call.
-
+    """Scanning makes no network call. Only the library's `Validator` would, and it is not used."""
+    try:
+        from kingfisher_sdk import Rules, Scanner
+    except ImportError:  # A traceback would exit with 1, which says that a rule is broken.
+        raise DiffError("The secret scanner is missing: pip install -r requirements.txt") from None
     return Scanner(Rules(confidence="low"))

@@ -1,6 +1,7 @@
 """Get a diff from git, or from a pipe."""
 
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -23,6 +24,8 @@ def git_diff(repo: Path, revision: str, paths: list[str]) -> bytes:
     """What `git diff REVISION -- PATHS` prints."""
     if revision.startswith("-"):  # Git would take it for an option, and some options write files.
         raise DiffError(f"{revision!r} is not a revision. Try HEAD~1 or main...HEAD.")
+    if not shutil.which("git"):
+        raise DiffError("git was not found. Install it, or try --example.")
     _git(repo, "rev-parse", "--git-dir")  # Outside a repository, git would compare plain files.
     return _git(repo, "diff", *PLAIN, "--submodule=short", revision, "--", *paths)
 

@@ -180,5 +180,5 @@ def test_nothing_is_sent_without_the_scanner(monkeypatch, capsys):
     monkeypatch.setattr(redaction, "_scanner", redaction._scanner.__wrapped__)
     with use_model(model := ScriptedModel([])):
         assert main(["--example"]) == 2
-    assert "kingfisher" in capsys.readouterr().err
+    assert "requirements.txt" in capsys.readouterr().err
     assert not model.requests

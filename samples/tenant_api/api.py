@@ -90,7 +90,8 @@ async def run(request: Request, account: Account, id: str, said: str | dict[str,
 async def refuse(request: Request, error: Exception) -> AsciiJSON:
     if isinstance(error, RequestValidationError):  # FastAPI's own answer would echo the input.
         wrong = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5]]
-        return AsciiJSON({"detail": f"{'; '.join(wrong)}. /docs shows the JSON to send."}, 422)
+        fix = "/docs shows the JSON to send, as application/json. A message must not be blank."
+        return AsciiJSON({"detail": f"{'; '.join(wrong)}. {fix}"}, 422)
     told = explain(error)
     return AsciiJSON({"detail": told.detail}, told.status_code, told.headers)
 
