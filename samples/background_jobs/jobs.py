@@ -56,8 +56,9 @@ class Jobs:
         session = Session(session_id, store=self.store)
 
         def save(transaction: Any) -> None:  # It runs again if another process got there first.
+            last = self._latest(session.id)  # Read first, so that it is never this very job.
             if not self.redis.exists(f"job:{id}"):
-                if (last := self._latest(session.id)) and not self.outcome(last):
+                if last and not self.outcome(last):
                     raise SessionBusy(f"Job {last} has this session. Wait for it, or cancel it.")
                 job = Job(id=id, task=task, session_id=session.id, start=len(session.history))
                 _save(job, transaction)

@@ -38,7 +38,7 @@ def main(argv: list[str] | None = None) -> int:
         return 2
     show("Moved or empty, with no lines to review", [file.path for file in shown if not file.hunks])
     show(
-        "NOT REVIEWED: the input has no unified diff of these. Use git diff, or diff -ruN", missing
+        "NOT REVIEWED: there is no unified diff of these. Use git diff, or diff -ruN", missing
     )
     if not files:
         print("There are no changes to review. Git sees a new file only after git add.")
