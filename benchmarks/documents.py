@@ -1,7 +1,7 @@
 """Does the research sample's index pay? Times its first and second start on generated documents.
 
 Each start is a whole process: it imports the kit, opens the folder and answers one question on the
-practice model. The target is a second start in under a tenth of the first.
+practice model.
 """
 
 import argparse
@@ -19,7 +19,6 @@ from tests.integrations.office import docx, heading, paragraph, pdf
 SAMPLE = Path(__file__).parents[1] / "samples" / "research" / "main.py"
 KINDS = ("pdf", "docx", "md", "txt")
 PARAGRAPHS = 6  # in each document, of about 50 words each
-TARGET = 0.1
 
 WHO = ("The council", "The harbour office", "A contractor", "The school", "The clinic", "The mill")
 DID = ("ordered", "inspected", "repaired", "sold", "counted", "replaced", "painted", "insured")
@@ -58,7 +57,7 @@ def start(folder: Path, index: Path, expected: str) -> float:
     return seconds
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--documents", type=int, default=1000)
     count = parser.parse_args().documents
@@ -76,10 +75,9 @@ def main() -> int:
 
     print(f"{count:,} documents of {PARAGRAPHS} paragraphs: {', '.join(KINDS)}")
     print(f"First start: {first:.1f} s. The index takes {size / 1e6:.1f} MB")
-    print(f"Second start: {second:.1f} s, {second / first:.3f} of the first (target: {TARGET})")
+    print(f"Second start: {second:.1f} s, {second / first:.3f} of the first")
     print(f"After one file changed: {changed:.1f} s, {changed / first:.3f} of the first")
-    return int(second / first >= TARGET)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -142,7 +142,9 @@ class Table:
         lines, said, notes = list(self._rows), [], []
         for name, wanted in where.items():
             column = choose("column", name, self.columns)
-            kept, words = self._values(column).select(" ".join(str(wanted).split()))
+            values = self._values(column)
+            kept, words = values.select(" ".join(str(wanted).split()))
+            notes += values.assumed
             lines = [line for line in lines if self._rows[line][column].casefold() in kept]
             said.append(f"{column} is {words}")
             # Merged cells are saved as empty ones.
@@ -166,10 +168,11 @@ class Table:
 
     def _doubts(self, lines: list[int], column: str | None, group_by: str | None) -> list[str]:
         """Stop at a row that may be a total. Then say what was left out, and what stands out."""
-        if unclear := self._show_lines(self._totals.unclear.intersection(lines)):
+        unclear = self._show_lines(self._totals.unclear.intersection(lines))
+        if unclear and lines[1:]:  # one row by itself is counted only once, whatever it is
             raise ValueError(
-                f"{self.path.name}: cannot tell whether to count {unclear} as data or leave it out "
-                "as a summary. Delete it or filter it out. If it is data, give it another name."
+                f"{self.path.name}: cannot tell whether to count {unclear} as data. If it is a "
+                "summary, delete it or filter it out. If it is data, give it another name."
             )
         notes = list(self._layout.notes)
         if totals := self._show_lines(self._totals.certain):
@@ -193,10 +196,9 @@ class Table:
         try:
             return choose("column of numbers", name, self._layout.decimals)
         except ValueError as error:
-            for line in (line for line, row in self._rows.items() if name in row.values()):
-                fix = f"If line {line} names the columns, delete the lines above it."
-                raise ValueError(f"{error} {fix}") from None
-            raise
+            line = next((line for line, row in self._rows.items() if name in row.values()), None)
+            fix = f" If line {line} names the columns, delete the lines above it." if line else ""
+            raise ValueError(f"{error}{fix}") from None
 
     def _is_label(self, column: str) -> bool:
         """Whether a column says what a row is about: text, years, or a few repeated numbers."""

@@ -90,6 +90,8 @@ def _date(cell: str, order: str) -> Date:
     named = dict(zip(order, parts, strict=True))
     if len(named) < len(parts) or (order == "m" and not text[:3].isalpha()):
         raise ValueError(cell)
+    if len(named.get("y", "2030")) not in (2, 4):
+        raise ValueError(cell)
     if len(month := named.get("m", "")) > 2:
         starts = [name[: len(month)] for name in _MONTHS.split()]
         named["m"] = str(starts.index(month) + 1)

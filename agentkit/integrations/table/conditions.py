@@ -3,7 +3,6 @@
 import operator
 import re
 from collections.abc import Callable, Iterable
-from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -33,6 +32,8 @@ class Values:
         """Each value as it is first spelt, by its lower case: "harbour" is "Harbour"."""
         for cell in filter(None, written):
             self.spellings.setdefault(cell.casefold(), cell)
+        self.assumed: set[str] = set()
+        """What a comparison had to take for granted, in sentences."""
         self._present = [cell for cell in self.spellings if not MISSING.fullmatch(cell)]
 
     def select(self, wanted: str) -> tuple[set[str], str]:
@@ -50,9 +51,8 @@ class Values:
             return kept, f"from {first} to {last} inclusive"
         for wording, test in COMPARISONS.items():
             if found := re.fullmatch(rf"({wording})(?: |(?<=[<>=]))([^=]+)", wanted, re.I):
-                in_time = found[1].lower() in ("before", "after", "since", "until")
-                if in_time and YEAR.fullmatch(found[2]) and self._are_numbers_but_not_years():
-                    raise self._cannot_compare("the year " + found[2])
+                if self.decimal and found[1].lower() in ("before", "after", "since", "until"):
+                    self._check_numbers_as_times(found[2])
                 ends = " inclusive" * (found[1].lower() in ("until", "up to", "since", "from"))
                 return self._compare(test, found[2]), wanted + ends
         parts = re.split(r",? or |,? and |, ", wanted.removeprefix("in "), flags=re.I)
@@ -85,6 +85,8 @@ class Values:
         if self._dates:
             self._check_order(bound, limit, ordered=test is not operator.eq)
         elif self.decimal:
+            if self._are_packed():
+                self._check_numbers_as_times(bound)
             cells.check_units(self.column, self.spellings.values(), self.decimal)
         places = {cell: self._place(self.spellings[cell]) for cell in self._present}
         if any(len(place) < len(limit) for place in places.values()):
@@ -126,26 +128,43 @@ class Values:
     def _check_order(self, bound: str, limit: Date, *, ordered: bool) -> None:
         """Refuse dates whose order depends on a century or a year that the file does not give."""
         short = [year for year in self._years if 0 <= year < 100]
-        if short and not bound.isalpha() and (max(short) > LAST_SHORT_YEAR or limit[0] < 2000):
-            raise ValueError(
-                f"Cannot compare {self.column}: the year {max(short):02} could be in either "
-                "century. Save the dates with four digits for the year."
-            )
-        if ordered and NO_YEAR in self._years:
-            months = list(dict.fromkeys(date[-1] for date in self._dates[0].values()))
-            falls = sum(first > second for first, second in pairwise([*months, months[0]]))
-            in_order = sorted(months) in (months, months[::-1])
-            one_winter = {12, 1} <= {*months} and sum(m % 12 + 1 not in months for m in months) == 1
-            if one_winter or (not in_order and falls in (1, len(months) - 1)):
+        if not re.search(r"\d{4}|^\D+$", bound):
+            short.append(limit[0] - 2000)
+        if short and not bound.isalpha():
+            if max(short) > LAST_SHORT_YEAR or limit[0] < 2000:
                 raise ValueError(
-                    f"Cannot compare {self.column}: its months may run into a second year. "
-                    f"List them instead, as 'A or B'. They are: {self._choices()}."
+                    f"Cannot compare {self.column}: the year {max(short):02} could be in either "
+                    "century. Write each year with four digits."
                 )
+            self.assumed.add(f"Read the year {max(short):02} as {max(short) + 2000}.")
+        if ordered and NO_YEAR in self._years:
+            self._check_one_year(date[-1] for date in self._dates[0].values())
 
-    def _are_numbers_but_not_years(self) -> bool:
-        """Such as 55, or the 47514 that a spreadsheet saves for a date with no format."""
-        amounts = (number(cell, self.decimal or ".") or Decimal(0) for cell in self._present)
-        return not self._dates and not any(1000 <= amount < 3000 for amount in amounts)
+    def _check_numbers_as_times(self, bound: str) -> None:
+        """A number such as 55, 2030.5 or 47514 may stand for a date, but it is not a year."""
+        if self._dates:
+            return
+        whole = all(map(str.isdecimal, self._present))
+        if YEAR.fullmatch(bound) and not (whole and any(len(c) == 4 for c in self._present)):
+            raise self._cannot_compare(f"the year {bound}")
+        if whole and all(1 <= int(cell) <= 12 for cell in self._present):
+            self._check_one_year(map(int, self._present))
+
+    def _check_one_year(self, written: Iterable[int]) -> None:
+        """Refuse months that go round, such as October to February."""
+        months = list(dict.fromkeys(written))
+        falls = sum(first > second for first, second in pairwise([*months, months[0]]))
+        in_order = months == sorted(months, reverse=falls > 1)
+        one_winter = {12, 1} <= {*months} and sum(m % 12 + 1 not in months for m in months) == 1
+        if one_winter or (not in_order and falls in (1, len(months) - 1)):
+            raise ValueError(
+                f"Cannot compare {self.column}: its months may run into a second year. "
+                f"List them instead, as 'A or B'. They are: {self._choices()}."
+            )
+
+    def _are_packed(self) -> bool:
+        """Whether every value is as long as a date with no separators."""
+        return all(re.fullmatch(r"\d{6}(?:\d\d)?", cell) for cell in self._present)
 
     def _cannot_compare(self, bound: str) -> ValueError:
         return ValueError(
@@ -160,9 +179,7 @@ class Values:
     @cached_property
     def _dates(self) -> list[dict[str, Date]]:
         """Each way to read the column as dates. Of numbers, only those like 20300131 are dates."""
-        if self.decimal and not all(re.fullmatch(r"\d{6}(?:\d\d)?", c) for c in self._present):
-            return []
-        return read_dates(self._present)
+        return [] if self.decimal and not self._are_packed() else read_dates(self._present)
 
     @cached_property
     def _years(self) -> set[int]:

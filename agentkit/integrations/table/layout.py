@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
@@ -53,50 +54,33 @@ def read_layout(path: Path, decimal: str | None) -> Layout:
     _refuse_second_header(path, header, body, numeric)
 
     above = [row for row in sheet.above if not _is_comment(row) and _filled(row)[1:]]
-    like_data = above[2:] or any(_size(row) >= _size(header) for row in above)
-    doubt = ", and left out all above it" if like_data else ""
-    doubt += "" if _are_names(header) else ", though it holds numbers"
-    notes = [f"Read line {header.line} as the column names{doubt}."] if doubt else []
-    return Layout(rows, decimals, footer, notes)
+    doubt = above[2:] or any(_size(row) >= _size(header) for row in above) or not _are_names(header)
+    note = f"Read line {header.line} as the column names, and only the lines below it as data."
+    return Layout(rows, decimals, footer, [note] if doubt else [])
 
 
 def _find_header(rows: list[Row]) -> Row | None:
-    """The fullest row of names that stands above the data."""
+    """The fullest row of names above the data."""
     rows = _tidy(rows)
     first_wide = next((row for row in rows if _filled(row)[2:] and not _is_comment(row)), None)
-    figures = [row for row in rows if not (_are_names(row) or _is_comment(row))]
-    fullest = max((len(_filled(row)) for row in figures), default=0)
-    header = None
+    names = {r.line for r in rows if _are_names(r) or (r is first_wide and _is_a_series(r))}
+    figures = {r.line: len(_filled(r)) for r in rows if not (r.line in names or _is_comment(r))}
+    header, fullest = None, max(figures.values(), default=0)
     for index, row in enumerate(rows):
         below = rows[index + 1 : index + 4]
-        if not (_are_names(row) or (row is first_wide and _is_a_series(row))):
-            if header and not _is_comment(header) and len(_filled(row)) >= fullest:
-                break  # the data has begun
+        if header and figures.get(row.line) == fullest:
+            break
+        if row.line in names and _fits(row, below):
+            # A blank line above it, or a date below it, shows where the table starts.
+            dated = below and row.cells[0] and _DATE.match(below[0].cells[0])
+            fresh = bool(below and below[0].line in figures and (row.after_gap or dated))
             if (
-                header
-                and header is rows[index - 1]
-                and _is_comment(header)
-                and not _is_comment(row)
+                not header
+                or _is_comment(header)
+                or (figures and _size(row) + fresh > _size(header))
             ):
-                break  # the last comment names the columns: "# x,y"
-        elif _fits(row, below) and (not header or _is_a_title(header, row, below)):
-            header = row
-    if header and (index := rows.index(header)) and not header.after_gap:
-        # Between two rows that are alike, a row of words is data too, and the header is missing.
-        before, after = rows[index - 1], rows[min(index + 1, len(rows) - 1)]
-        alike = list(map(is_number, before.cells)) == list(map(is_number, after.cells))
-        if alike and len(_filled(before)) > max(2, _size(header) // 2) and not _is_comment(before):
-            return None
+                header = row
     return header
-
-
-def _is_a_title(earlier: Row, row: Row, below: list[Row]) -> bool:
-    """Whether an earlier row of names is only a title or a detail above this one."""
-    if _is_comment(earlier) or _size(row) > _size(earlier):
-        return True
-    heads_figures = bool(below) and not _are_names(below[0]) and row.cells != earlier.cells
-    fresh = heads_figures and (row.after_gap or (row.cells[0] and _DATE.match(below[0].cells[0])))
-    return bool(fresh) and _size(row) == _size(earlier)
 
 
 def _are_names(row: Row) -> bool:
@@ -109,14 +93,12 @@ def _are_names(row: Row) -> bool:
 
 def _is_a_series(row: Row) -> bool:
     """Whether a row is like "style,36,38,40": a name, then dates, or numbers in order."""
-    series = [cell for cell in row.cells[1:] if is_number(cell) or _DATE.match(cell)]
-    if not series[1:] or is_number(row.cells[0]) or _DATE.match(row.cells[0]):
+    first, *others = row.cells[: _size(row)]
+    if is_number(first) or _DATE.match(first) or not all(others):
         return False
-    values = [number(cell.replace(",", "."), ".") or 0 for cell in series]
-    rises = [first < second for first, second in pairwise(values) if first != second]
-    ordered = len(rises) == len(series) - 1 and (all(rises) or (rises[1:] and not any(rises)))
-    named = all(row.cells[1 : _size(row)]) and not any(map(YEAR.fullmatch, series))
-    return named and bool(ordered or all(map(_DATE.match, series)))
+    values = [number(cell.replace(",", "."), ".") or 0 for cell in others if is_number(cell)]
+    in_order = values[1:] and sorted({*values}) in (values, values[2:] and values[::-1])
+    return all(map(_DATE.match, others)) or bool(in_order and not any(map(YEAR.fullmatch, others)))
 
 
 def _fits(row: Row, below: list[Row]) -> bool:
@@ -128,30 +110,26 @@ def _fits(row: Row, below: list[Row]) -> bool:
 
 def _refuse_second_header(path: Path, header: Row, body: list[Row], numeric: list[int]) -> None:
     """The rows below a second header mean something else, and its years are no amounts."""
-    names = {cell.casefold() for cell in _filled(header)}
-    figures = {
-        row.line: [row.cells[place] for place in numeric if row.cells[place]] for row in body
-    }
-    of_years = {line for line, cells in figures.items() if all(map(YEAR.fullmatch, cells))}
-    named_years = [int(name) for name in names if YEAR.fullmatch(name)]
-    for row in body:
-        cells = figures[row.line]
-        repeats = 2 * len(names & {cell.casefold() for cell in row.cells}) > len(names)
-        repeats |= bool(cells) and (
-            names.issuperset(cells) or row.cells[0] == header.cells[0] != ""
-        )
-        words = {cell for cell in cells if not (is_number(cell) or MISSING.fullmatch(cell))}
-        worded = len(words) == len(cells) > (0 if row.after_gap else 1)
-        dated = False
-        if cells and row.line in of_years and 2 * len(of_years) <= len(body):
-            years = [*map(int, cells)] if cells[1:] else [int(cells[0]), *named_years[:1]]
-            steps = {abs(second - first) for first, second in pairwise(years)}
-            dated = steps == {1} or (row.after_gap and bool(steps))
-        if repeats or worded or dated:
+    names = [cell.casefold() for cell in header.cells]
+    of_names = [row for row in body if _are_names(row) or row.cells[0] == header.cells[0]]
+    for row in of_names if 2 * len(of_names) <= len(body) + 1 else []:
+        cells = {row.cells[place].casefold() for place in numeric} - {""}
+        steps = _steps(row.cells[place] for place in numeric)
+        words = [cell for cell in cells if not (is_number(cell) or MISSING.fullmatch(cell))]
+        alone = row.after_gap or row is body[0]  # where one word is sign enough
+        echoes = cells and (cells <= {*names} or row.cells[0] == header.cells[0] != "")
+        if echoes or steps in ({1}, _steps(names) or {1}) or len(words) == len(cells) > 1 - alone:
             raise SetupError(
                 f"{path}, line {row.line} ({', '.join(_filled(row))[:60]}) looks like a second "
-                "header. Keep one table in each file, with one line of column names."
+                "header. Keep one line of column names, and no title as wide as the table. If it "
+                "is data, empty its cells that should hold numbers and do not."
             )
+
+
+def _steps(cells: Iterable[str]) -> set[int]:
+    """How far apart the years among some cells are."""
+    years = map(int, filter(YEAR.fullmatch, cells))
+    return {abs(second - first) for first, second in pairwise(years)}
 
 
 def _take_footer(body: list[Row], header: Row) -> list[Row]:
@@ -240,12 +218,7 @@ def _mark(cell: str) -> str | None:
 def _tidy(rows: list[Row]) -> list[Row]:
     """With single spaces in each cell. In a file that is double spaced, no row is set apart."""
     spaced = all(row.after_gap for row in rows[1:])
-    return [
-        replace(
-            row, cells=[" ".join(c.split()) for c in row.cells], after_gap=row.after_gap > spaced
-        )
-        for row in rows
-    ]
+    return [Row(r.line, [" ".join(c.split()) for c in r.cells], r.after_gap > spaced) for r in rows]
 
 
 def _is_comment(row: Row) -> bool:

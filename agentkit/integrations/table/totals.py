@@ -14,6 +14,10 @@ _SUM = (
 )
 _MEAN = r"average|avg|mean|mittelwert|durchschnitt|moyenne|promedio|gemiddelde|平均"
 _WORD = re.compile(rf"(?<!\w)(?:{_SUM}|(?P<mean>{_MEAN}))(?!\w)")
+# What a total's label may say beside its word: "Total sales", "Total (EUR)", "Total for 2030".
+_GENERAL = re.compile(
+    r"\(.*?\)|\b(?:for|all|amount|costs?|expenses|income|revenue|sales|20\d\d$)\b"
+)
 _BALANCE = re.compile(r"(?:opening|closing) balance\b.*|.*(?:brought|carried) forward")
 _ODD = re.compile(r"(?:.+ )?(?:minimum|maximum|median|count|balance|\w*saldo)|overall|world")
 
@@ -54,9 +58,10 @@ def find_totals(table: dict[int, dict[str, str]], decimals: dict[str, str]) -> T
     for row in rows:
         fits.setdefault(row.word.string if row.word else "", []).append(row.line in means)
     summaries = {label for label, each in fits.items() if each[0] and 2 * sum(each) >= len(each)}
+    whole = not any(value and value % 1 for row in rows if not row.word for value in row.values)
     for row in rows:
         if row.word and row.word.string in summaries:
-            sure = found.certain or any(value != round(value) for value in row.values if value)
+            sure = found.certain or (whole and any(value and value % 1 for value in row.values))
             (found.certain if sure and row.line in means else found.unclear).add(row.line)
         elif row.plain or any(map(_BALANCE.fullmatch, row.labels)):
             found.unclear.add(row.line)
@@ -66,7 +71,7 @@ def find_totals(table: dict[int, dict[str, str]], decimals: dict[str, str]) -> T
 
 
 def _parse(table: dict[int, dict[str, str]], decimals: dict[str, str]) -> list[_Row]:
-    rows, names = [], {"for", "all", *(column.casefold() for column in next(iter(table.values())))}
+    rows, names = [], {"", *(column.casefold() for column in next(iter(table.values())))}
     # A cell that every row has, such as "Population, total", tells none of them apart.
     everywhere = set.intersection(*({c.casefold() for c in row.values()} for row in table.values()))
     for line, cells in table.items():
@@ -77,15 +82,16 @@ def _parse(table: dict[int, dict[str, str]], decimals: dict[str, str]) -> list[_
         first, word = next(iter(cells.values())), next(filter(None, words), None)
         names.update([] if word else [first, *labels])
         rows.append(_Row(line, first, labels, word, list(values.values())))
-    known = _words(" ".join(names))
+    names |= {_subject(name) for name in names} if any(row.word for row in rows) else set()
     for row in rows:
         if row.word and not row.word["mean"]:
-            row.plain = _words(_WORD.sub("", " ".join(row.labels))) <= known
+            row.plain = names.issuperset(map(_subject, row.labels))
     return [row for row in rows if any(value is not None for value in row.values)]
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w[\w/.-]*", text))
+def _subject(label: str) -> str:
+    """What a label names: "mill" in "Mill Total", and nothing in "Total sales:"."""
+    return _GENERAL.sub("", _WORD.sub("", label)).strip(" :*-=")
 
 
 def _add_up(rows: list[_Row], found: Totals) -> set[int]:
@@ -93,11 +99,13 @@ def _add_up(rows: list[_Row], found: Totals) -> set[int]:
     means: set[int] = set()
     sums = [[Decimal(0)] * len(row.values) for row in rows[:1]]  # after each row of data
     starts, group_start, last = [0], 0, None  # where the rows of a total could start
+    plain_rows = sum(row.plain for row in rows)
     for row in rows:
         unnamed = last and not (row.first or row.labels) and (last.first or last.labels)
         if last and (row.word or unnamed or row is rows[-1]):
             # One row is no proof for a first bare "Total", which is also a brand of petrol.
-            brand = row.labels == ["total"] and not starts[1:] and len(rows) > 2
+            brand = "total" in row.labels and not starts[1:] and len(rows) > 2
+            brand &= len(row.labels) == 1 or plain_rows == 1
             fewest = 1 if row.plain and not brand else 2
             tried = {0, *starts[-50:], *([group_start] if row.word else [])}
             fits = max(_fitting(row, sums, start, fewest) for start in tried)
