@@ -8,35 +8,28 @@ LEDGER = {"Altomar": (14, 1), "Brisaverde": (9, 4)}
 """Deliveries, and how many of them were late."""
 GRADES = {"Altomar": "A", "Brisaverde": "B", "Corvella": "C", "Dunmara": "A"}
 NEWS = {
-    "Altomar": [
-        "Frost and cold weather destroyed a third of the crop at {}.",
-        "Pickers at {} ended their strike after winning higher wages.",
-    ],
-    "Brisaverde": [
-        "A port closure has left shipping containers from {} stuck for weeks.",
-        "Inspectors found banned pesticide chemicals in beans from {}.",
-    ],
-    "Corvella": [
-        "A court ruled against {} in a lawsuit over stolen land.",
-        "Drought and a lack of rain have halved the harvest at {}.",
-    ],
-    "Dunmara": [
-        "Workers at {} walked out on strike over unpaid wages.",
-        "A fungus disease is spreading through the plants at {}.",
-    ],
-    "Esperon": [
-        "A fire burned down the main warehouse at {}.",
-        "Floods and heavy storms washed away the only road to {}.",
-    ],
+    "Altomar": {
+        5: "Frost and cold weather destroyed a third of the crop at {}.",
+        12: "Pickers at {} ended their strike after winning higher wages.",
+    },
+    "Brisaverde": {
+        2: "A port closure has left shipping containers from {} stuck for weeks.",
+        8: "Inspectors found banned pesticide chemicals in beans from {}.",
+    },
+    "Corvella": {
+        7: "A court ruled against {} in a lawsuit over stolen land.",
+        13: "Drought and a lack of rain have halved the harvest at {}.",
+    },
+    "Dunmara": {
+        4: "Workers at {} walked out on strike over unpaid wages.",
+        11: "A fungus disease is spreading through the plants at {}.",
+    },
+    "Esperon": {
+        1: "A fire burned down the main warehouse at {}.",
+        9: "Floods and heavy storms washed away the only road to {}.",
+    },
 }
-PLACES = {
-    "Altomar": (5, 12),
-    "Brisaverde": (2, 8),
-    "Corvella": (7, 13),
-    "Dunmara": (4, 11),
-    "Esperon": (1, 9),
-}
-"""Where each supplier's real news comes among its stories, counting from 1."""
+"""Each supplier's real news, by its place among the stories, counting from 1."""
 ROUTINE = [
     "{} has unveiled a new logo, drawn by a student at the local art college.",
     "The football team that {} sponsors has reached the regional cup final.",
@@ -96,7 +89,7 @@ class Office:
         """Everything that the trade press has written about a supplier."""
         name = self.identify(supplier)
         lines = list(ROUTINE)
-        for place, news in zip(PLACES[name], NEWS[name], strict=True):
+        for place, news in NEWS[name].items():
             lines.insert(place - 1, news)
         headlines = [line.format(name) for line in lines]
         return [

@@ -185,27 +185,22 @@ class Restaurant:
         listed = ", ".join(f"{time:%H:%M}" for time in times) or "none"
         return f"Free times for {party_size} on {_day(date)}: {listed}."
 
-    def book(
-        self, name: str, party_size: int, date: dt.date, time: dt.time, *, another: bool = False
-    ) -> str:
+    def book(self, name: str, party_size: int, date: dt.date, time: dt.time) -> str:
         """Hold the smallest free table that fits. Asking twice for the same books it once.
 
-        A change of mind must not make a second booking, so a name holds only one. With `another`,
-        it may hold one for each evening.
+        A change of mind must not make a second booking, so a name holds only one.
         """
         name, start = name.strip(), dt.datetime.combine(date, time, tzinfo=None)
         invented = re.search(r"[\d_<>\[\]{}]|\b(john|jane) doe\b", name.lower())
         if invented or set(re.findall(r"\w+", name.lower())) <= set(NOT_NAMES.split()):
             raise ValueError(f"A booking needs the guest's name, and {name!r} is not one. Ask.")
         with self._lock:
-            held = self._under(name)
-            for booking in held:
-                if (booking.party_size, booking.start) == (party_size, start):
-                    return f"Confirmed: {booking}."
-            if held and not another:
-                raise ValueError(
-                    f"Nothing was booked: there is already {held[0]}. Change that one."
-                )
+            for held in self._under(name):
+                if (held.party_size, held.start) != (party_size, start):
+                    raise ValueError(
+                        f"Nothing was booked: there is already {held}. Change that one."
+                    )
+                return f"Confirmed: {held}."
             new = Booking(f"R-{101 + len(self._book)}", name, party_size, start, table=0)
             return f"Confirmed: {self._seat(new)}."
 
@@ -257,9 +252,6 @@ class Restaurant:
     def _seat(self, booking: Booking) -> Booking:
         size, start = booking.party_size, booking.start
         _check(size, start.date())
-        evening = [each for each in self._under(booking.name) if each.start.date() == start.date()]
-        if evening and booking.id not in [each.id for each in evening]:
-            raise ValueError(f"Nothing changed: there is already {evening[0]}. Change that one.")
         table = self._table(size, start, booking.id) if start.time() in SEATINGS else None
         if table is None:
             others = self.free_times(size, start.date())

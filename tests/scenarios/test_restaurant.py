@@ -96,12 +96,9 @@ def test_a_model_that_books_under_no_name_is_told_to_ask(name):
 def test_a_change_of_mind_makes_no_second_booking():
     restaurant = Restaurant()
     restaurant.book("Dana", 4, FRIDAY, SEVEN)
-    for date, another in [(FRIDAY, False), (SATURDAY, False), (FRIDAY, True)]:
+    for date in FRIDAY, SATURDAY:
         with pytest.raises(ValueError, match=r"already booking R-104.*Change that one"):
-            restaurant.book("dana", 4, date, dt.time(21), another=another)
-    assert "R-105" in restaurant.book("Dana", 4, SATURDAY, SEVEN, another=True)
-    with pytest.raises(ValueError, match="already booking R-104"):
-        restaurant.change("R-105", date=FRIDAY)
+            restaurant.book("dana", 4, date, dt.time(21))
 
 
 @pytest.mark.parametrize("words", ["nut-free", "Something nut free", "no nuts", "peanut allergy"])

@@ -49,6 +49,10 @@ def small_talk(text: str) -> tuple[float, str]:
     return near - 0.25, reply  # two remarks are always more alike than a remark and a description
 
 
+def is_small_talk(text: str) -> bool:
+    return small_talk(text)[0] > 0.3
+
+
 def score(text: str, tools: Sequence[OfferedTool], instructions: str) -> dict[str, float]:
     """Each tool's nearness in meaning, plus a little for words that it shares with no other."""
     scores, vocabularies = {}, {}

@@ -73,7 +73,9 @@ def _drops_something(filler: Filler, step: PlannedCall, said: Sequence[Clause]) 
     if not wanted and not is_particular and not reading.values("code", "file"):
         return False  # the tool tells all that it knows, and "on Sunday" is part of that
     asked = " ".join(clause.text for clause in said if clause.mood != "remark" or not wanted)
-    values = [reading.text[each.start : each.end] for each in reading.values()]
+    by_id = all(each.kind == "code" for each in wanted)  # then "the $249 charge" narrows nothing
+    unused = [each for each in reading.values() if not (by_id and each.kind == "money")]
+    values = [reading.text[each.start : each.end] for each in unused]
     limits = {*values, *LIMITS} - {"today", "tonight", "all", "or"}
     return any(w in asked for w in filler.left_over() if w in limits or w.endswith("'s"))
 
@@ -81,7 +83,9 @@ def _drops_something(filler: Filler, step: PlannedCall, said: Sequence[Clause]) 
 def delegation(tool: OfferedTool, text: str, talk: Transcript) -> PlannedCall:
     """Another agent sees nothing but its task, so the task carries what the words may lean on."""
     earlier = [talk.background] if talk.background else []
-    if CORRECTS.search(text) or not re.search(r"\d{3}", text):  # it names no ID of its own
+    if CORRECTS.search(text) or not re.search(
+        r"(?<![$€£\d])\d{3}", text
+    ):  # it names no ID of its own
         earlier += [each for each in talk.said[-3:] if re.search(r"\d{3}|I'm|name is", each)]
         earlier += [talk.text] if text != talk.text else []
     if earlier or CORRECTS.search(text) or re.search(r"\b(?:it|that|my)\b", text):

@@ -20,7 +20,7 @@ from agentkit.models.practice.planning import Planner
 from agentkit.models.practice.schemas import OfferedTool
 from agentkit.models.practice.structured import structured
 from agentkit.models.practice.transcript import Transcript, question
-from agentkit.models.practice.words import mention
+from agentkit.models.practice.words import listed, mention
 from agentkit.models.protocol import NO_TOOL, Reply, Request
 from agentkit.models.usage import Usage
 
@@ -101,7 +101,7 @@ def _way_back(talk: Transcript, tools: Sequence[OfferedTool], quoted: str) -> li
     """With nothing to offer, an agent hands back to the one that first sent the user on."""
     senders = [m.agent for m in talk.before for call in m.calls if "transfer_to_" in call.name]
     back = [PlannedCall(tool, talk.text, {}) for tool in tools if [tool.hands_to] == senders[:1]]
-    return [] if quoted or talk.calls or choosing.small_talk(talk.text)[0] > 0.3 else back
+    return [] if quoted or talk.calls or choosing.is_small_talk(talk.text) else back
 
 
 def _calls(talk: Transcript, steps: list[PlannedCall], results: list[str]) -> list[ToolCall]:
@@ -129,9 +129,9 @@ def _answer(
     asks = [question(step.tool.name, step.missing) for step in steps if step.missing and not denied]
     if results or asks:
         others_work = [quoted] if quoted and talk.background.startswith("## ") else []
-        left = [f'I did nothing about "{each}": it is beyond me. {REAL_LLM}' for each in unserved]
-        left = [] if others_work else left[:1]
-        return "\n\n".join(dict.fromkeys([*others_work, *results, *left, *asks[:1]]))
+        left = listed([f'"{each}"' for each in unserved], "or")
+        left = f"I did nothing about {left}: it is beyond me. {REAL_LLM}" if left else ""
+        return "\n\n".join(filter(None, dict.fromkeys([*others_work, *results, left, *asks])))
     chat, pleasantry = choosing.small_talk(talk.text or "hello")
     return quoted or (pleasantry if chat > 0.3 else BEYOND)
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from agentkit.models.practice import choosing, requests
 from agentkit.models.practice.actions import action, after_doubt, with_reply
+from agentkit.models.practice.arguments import Filler
 from agentkit.models.practice.lookups import delegation, lookup
 from agentkit.models.practice.planned_call import PlannedCall
 from agentkit.models.practice.requests import Clause
@@ -23,7 +24,7 @@ class Planner:
     def __init__(self, talk: Transcript, tools: Sequence[OfferedTool]) -> None:
         self.talk, self.tools = talk, tools
         self.unserved: list[Clause] = []
-        """The requests and questions in the message that no step deals with."""
+        """The parts of the message that no step deals with."""
 
     def plan(self) -> list[PlannedCall]:
         """The steps for this turn."""
@@ -43,27 +44,54 @@ class Planner:
             waits = clause.text.lower().startswith("then") and any(c.mood != "remark" for c in rest)
             if not waits and (step := self._action(clause, message)):
                 steps += [step] * (step not in steps)
-            elif stems(clause.body) and not requests.bans_deed(clause, self.tools):
+            elif (stems(clause.body) or clause.is_value) and not requests.bans_deed(
+                clause, self.tools
+            ):
                 rest.append(clause)
-        if steps:  # a remark beside an action is its reason, and no request of its own
-            rest = [clause for clause in rest if clause.mood not in ("remark", "ban")]
-        elif all(clause.mood != "ban" for clause in message):
+        remarks = [clause for clause in rest if steps and clause.mood in ("remark", "ban")]
+        rest = [clause for clause in rest if clause not in remarks]  # those ask for no call
+        if not steps and all(clause.mood != "ban" for clause in message):
             rest = rest or message
 
-        # Clauses are served apart only if they clearly want different things, and stand alone.
-        alone = [
-            c for c in rest if len(rest) > 1 and not re.search(r"\b(?:it|they|them)\b", c.text)
-        ]
-        apart = {clause: self._nearest([clause], clause.text, clearly=True) for clause in alone}
-        found = [step for step in apart.values() if step and not step.missing]
-        found = [step for i, step in enumerate(found) if step not in found[:i]]
-        left = [clause for clause in rest if not apart.get(clause)]
-        if requests.is_hedged(message) or any(clause.mood != "question" for clause in left):
-            found = []  # what is left may be a condition on the others
-        if len(found) < 2 and rest and (whole := self._nearest(rest, text)):
-            found, left = [whole], []
-        self.unserved = [clause for clause in (left if found else rest) if clause.mood != "remark"]
+        found, left = ([], rest) if requests.is_hedged(message) else self._apart(rest)
+        if sum(not s.missing for s in found) < 2 and rest and (whole := self._nearest(rest, text)):
+            found = [whole]
+            left = [c for c in rest if not (whole.tool.is_agent or self._covers(whole, c))]
+        left += [c for c in remarks if not any(self._covers(step, c) for step in steps + found)]
+        self.unserved = [c for c in message if c in left and not choosing.is_small_talk(c.text)]
         return steps + found
+
+    def _apart(self, rest: list[Clause]) -> tuple[list[PlannedCall], list[Clause]]:
+        """A step for each clause that stands alone and clearly wants one, and the clauses left."""
+        groups: list[list[Clause]] = []
+        for clause in rest:  # A bare value, such as "Order #4471", belongs to its neighbour.
+            if groups and (clause.is_value or all(each.is_value for each in groups[-1])):
+                groups[-1].append(clause)
+            else:
+                groups.append([clause])
+        found: list[PlannedCall] = []
+        left: list[Clause] = []
+        for group in groups if len(groups) > 1 else []:
+            text = " ".join(clause.text for clause in group)
+            alone = not re.search(r"\b(?:it|they|them)\b", text)
+            if not (alone and (step := self._nearest(group, text, clearly=True))):
+                left += group
+            elif step not in found:
+                found.append(step)
+        # What is left may be a condition on the others, unless it is a question.
+        if all(step.missing for step in found) or any(c.mood != "question" for c in left):
+            return [], rest
+        return found, left
+
+    def _covers(self, step: PlannedCall, clause: Clause) -> bool:
+        """Whether a step deals with a clause: it passes it on, takes its values, or answers it."""
+        if step.text == clause.text or (step.tool.acts and clause.text in step.arguments.values()):
+            return True
+        wanted = [each for each in step.tool.parameters if each.kind != "text"]
+        given = Filler(clause.body, self.talk.today, wanted, step.tool.stems).fill()
+        if clause.mood == "remark" and given and given == {k: step.arguments.get(k) for k in given}:
+            return True
+        return not step.tool.acts and self.scores(clause.text)[step.tool.name] >= choosing.THRESHOLD
 
     def _action(self, clause: Clause, message: list[Clause]) -> PlannedCall | None:
         """The one action that a clause asks for. Of two that tie, neither is taken."""
@@ -84,8 +112,8 @@ class Planner:
         self, said: list[Clause], task: str, *, clearly: bool = False
     ) -> PlannedCall | None:
         """The agent or look-up that is nearest in meaning to some clauses."""
-        text = " ".join(clause.text for clause in said)
-        if clearly and said[0].mood == "question":
+        text = " ".join(clause.text for clause in said if not clause.is_value) or task
+        if clearly and said[-1].mood == "question":
             task = task.rstrip("?") + "?"  # cut from a longer sentence, it is still a question
         scores, chat = self.scores(text), choosing.small_talk(text)[0]
         asks = [clause for clause in said if clause.mood != "remark"]

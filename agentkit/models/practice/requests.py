@@ -7,12 +7,13 @@ opens as an order or a wish, with the action's own verb. Nothing else ever leads
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal
 
 from agentkit.models.embedding import similarity
-from agentkit.models.practice.choosing import small_talk
+from agentkit.models.practice.choosing import is_small_talk
 from agentkit.models.practice.schemas import DEEDS, MAKES, READS, OfferedTool
-from agentkit.models.practice.values import QUOTED
+from agentkit.models.practice.values import QUOTED, Reading
 from agentkit.models.practice.words import LIMITS, NEGATION, sentences, stem, stems, words
 
 MAX_CLAUSES = 12
@@ -51,7 +52,10 @@ _SUBJECT = (
     r"|\w+'(?:[msd]|[vr]e)\b|(?:im|ive|its|someone|somebody|something|\w+ got) \w"
     r"|(?:can'?t|lost|forgot|wrong(?= size| colou?r| item)|too|\w+ed(?= by mistake)) \w"  # no "I"
 )
-_TELLS = r"\S+ (?:\S+ ){0,2}(?:is|was|has|did|came|arrived|never)\b|[Oo]rder #?\d{3}"
+_TELLS = (
+    r"\S+ (?:\S+ ){0,2}(?:is|was|has|did|came|arrived|never)\b"
+    r"|(?i:order(?: number| no| id)?):? #?\d{3}"
+)
 _FORBIDS = r"(?:do not|don'?t|never|no need|(?:i|we) (?:do not|don't) (?:want|need) (?:you )?to)\b"
 # What makes an order depend on something, or puts it in another person's mouth.
 _UNSURE = re.compile(
@@ -88,13 +92,20 @@ class Clause:
     def verb(self) -> str:
         return "".join(words(self.body)[:1]) if self.mood == "order" else ""
 
+    @property
+    def is_value(self) -> bool:
+        """Whether it only gives a value and its name, as "My order number is 4471" does."""
+        reading = Reading(self.body, date.today())
+        named = {stem(word[0]) for word in reading.words()} - stems("number no id ref reference")
+        return self.mood == "remark" and len(named) < 2 and bool(reading.values())
+
 
 def clauses(text: str, tools: Sequence[OfferedTool]) -> list[Clause]:
     """Cut a message at each full stop, and at each comma or "and" that starts a new clause."""
     verbs = {stem(verb) for verb in READS | DEEDS | {"tell", "give", "get"}}
     verbs |= {verb for tool in tools if tool.acts for verb in tool.verbs}
     verbs |= {f"un{verb}" for verb in verbs}
-    text = text.replace("\0", "")
+    text = re.sub(r"(?i)(?<=\w no)\.(?= #?\d)|\0", "", text)  # "order no. 4471" is one clause
     quotes = re.findall(QUOTED, text)  # set aside, so that nothing is cut within them
     text = re.sub(_POLITE, "", re.sub(QUOTED, "\0", text), flags=re.I)
     found: list[str] = []
@@ -218,7 +229,7 @@ def gives_reason(clause: Clause) -> bool:
     )
     limits -= {"last", "ago", "all", "other", "same", "over", "more"}
     states = re.match(rf"(?i){_SUBJECT}|(?:\w+ )?\S*\d\S* [a-z]", clause.body)
-    return (bool(states) and not limits) or small_talk(clause.text)[0] > 0.3
+    return (bool(states) and not limits) or is_small_talk(clause.text)
 
 
 def bans_deed(clause: Clause, tools: Sequence[OfferedTool]) -> bool:

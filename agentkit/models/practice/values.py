@@ -143,7 +143,7 @@ def _blank(text: str, start: int, end: int) -> str:
 
 @lru_cache(maxsize=256)
 def _with_digits(text: str) -> str:
-    """OutgoingMessage "five" into "5", but not within a quotation, nor the "one" of "that one"."""
+    """Turn "five" into "5", but not within a quotation, nor the "one" of "that one"."""
     kept = rf"({QUOTED}|\b(?:[Tt]he|[Tt]his|[Tt]hat|[Ww]hich|new|other|same) one\b)"
     pieces = re.split(kept, text.encode(errors="replace").decode().replace("\0", " "))
     pieces[::2] = [alpha2digit(piece, "en", threshold=0) for piece in pieces[::2]]

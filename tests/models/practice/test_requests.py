@@ -1,5 +1,7 @@
 """Rule 3: an action runs for a plain request, once, and for nothing else."""
 
+import re
+
 import pytest
 
 from tests.models.practice.desk import Desk, function, specialists
@@ -158,3 +160,54 @@ def test_it_says_which_part_of_a_message_it_left_undone():
         "Refund order 4471. Who won the cup?"
     )
     assert desk.calls == [("refund_order", {"order_id": "4471"})]
+
+
+CARD = function("remember", "Remember a guest.", name_=str, diet_=("vegan", "nut-free"))
+TRACK = function("track_parcel", "Track an order's parcel.", order_id=str)
+MENU = function("list_desserts", "List the desserts.")
+
+
+@pytest.mark.parametrize(
+    ("tool", "done", "rest"),
+    [
+        (CARD, "My name is Sam and ", ["I am allergic to nuts"]),
+        (CARD, "I am vegan. ", ["My son is coeliac."]),
+        (TOUR, f"{BOOK}. ", ["I use a wheelchair."]),
+        (MENU, "What desserts do you have? ", ["I am allergic to nuts."]),
+        (TRACK, "Where is the parcel for order 4471? ", ["Do you sell kayaks?"]),
+        (REFUND, "Refund order 4471. ", ["Who won the cup?", "Is it raining?"]),
+    ],
+)
+def test_it_never_does_half_of_a_message_in_silence(tool, done, rest):
+    desk = Desk(tool)
+    answer = desk.say(done + " ".join(rest))
+    assert len(desk.calls) == 1
+    assert re.findall(r'"(.*?)"', answer.partition("I did nothing about")[2]) == rest
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Hi! Refund order 4471. Thanks a lot!", "Order 4471 never arrived. Please refund it."],
+)
+def test_a_greeting_or_a_remark_that_gave_a_value_is_not_left_undone(text):
+    assert Desk(REFUND).say(text) == "Done."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Why is there a $249 charge on my card? Order #4471",
+        "Order #4471. Why is there a $249 charge on my card?",
+        "Why was my card charged twice? My order number is 4471.",
+        "What was I charged? #4471",
+    ],
+)
+def test_a_bare_value_is_no_second_request(text):
+    team = specialists(billing="Charges and payments.", shipping="Parcels and order tracking.")
+    assert calls(text, *team) == [("billing", {"task": text})]
+    assert calls(text, CHARGES, TRACK) == [("list_charges", {"order_id": "4471"})]
+
+
+def test_each_of_two_requests_keeps_the_value_that_follows_it():
+    text = "What was I charged? Order 4471. Where is my parcel? Order 4502."
+    assert [each["order_id"] for _, each in calls(text, CHARGES, TRACK)] == ["4471", "4502"]
