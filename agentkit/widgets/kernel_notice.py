@@ -14,7 +14,8 @@ def asset(name: str) -> str:
 class KernelNotice(AnyWidget):
     """Hidden until its kernel is gone. Then it tells the user to run the cell again.
 
-    It also switches off whatever has the class `ak-needs-kernel` in the box that holds it.
+    It also switches off whatever has the class `ak-needs-kernel` in the box that holds it, and
+    gives the keyboard back to the cell at a click outside that box.
     """
 
     _esm = asset("kernel_notice.js")

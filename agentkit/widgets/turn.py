@@ -46,7 +46,10 @@ class Turn:
             self.lines.append(Line("you", [message.text]))
         elif message.role == "assistant" and message.text.strip():
             self.lines.append(Line("reply", [message.text], agent))
-        self.lines += [Line("call", agent=agent, call=call) for call in message.calls]
+        for call in message.calls:
+            # A handoff that waits for the other calls gets its line when it happens.
+            if not (call.name.startswith("transfer_to_") and call.status == "pending"):
+                self.lines.append(Line("call", agent=agent, call=call))
 
     def start(self, run: Callable[..., Awaitable[Result]], note: str = "") -> None:
         """Start `run(on_event=...)`. The note is shown once the session has accepted the run."""

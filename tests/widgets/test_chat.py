@@ -206,6 +206,16 @@ def test_after_a_restart_it_opens_on_the_history_and_the_waiting_call(tmp_path, 
     assert cancelled == ["A"] and "paused" not in user.page
 
 
+def test_a_stored_handoff_that_waited_for_an_approval_is_marked_once(cancel):
+    calls, session = [ToolCall("cancel", {"booking": "A"}), ToolCall("transfer_to_desk")], Session()
+    host = scripted(calls, tools=[cancel], handoffs=[Agent("desk", model=ScriptedModel(["Hi."]))])
+    host.run("Call it off", session=session)
+    user = User(host, session=session)
+    user.decide(True)
+    user.ran(1)
+    assert user.page.count("hands off to desk") == 1 and "transfer_to" not in user.page
+
+
 def test_a_long_history_shows_its_end_and_says_so():
     history = [Message(role, f"{role} {n}.") for n in range(80) for role in ("user", "assistant")]
     page = User(scripted(), session=Session(history=history)).page

@@ -21,6 +21,18 @@ export default {
         : "";
       for (const part of el.parentElement.querySelectorAll(".ak-needs-kernel")) part.inert = gone;
     }, 500);
-    return () => clearInterval(timer);
+
+    // JupyterLab moves the focus at a click only if it is not in the clicked cell already.
+    function giveBackFocus(event) {
+      const box = el.parentElement;
+      if (box?.contains(document.activeElement) && !box.contains(event.target)) {
+        el.closest(".jp-Cell")?.focus({ preventScroll: true });
+      }
+    }
+    document.addEventListener("pointerdown", giveBackFocus, true);
+    return () => {
+      clearInterval(timer);
+      document.removeEventListener("pointerdown", giveBackFocus, true);
+    };
   },
 };

@@ -8,17 +8,6 @@ export default {
     const controls = el.querySelector(".ak-chat-controls");
     controls.classList.add("ak-needs-kernel");
     controls.dataset.lmSuppressShortcuts = "true"; // Keys pressed here are not notebook commands.
-
-    // JupyterLab moves the focus at a click only if it is not in the clicked cell already.
-    function giveBackFocus(event) {
-      if (el.contains(document.activeElement) && !el.contains(event.target)) {
-        el.closest(".jp-Cell")?.focus({ preventScroll: true });
-      }
-    }
-    document.addEventListener("pointerdown", giveBackFocus, true);
-    return () => {
-      document.removeEventListener("pointerdown", giveBackFocus, true);
-      chat.close();
-    };
+    return chat.close;
   },
 };
