@@ -16,6 +16,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from agentkit.agent import Agent
+from agentkit.attachments import Attachment
 from agentkit.errors import (
     AgentKitError,
     GuardrailTripped,
@@ -29,11 +30,12 @@ from agentkit.models.choose import get_model, use_model
 from agentkit.models.protocol import Model, Reply, Request, ToolSchema
 from agentkit.models.settings import Settings
 from agentkit.models.usage import Usage
+from agentkit.registry import Registry
 from agentkit.result import Part, Pending, Result
 from agentkit.run.budget import Budget
 from agentkit.run.context import RunContext
 from agentkit.run.events import Event
-from agentkit.run.registry import Registry
+from agentkit.sessions.decisions import Approve, Deny
 from agentkit.sessions.session import Session
 from agentkit.sessions.sqlite import SQLiteStore
 from agentkit.sessions.store import Store
@@ -77,10 +79,13 @@ __all__ = [
     "Agent",
     "AgentKitError",
     "AnthropicModel",
+    "Approve",
+    "Attachment",
     "Budget",
     "Case",
     "Chat",
     "Debate",
+    "Deny",
     "Edge",
     "Event",
     "FallbackModel",

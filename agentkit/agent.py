@@ -3,26 +3,24 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, TypeVar, cast, overload
 
 from typing_extensions import TypeForm
 
+from agentkit import checks
 from agentkit.conversion.schema import OutputParser
 from agentkit.errors import SetupError
 from agentkit.loop import run_loop
 from agentkit.models.protocol import Model
 from agentkit.models.settings import Settings
 from agentkit.result import OutputT, Result
-from agentkit.run import checks
-from agentkit.run.budget import Budget
 from agentkit.run.context import RunContext
-from agentkit.run.events import OnEvent
-from agentkit.run.start import start_run
+from agentkit.run.run import Run
 from agentkit.runnable import ContextT, Runnable
 from agentkit.safeguards.guardrail import Guardrail, GuardrailFunction
-from agentkit.sessions.session import Session
+from agentkit.safeguards.hooks import check_hook
 from agentkit.tools import Tool, to_tool
 
 T = TypeVar("T")
@@ -61,6 +59,8 @@ class Agent(Runnable[ContextT, OutputT]):
     """Functions that check each task first. Each returns `None` to pass, or the reason to block."""
     output_guardrails: Iterable[GuardrailFunction] = ()
     """The same for everything that the agent writes. No text is streamed until they pass it."""
+    hooks: Iterable[Any] = ()
+    """Objects whose `around_model` or `around_tool` wraps each request or call of this agent."""
 
     span_kind = "agent"
     tools_by_name: dict[str, Tool] = field(init=False)
@@ -75,9 +75,11 @@ class Agent(Runnable[ContextT, OutputT]):
             object.__setattr__(self, name, value)  # The only way to write to a frozen dataclass.
 
         checks.check_fields(self)
-        for name in ("tools", "handoffs", "input_guardrails", "output_guardrails"):
+        for name in ("tools", "handoffs", "input_guardrails", "output_guardrails", "hooks"):
             set_field(name, checks.as_tuple(name, getattr(self, name)))
         checks.check_handoffs(self, Agent)
+        for hook in self.hooks:
+            check_hook(hook)
         tools, handoffs = checks.name_tools(self, [to_tool(each) for each in self.tools])
         set_field("tools_by_name", tools)
         set_field("handoffs_by_name", handoffs)
@@ -86,25 +88,8 @@ class Agent(Runnable[ContextT, OutputT]):
         set_field("_input_checks", tuple(Guardrail(f, "input") for f in self.input_guardrails))
         set_field("_output_checks", tuple(Guardrail(f, "output") for f in self.output_guardrails))
 
-    async def run_async(
-        self,
-        task: Any = None,
-        *,
-        session: Session | None = None,
-        context: ContextT | None = None,
-        budget: Budget | None = None,
-        on_event: OnEvent | None = None,
-        decisions: Mapping[str, bool] | None = None,
-        all_text: bool = False,
-    ) -> Result[OutputT]:
-        """Run the loop. `run` and `stream`, in runnable.py, both call this.
-
-        `start_run` loads the session's conversation. With no session, it starts an empty one.
-        """
-        async with start_run(
-            self, task, session, context, budget, on_event, decisions, all_text
-        ) as run:
-            return run.finish(await run_loop(self, run))
+    async def _take_turn(self, run: Run) -> Result[OutputT]:
+        return await run_loop(self, run)  # `run`, `run_async` and `stream` all end up here.
 
     @overload
     def replace(self, *, output_type: TypeForm[T], **changes: Any) -> Agent[ContextT, T]: ...

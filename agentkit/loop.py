@@ -7,7 +7,6 @@
 
 The loop works with two objects. The `Run` has the task, the conversation, and the `Scope`: this
 run's place in the trace, with its budget and listeners. The `Team` knows which agent is active.
-The lines that call `guarding` do nothing unless an agent has guardrails.
 """
 
 from __future__ import annotations
@@ -16,16 +15,16 @@ from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
-from agentkit.calls import parse_tool_calls, resume_tool_calls, run_tool_calls
-from agentkit.errors import LimitExceeded, ModelError, NoAnswer, list_problems
-from agentkit.messages import Message, ToolCall
+from agentkit.calls import Job, plan_calls, resume_calls, run_calls
+from agentkit.errors import LimitExceeded, ModelError, NoAnswer, SetupError, list_problems
+from agentkit.messages import Message
 from agentkit.models.protocol import Reply
 from agentkit.result import Result
-from agentkit.run.model_call import call_model
-from agentkit.run.start import Run
+from agentkit.run.run import Run
+from agentkit.run.sight import check_readable
 from agentkit.run.summaries import update_summary
-from agentkit.run.team import ActiveAgent, Team
 from agentkit.safeguards import guarding
+from agentkit.team import ActiveAgent, Team
 
 if TYPE_CHECKING:
     from agentkit.agent import Agent
@@ -34,18 +33,12 @@ if TYPE_CHECKING:
 async def run_loop(agent: Agent, run: Run) -> Result:
     """Take one turn of the conversation, and return the answer or the calls that need approval."""
     team = await Team.restore(agent, run)  # After a handoff, another agent may be the active one.
-    await guarding.check_task(team, run)
-    run.scope.emit("start")
-    if run.task is not None:
-        await run.conversation.start_turn(run.task)
-    elif result := await resume(team, run):
+    if result := await begin(team, run):
         return result
-    await update_summary(run)  # If the session has a summarizer, and a turn has left the window.
 
     for _ in range(team.max_steps):
         # 1. Ask the model.
-        reply = await call_model(team.active, run.conversation.window(), run.scope)
-        await guarding.check_reply(reply, team.active, run)
+        reply = await ask_model(team.active, run)
         calls = await record_reply(reply, team.active, run)
 
         # 2. No tool calls: that is the answer.
@@ -55,8 +48,7 @@ async def run_loop(agent: Agent, run: Run) -> Result:
             continue  # It did not fit `output_type`, so the model tries again.
 
         # 3. Run the calls.
-        await run_tool_calls(team.active, run)
-        if result := await early_result(team.active, run):
+        if result := await act(calls, team.active, run):
             return result
 
         # 4. If one was a handoff, switch agent.
@@ -65,16 +57,50 @@ async def run_loop(agent: Agent, run: Run) -> Result:
     raise out_of_steps(team, run)
 
 
-async def resume(team: Team, run: Run) -> Result | None:
-    """Finish steps 3 and 4 for a turn that paused for approval, or that was interrupted."""
-    await resume_tool_calls(team.active, run)
-    if result := await early_result(team.active, run):
-        return result
-    await hand_off(team, run)
+async def begin(team: Team, run: Run) -> Result | None:
+    """Add the user's message. With none, finish steps 3 and 4 of a turn that had stopped."""
+    conversation, agent, files = run.conversation, team.active.agent, run.scope.attachments
+    if run.task is not None:
+        is_guarded = team.entry.input_guardrails or agent.input_guardrails
+        checked = await guarding.check_task(team, run) if is_guarded else {}
+        if files:
+            check_readable(team.active.model, files)
+        if run.loan and run.loan.on_start:
+            await run.loan.on_start()
+        run.scope.emit("start")
+        await conversation.start_turn(Message("user", run.task, attachments=files, checked=checked))
+    else:
+        caller = conversation.messages[-1].agent
+        if conversation.pending and caller != agent.name:
+            raise SetupError(
+                f"The waiting calls are those of {caller}, not {agent.name}. Run the agent that "
+                "paused, or send a new message to deny them."
+            )
+        if conversation.messages[-1].task is not None:
+            await conversation.add()  # A pattern left this turn unfinished. Drop its work.
+        if agent.input_guardrails:
+            await guarding.check_latest(agent, run)
+        run.scope.emit("start")
+        if result := await act(resume_calls(team.active, run), team.active, run):
+            return result
+        await hand_off(team, run)
+    if conversation.summarizer:
+        await update_summary(conversation.summarizer, run)
     return None
 
 
-async def record_reply(reply: Reply, active: ActiveAgent, run: Run) -> list[ToolCall]:
+async def ask_model(active: ActiveAgent, run: Run) -> Reply:
+    """Send the history to the active agent's model, with its guardrails on either side."""
+    messages = run.conversation.window()
+    if active.agent.input_guardrails:
+        messages = await guarding.readable(messages, active.agent, run)
+    reply = await active.ask(messages, run.scope)
+    if active.agent.output_guardrails:
+        await guarding.check_reply(reply, active, run)
+    return reply
+
+
+async def record_reply(reply: Reply, active: ActiveAgent, run: Run) -> list[Job]:
     """Add the reply to the history before any tool runs, so that a crash can hide nothing."""
     if reply.stop == "refusal":
         declined = f"The model of {active.name} declined. Reword the request."
@@ -85,11 +111,12 @@ async def record_reply(reply: Reply, active: ActiveAgent, run: Run) -> list[Tool
             "Settings(max_tokens=...), ask for less, or use Session(max_turns=...).",
             limit="max_tokens",
         )
-    calls = await parse_tool_calls(reply, active, run.conversation)
-    if calls or reply.text.strip():
+    jobs = await plan_calls(reply, active, run)
+    if jobs or reply.text.strip():
+        calls = [job.call for job in jobs]
         message = Message("assistant", reply.text, calls, active.name, reply.private)
         await run.conversation.add(message)
-    return calls
+    return jobs
 
 
 async def final_output(text: str, active: ActiveAgent, run: Run) -> Result | None:
@@ -104,39 +131,28 @@ async def final_output(text: str, active: ActiveAgent, run: Run) -> Result | Non
         text, output = active.output_parser.parse(text)
         return Result(run.scope.span, text, output, active.name)
     except ValidationError as error:
+        run.scope.emit("retry")
         note = f"That does not fit the schema ({list_problems(error)}). Reply with only the JSON."
         await run.conversation.add(Message("user", note, agent=active.name))
         return None
 
 
-async def early_result(active: ActiveAgent, run: Run) -> Result | None:
-    """End the run without asking the model again, if the calls say so.
-
-    That happens when a call waits for approval, or when a tool with `ends_run` has succeeded.
-    """
-    guarding.raise_if_result_blocked(active, run)
+async def act(jobs: list[Job], active: ActiveAgent, run: Run) -> Result | None:
+    """Run the calls. If one waits for approval, or gives the answer, the run ends here."""
+    await run_calls(jobs, active, run)
     if pending := run.conversation.pending:
         return Result(run.scope.span, last_agent=active.name, pending=pending)
-    call = call_that_ends_run(run.conversation.messages[-1], active)
-    if call is None:
-        return None
-    run.scope.emit("text", text=call.result)
-    await run.conversation.add(Message("assistant", call.result, agent=active.name))
-    if not active.tools[call.name].gives_output:
-        return Result(run.scope.span, call.result, last_agent=active.name)
-    return await final_output(call.result, active, run)
-
-
-def call_that_ends_run(latest: Message, active: ActiveAgent) -> ToolCall | None:
-    """The first successful call of an `ends_run` tool, unless the same reply has a handoff."""
-    handoff_is_due = any(call.is_deferred for call in latest.calls)
-    handoff_is_done = latest.agent != active.name  # Possible only when a turn is resumed.
-    if handoff_is_due or handoff_is_done:
-        return None
+    latest = run.conversation.messages[-1]
+    if latest.agent != active.name or any(call.is_deferred for call in latest.calls):
+        return None  # There is a handoff, and the next agent answers.
     for call in latest.calls:
         tool = active.tools.get(call.name)
         if tool and tool.ends_run and call.status == "ok" and call.result.strip():
-            return call
+            run.scope.emit("text", text=call.result)
+            await run.conversation.add(Message("assistant", call.result, agent=active.name))
+            if not tool.gives_output:
+                return Result(run.scope.span, call.result, last_agent=active.name)
+            return await final_output(call.result, active, run)
     return None
 
 
@@ -156,9 +172,10 @@ async def hand_off(team: Team, run: Run) -> None:
             call.settle("error", f"Not transferred: {why}. {target.name} has the conversation.")
             await conversation.save(call)
     if chosen:
-        await guarding.check_turn(target, run)
+        if target.agent.input_guardrails:
+            await guarding.check_latest(target.agent, run)
         chosen.settle("ok", f"Transferred to {target.name}.")
-        conversation.active = target.name  # This is stored, for `Team.restore` on the next turn.
+        conversation.active = chosen.to = target.name  # For `Team.restore`, on the next turn.
         await conversation.save(chosen)
         with run.scope.open("handoff", target.name):
             run.scope.emit("handoff", to=target.name)

@@ -21,8 +21,8 @@ OutputT = TypeVar("OutputT", default=Any)
 class Pending:
     """A tool call that waits for a human."""
 
-    id: str
-    """The key to use in `decisions=`. A session never uses an id twice."""
+    id: str = field(repr=False)
+    """The key to use in `decisions=`. It is random, so it can decide no other call."""
     tool: str
     arguments: dict[str, Any]
     path: tuple[str, ...]
@@ -34,7 +34,7 @@ class Part:
     """The outcome of one member of a pattern."""
 
     status: Status
-    """ "ok", "failed" or "skipped"; in a run that was stopped, also "interrupted"."""
+    """ "ok", "failed" or "skipped"; in a run that has not ended, "pending" or "interrupted"."""
     result: Result | None = field(default=None, repr=False)
     error: Exception | None = None
 
@@ -63,6 +63,8 @@ class Result(HasView, Generic[OutputT]):
     def parts(self) -> dict[str, Part]:
         """For a pattern: each member's outcome, by name. If one ran twice, the later run counts."""
         members = self.trace.children if self.trace.kind == "pattern" else []
+        ran = {span.name for span in members if span.status != "skipped"}
+        members = [span for span in members if span.status != "skipped" or span.name not in ran]
         return {span.name: Part(span.status, span.result, span.error) for span in members}
 
     def __str__(self) -> str:

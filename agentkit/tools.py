@@ -16,7 +16,7 @@ from agentkit.errors import SetupError
 from agentkit.models.protocol import ToolSchema
 from agentkit.result import Result
 from agentkit.run.context import RunContext
-from agentkit.safeguards.approval import ApprovalRule
+from agentkit.safeguards.approval import ApprovalRule, refuse_direct_call
 
 if TYPE_CHECKING:
     from agentkit.runnable import Runnable
@@ -66,8 +66,7 @@ def specialist_tool(specialist: Runnable, name: str, description: str) -> Tool:
 
     async def delegate(arguments: dict[str, Any], ctx: RunContext[Any]) -> Result:
         # No session is passed, so the specialist starts with an empty history and sees only the
-        # task. A function of your own that calls `specialist.run(...)` takes this same path. The
-        # one difference is that it cannot pause: a call that needs approval is a SetupError there.
+        # task. A function of your own that calls `specialist.run(...)` takes this same path.
         return await specialist.run_async(arguments["task"])
 
     task = _one_task.as_tool()
@@ -83,6 +82,7 @@ class ToolOptions(TypedDict, total=False):
     needs_approval: ApprovalRule | None
     timeout: float | None
     ends_run: bool | None
+    specialist: Runnable | None
 
 
 @overload
@@ -98,6 +98,7 @@ def tool(
     needs_approval: ApprovalRule | None = None,
     timeout: float | None = None,
     ends_run: bool | None = None,
+    specialist: Runnable | None = None,
 ) -> Any:
     """Make a function a tool. The model reads its name, its docstring and its annotations.
 
@@ -106,10 +107,15 @@ def tool(
         description: A description to use in place of the docstring.
         needs_approval: `True` if a human must approve every call. To ask only sometimes, pass a
             plain or async function that gets the dict of arguments and returns `True` or `False`.
+            It may also take a `RunContext`.
         timeout: The seconds after which the model is told that the call did not finish.
         ends_run: If `True`, a successful call's result is the answer, and the model is not asked
             again. It must not be blank, and like any result it is cut at 100,000 characters.
+        specialist: The agent or pattern that the function runs, if that is all it does. Then that
+            run can pause for approval, and the function is called again when it goes on.
     """
+    if specialist is not None and not hasattr(specialist, "run_async"):
+        raise SetupError("specialist= takes the agent or the pattern that the tool runs.")
     if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
         raise SetupError(f"timeout={timeout!r} must be a number of seconds above zero.")
     decorate = functools.partial(
@@ -119,6 +125,7 @@ def tool(
         needs_approval=needs_approval,
         timeout=timeout,
         ends_run=ends_run,
+        specialist=specialist,
     )
     return decorate if function is None else decorate(function)
 
@@ -131,7 +138,7 @@ class ToolFunction(Generic[R]):
         functools.update_wrapper(self, function, updated=())
         self._function = function
         # A tool that is wrapped again, say by functools.partial, must still need its approval.
-        inner = next((each for each in unwrap(function) if isinstance(each, ToolFunction)), None)
+        inner = wrapped_tool(function)
         given = {name: value for name, value in options.items() if value is not None}
         self._options: dict[str, Any] = (inner._options if inner else {}) | given
 
@@ -144,9 +151,14 @@ class ToolFunction(Generic[R]):
         signature = Signature(self._function, options.pop("name", ""))
         description = options.pop("description", signature.description)
         schema = ToolSchema(legal_name(signature.name), description, signature.schema)
-        return Tool(
-            schema, signature.invoke, parse=signature.parse, given_name=signature.name, **options
-        )
+
+        async def invoke(arguments: dict[str, Any], ctx: RunContext[Any]) -> Any:
+            # This tool's own rule has been applied, so the one that it wraps may be called.
+            with ctx._scope.but(is_cleared=True).entered():
+                return await signature.invoke(arguments, ctx)
+
+        does = invoke if wrapped_tool(self._function) else signature.invoke
+        return Tool(schema, does, parse=signature.parse, given_name=signature.name, **options)
 
     @property
     def name(self) -> str:
@@ -158,6 +170,8 @@ class ToolFunction(Generic[R]):
         return self._tool.schema
 
     def __call__(self, *args: Any, **kwargs: Any) -> R:
+        if self._options.get("needs_approval"):
+            refuse_direct_call(getattr(self, "__name__", "The tool"))
         return self._function(*args, **kwargs)
 
     def __get__(self, instance: object, owner: type | None = None) -> ToolFunction[R]:
@@ -168,6 +182,11 @@ class ToolFunction(Generic[R]):
 
     def __repr__(self) -> str:
         return repr(self._tool)
+
+
+def wrapped_tool(function: Any) -> ToolFunction[Any] | None:
+    """The `@tool` that this function is, or that it wraps."""
+    return next((each for each in unwrap(function) if isinstance(each, ToolFunction)), None)
 
 
 def _not_blank(task: str) -> str:

@@ -162,3 +162,10 @@ def test_a_script_may_hold_an_async_function():
         return request.messages[0].text
 
     assert scripted("a", line).run("echo").text == "echo"
+
+
+def test_a_listener_is_told_to_drop_an_answer_that_is_asked_for_again():
+    events = []
+    agent = scripted("a", '{"value": "ninety"}', '{"value": 95}', output_type=int)
+    agent.run("How much?", on_event=events.append)
+    assert [event.kind for event in events] == ["start", "text", "retry", "text", "result"]

@@ -14,12 +14,10 @@ from agentkit.evaluation.pool import HOPELESS, Pool
 from agentkit.messages import Message
 from agentkit.models.protocol import OutOfCredit, Reply
 from agentkit.models.usage import Usage
-from agentkit.run.model_call import call_model
-from agentkit.run.scope import Scope
-from agentkit.run.start import wait_for
-from agentkit.run.team import ActiveAgent, Team
+from agentkit.run.scope import Scope, wait_for
 from agentkit.system.display import HasView
 from agentkit.system.progress import progress_bar
+from agentkit.team import ActiveAgent, Team
 from agentkit.tracing.span import Span
 
 Cases = Mapping[str, str | None] | Iterable[tuple[str, str | None]]
@@ -158,13 +156,13 @@ async def _ask_patiently(message: str, active: ActiveAgent, scope: Scope) -> Rep
     messages = (Message("user", message),)
     for attempt in range(TRIES - 1):
         try:
-            return await call_model(active, messages, scope)
+            return await active.ask(messages, scope)
         except ModelError as error:
             wait = FIRST_WAIT * 2**attempt if error.retry_after is None else error.retry_after
             if error.status != 429 or isinstance(error, OutOfCredit) or wait > LONGEST_WAIT:
                 raise
         await asyncio.sleep(wait)
-    return await call_model(active, messages, scope)
+    return await active.ask(messages, scope)
 
 
 def _routes(active: ActiveAgent) -> dict[str, str]:

@@ -19,7 +19,7 @@ from agentkit.evaluation.pool import HOPELESS, Pool
 from agentkit.evaluation.report import EvaluationReport
 from agentkit.models.protocol import OutOfCredit
 from agentkit.run.budget import Budget
-from agentkit.run.start import wait_for
+from agentkit.run.scope import wait_for
 from agentkit.runnable import Runnable
 from agentkit.system.progress import progress_bar
 

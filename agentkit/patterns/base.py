@@ -8,28 +8,25 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from pydantic_core import to_json
-
-from agentkit.conversion.results import to_data
+from agentkit.attachments import Attachment
 from agentkit.errors import AgentKitError, GuardrailTripped, SetupError, describe
-from agentkit.messages import Message
+from agentkit.messages import REMOVED, Message
 from agentkit.patterns.edges import Edge
+from agentkit.patterns.function import Function
+from agentkit.patterns.work import Work
 from agentkit.result import Part, Result
-from agentkit.run.budget import Budget
-from agentkit.run.events import OnEvent
+from agentkit.run.run import Paused, Run
 from agentkit.run.scope import Scope
-from agentkit.run.start import Run, start_run
 from agentkit.runnable import Runnable
-from agentkit.safeguards.guarding import withdraw_turn
-from agentkit.sessions.session import Session
 from agentkit.system import threads
+from agentkit.tools import Tool
 from agentkit.tracing.span import Kind, Span
 
-Member = Runnable | Callable[[str], Any]
+Member = Runnable | Tool | Callable[..., Any]
 
 
 class Pattern(Runnable):
-    """Subclass this and write `solve`. The trace, the budget and cancelling come with it.
+    """Subclass this and write `solve`. The trace, the budget, cancelling and pausing come with it.
 
     Many runs may share one pattern, so keep what belongs to a run in local variables.
     """
@@ -56,30 +53,52 @@ class Pattern(Runnable):
 
     @abstractmethod
     async def solve(self, task: str) -> str | Result:
-        """Do the task. Any run that this starts shows in the trace and in `result.parts`."""
+        """Do the task. Any run that this starts shows in the trace and in `result.parts`.
+
+        After a pause for approval it runs again, so do anything that must happen once in a member.
+        """
 
     @property
     def trace(self) -> Span:
         """Inside `solve`: the record of this run. Its `details` may hold any plain data."""
         return Scope.current().span
 
-    async def ask(self, member: Member, task: Any, *, label: str | None = None) -> Part:
-        """Run a member. If it fails, that is in the part, unless it must stop the whole run."""
+    @property
+    def attachments(self) -> tuple[Attachment, ...]:
+        """Inside `solve`: the pictures and files that came with the task."""
+        return Scope.current().attachments
+
+    async def ask(
+        self,
+        member: Member,
+        task: Any,
+        *,
+        label: str | None = None,
+        attachments: Iterable[Attachment] | None = None,
+    ) -> Part:
+        """Run a member. If it fails, that is in the part, unless it must stop the whole run.
+
+        By default, a member gets the pattern's attachments if its task includes the pattern's.
+        """
         scope, member = Scope.current(), _runnable(member)
+        work: Work | None = scope.work
         if not (isinstance(task, str) or member.takes_list):
             raise SetupError(f"{member.name} takes text, not a {type(task).__name__}.")
+        if attachments is None and work and scope.attachments:
+            is_text = isinstance(task, str) and isinstance(work.task, str)
+            has_task = work.task in task if is_text else work.task == task
+            attachments = scope.attachments if has_task else ()
+        attachments, label = tuple(attachments or ()), label or member.name
         try:
-            if (
-                member.span_kind == "agent" and not task.strip()
-            ):  # No provider takes an empty message.
-                with _under(scope, member).open("agent", label or member.name, task):
+            if member.span_kind == "agent" and not (task.strip() or attachments):
+                with _under(scope, member).open("agent", label, task):  # No provider takes that.
                     raise AgentKitError(f"{member.name} got no text. Look at what came before it.")
-            with scope.passing(label=label):
-                result = await member.run_async(task)
+            if work is None:  # It was called from somewhere other than `solve`.
+                return Part("ok", await member.run_async(task, attachments=attachments))
+            return Part("ok", await work.ask(member, task, label, {"attachments": attachments}))
         except Exception as error:
             scope.raise_if_stopped(error)
             return Part("failed", getattr(error, "result", None), error)
-        return Part("ok", result)
 
     def skip(self, member: Member) -> None:
         """Record that a member did not run."""
@@ -102,40 +121,38 @@ class Pattern(Runnable):
     @staticmethod
     async def call(function: Callable[..., Any], *args: Any) -> Any:
         """Call a plain or an async function, without blocking any other member."""
-        return await threads.call(function, *args)
-
-    async def run_async(
-        self,
-        task: Any = None,
-        *,
-        session: Session | None = None,
-        context: Any = None,
-        budget: Budget | None = None,
-        on_event: OnEvent | None = None,
-        decisions: Mapping[str, bool] | None = None,
-        all_text: bool = False,
-    ) -> Result:
-        """Run `solve`. A session gets the task and the answer."""
-        async with start_run(
-            self, task, session, context, budget, on_event, decisions, all_text
-        ) as run:
-            return run.finish(await self._take_turn(run))
+        work: Work | None = Scope.current().work
+        return await (work.call if work else threads.call)(function, *args)
 
     async def _take_turn(self, run: Run) -> Result:
-        scope, task = run.scope, run.task
+        """Run `solve`. A session's history gets the task and the answer."""
+        scope, conversation = run.scope, run.conversation
+        if run.task is None:
+            latest = conversation.messages[-1]
+            if latest.task is None or latest.agent != self.name:
+                raise SetupError(
+                    f"{self.name} has nothing to go on with in this session. Run the agent or the "
+                    'pattern that stopped, or give this one a task, as in run("Hello").'
+                )
+        work = scope.work = Work(run)
         if self.members:
             scope.span.details["members"] = [_runnable(each).name for each in self.members]
         scope.emit("start")
-        said = task if isinstance(task, str) else "\n".join(map(str, task))
-        await run.conversation.start_turn(said)
+        await work.begin()
         try:
-            answer = await self.solve(task)
+            answer = await work.until_paused(self.solve(work.task))
+        except Paused:
+            return Result(scope.span, last_agent=self.name, pending=conversation.pending)
         except GuardrailTripped as error:
-            if error.side == "input" and run.conversation.messages:
-                await withdraw_turn(run)  # The task is stored, and may be what was blocked.
+            if error.side == "input":
+                await work.blank_task()
+                await conversation.add(Message("assistant", REMOVED, agent=self.name))
             raise
         finally:
             _record_edges(getattr(self, "edges", None), scope.span)
+        if any(child.input == REMOVED for child in scope.span.children):
+            await work.blank_task()  # `solve` has run an agent itself, and its task was blocked.
+
         if isinstance(answer, Result):
             result = replace(answer, trace=scope.span, last_agent=answer.last_agent or self.name)
         elif isinstance(answer, str):
@@ -143,29 +160,9 @@ class Pattern(Runnable):
         else:
             raise SetupError(f"{self.name} must return text or a Result: {type(answer).__name__}.")
         if result.text.strip():
-            await run.conversation.add(Message("assistant", result.text, agent=self.name))
+            await conversation.add(Message("assistant", result.text, agent=self.name))
             scope.emit("text", text=result.text)
         return result
-
-
-class Function(Pattern):
-    """A plain function of the text, as a member of a pattern."""
-
-    span_kind = "function"
-
-    def __init__(self, function: Callable[[str], Any], position: int = 1) -> None:
-        written = getattr(function, "func", function)  # Look inside a functools.partial.
-        name = getattr(written, "__name__", type(written).__name__)
-        super().__init__(name=f"function {position}" if name == "<lambda>" else name)
-        self.description = (getattr(written, "__doc__", None) or "").strip().partition("\n")[0]
-        self.function = function
-
-    async def solve(self, task: str) -> str | Result:
-        value = await self.call(self.function, task)
-        if isinstance(value, str | Result):
-            return value
-        text = "" if value is None else to_json(to_data(value, for_model=True)).decode()
-        return Result(self.trace, text, output=value)
 
 
 def _record_edges(edges: object, span: Span) -> None:
@@ -183,7 +180,7 @@ def _record_edges(edges: object, span: Span) -> None:
 def _runnable(member: Member, position: int = 1) -> Runnable:
     if isinstance(member, Runnable):
         return member
-    if not callable(member):
+    if not (callable(member) or isinstance(member, Tool)):
         raise SetupError(
             f"A member of a pattern must be an agent, a pattern or a function, not {member!r}."
         )
@@ -212,4 +209,4 @@ def _team(members: Iterable[Member], owner: str) -> tuple[Runnable, ...]:
 
 
 def _under(scope: Scope, member: Runnable) -> Scope:
-    return replace(scope, path=(*scope.path, member.name))
+    return scope.but(path=(*scope.path, member.name))

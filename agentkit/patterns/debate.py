@@ -61,7 +61,9 @@ class Debate(Pattern):
 
     async def solve(self, task: str) -> Result:
         names = [each.name for each in self.proposers]
-        order = names if self.order is list else await self._ask_for_order(names)
+        order = list(await self.call(self.order, names.copy()) or ())
+        if sorted(order, key=str) != sorted(names):
+            raise SetupError(f"order= of {self.name} must return each of {names} once.")
         outcomes = await together(self.ask(each, task) for each in self.proposers)
         parts = dict(zip(names, outcomes, strict=True))
         proposals = {
@@ -81,20 +83,6 @@ class Debate(Pattern):
             letter, reason = "A", "It was the only proposal."
         winner = self.trace.details["winner"] = letters[letter]
         return replace(proposals[winner], output=Verdict(winner, reason, letters))
-
-    async def _ask_for_order(self, names: list[str]) -> list[str]:
-        """`order` may be random. Through `ask`, a run that pauses gets the same order again."""
-
-        async def order(_: str) -> list[str]:
-            return list(await self.call(self.order, names.copy()) or ())
-
-        part = await self.ask(order, "\n".join(names))
-        self.trace.children.clear()  # It is no member, so it is not one of `result.parts`.
-        if part.error:
-            raise part.error
-        if not part.result or sorted(part.result.output, key=str) != sorted(names):
-            raise SetupError(f"order= of {self.name} must return each of {names} once.")
-        return list(part.result.output)
 
     async def _judge(self, case: str, letters: list[str]) -> tuple[str, str]:
         """The letter that the judge picks, and why."""

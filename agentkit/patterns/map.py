@@ -37,7 +37,9 @@ class Map(Pattern):
 
         async def worker() -> None:
             for label, each in waiting:  # The workers share one iterator, so none takes it twice.
-                parts[label] = await self.ask(member, each, label=label)
+                parts[label] = await self.ask(
+                    member, each, label=label, attachments=self.attachments
+                )
 
         await together(worker() for _ in range(min(self.limit, len(tasks))))
         return all_answers(self, {label: parts[label] for label in tasks})

@@ -23,7 +23,8 @@ class Pipeline(Pattern):
         later = list(self.members)
         while True:
             stage = later.pop(0)
-            part = await self.ask(stage, task)
+            files = self.attachments if stage is self.members[0] else ()
+            part = await self.ask(stage, task, attachments=files)
             if part.error or not part.result:
                 for each in later:
                     self.skip(each)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from types import UnionType
 from typing import Any, Union, cast, get_args, get_origin
 
 from typing_extensions import TypeVar
 
+from agentkit.attachments import Attachment
 from agentkit.conversion.callables import Context
 from agentkit.errors import SetupError
 from agentkit.run.scope import Scope
@@ -19,12 +21,17 @@ T = TypeVar("T", default=Any, covariant=True)
 R = TypeVar("R")
 
 
+@dataclass(repr=False, eq=False)
 class RunContext(Context[T]):
     """Give a tool a parameter of this type. The model neither sees it nor can set it."""
 
-    def __init__(self, scope: Scope, expected: Any = Any) -> None:
-        self._scope = scope
-        self._expected = expected
+    _scope: Scope
+    _expected: Any = Any
+
+    @property
+    def attachments(self) -> tuple[Attachment, ...]:
+        """The pictures and files that came with this run's task."""
+        return self._scope.attachments
 
     @property
     def context(self) -> T:

@@ -16,7 +16,8 @@ from agentkit.system import threads
 class Event:
     """One thing that just happened. Later releases may add kinds: ignore any you don't know."""
 
-    kind: Literal["start", "text", "tool_call", "tool_result", "handoff", "result"]
+    kind: Literal["start", "text", "retry", "tool_call", "tool_result", "handoff", "result"]
+    """After a "retry", drop the text of that agent's last reply: its model is asked again."""
     path: tuple[str, ...]
     """The names of the agents and patterns from the top down to whoever it happened to."""
     text: str = ""
@@ -54,7 +55,7 @@ class Listener:
         return self.level in (None, len(path))
 
     def notify(self, event: Event) -> None:
-        if event.kind == "text" and not self.wants_text(event.path):
+        if event.kind in ("text", "retry") and not self.wants_text(event.path):
             return
         try:
             returned = self.on_event(event)

@@ -7,53 +7,68 @@ context, budget, listeners and trace without being told.
 from __future__ import annotations
 
 import asyncio
+import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeVar
 
+from agentkit.attachments import Attachment
 from agentkit.errors import SetupError, describe
 from agentkit.run.budget import Meter
 from agentkit.run.events import Event, Listener
-from agentkit.safeguards.approval import Decisions
 from agentkit.sessions.conversation import Conversation
-from agentkit.sessions.records import is_store_failure
 from agentkit.sessions.state_editor import StateEditor
-from agentkit.system.threads import forget_after_fork
-from agentkit.tracing.logs import log_span
+from agentkit.sessions.store import is_store_failure
+from agentkit.system import threads
+from agentkit.tracing.logs import log, log_span
 from agentkit.tracing.span import Kind, Span
 
+T = TypeVar("T")
+
 _current: ContextVar[Scope | None] = ContextVar("agentkit_scope", default=None)
-forget_after_fork(_current)
+threads.forget_after_fork(_current)
 
 Observer = Callable[[tuple[Span, ...]], Callable[[], None] | None]
 """Gets the open spans each time that one more starts. It may return a function for its end."""
 
 
-class Delegation(NamedTuple):
-    """What a specialist needs from its caller in order to pause for approval, and to continue."""
+@dataclass
+class Loan:
+    """A conversation that a caller keeps for the run that it starts, so that the run can pause."""
 
-    conversation: Conversation
-    decisions: Decisions
+    borrower: str
+    """The name of the agent or pattern that it is for."""
+    conversation: Conversation | None
+    """`None` once it has been taken."""
+    label: str | None = None
+    """The name for that run in the trace, if it is not its own."""
+    on_start: Callable[[], Coroutine[Any, Any, None]] | None = None
+    """Awaited once the borrower's guardrails have passed its task."""
+    span: Span | None = None
+    """The borrower's run, once it has begun."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scope:
-    """A place in the tree of a run, and all that applies there."""
+    """A place in the tree of a run, and all that applies there. Use `but` to change it."""
 
     spans: tuple[Span, ...] = ()
     """The open spans, from the top down to here."""
     path: tuple[str, ...] = ()
     context: Any = None
     state: StateEditor | None = None
+    attachments: tuple[Attachment, ...] = ()
     meters: tuple[Meter, ...] = ()
     listeners: tuple[Listener, ...] = ()
-    delegation: Delegation | None = None
-    """Set for the run that starts right here, if it is a specialist's."""
-    label: str | None = None
-    """Set for the run that starts right here, if the trace should show it under another name."""
+    # The last three hold in this one place, and no span under it inherits them.
+    loan: Loan | None = None
+    work: Any = None
+    """In a pattern that can pause: its `Work`."""
+    is_cleared: bool = False
+    """Whether this is a tool call that has been through the check for approval."""
     observer: ClassVar[Observer | None] = None
     """One for the whole process. `otel.instrument` sets it."""
 
@@ -72,13 +87,17 @@ class Scope:
     def depth(self) -> int:
         return sum(span.kind == "agent" for span in self.spans)
 
+    def but(self, **changes: Any) -> Scope:
+        """A copy with some fields changed."""
+        return Scope(**vars(self) | changes)
+
     @contextmanager
     def open(self, kind: Kind, name: str, input: Any = None) -> Iterator[Scope]:
         """Record the `with` block as a new span under this one, and make its scope current."""
         span = Span(kind, name, self.path, input)
         if self.spans:
             self.span.children.append(span)
-        inner = replace(self, spans=(*self.spans, span), delegation=None, label=None)
+        inner = self.but(spans=(*self.spans, span), loan=None, work=None, is_cleared=False)
         on_end = observer(inner.spans) if (observer := Scope.observer) else None
         token = _current.set(inner)
         try:
@@ -94,16 +113,17 @@ class Scope:
             span.end = time.perf_counter()
             if span.status == "running":
                 span.status = "ok"
-            log_span(inner.spans)
+            if span.status == "failed" or log.isEnabledFor(logging.INFO):
+                log_span(inner.spans)
             if on_end:
                 on_end()
 
     @contextmanager
-    def passing(self, **fields: Any) -> Iterator[None]:
-        """Pass a `delegation` or a `label` to the run that starts in the `with` block."""
-        token = _current.set(replace(self, **fields))
+    def entered(self) -> Iterator[Scope]:
+        """Make this the scope that the code in the `with` block finds."""
+        token = _current.set(self)
         try:
-            yield
+            yield self
         finally:
             _current.reset(token)
 
@@ -119,5 +139,16 @@ class Scope:
             if meter.error:
                 raise meter.error
         # A thread cannot be stopped from outside, but it may start nothing once we have given up.
-        if any(span.status in ("interrupted", "failed") for span in self.spans):
-            raise asyncio.CancelledError
+        for span in self.spans:
+            if span.status in ("interrupted", "failed"):
+                raise asyncio.CancelledError
+
+
+def wait_for(start: Callable[[], Coroutine[Any, Any, T]], what: str, *, fix: str) -> T:
+    """Start async work from blocking code, and return its value."""
+    parent = Scope.current()
+    nested = bool(parent.spans)
+    if threads.would_block(nested=nested):
+        raise SetupError(f"{what} would block the event loop that this code runs on. {fix}")
+    parent.raise_if_stopped()
+    return threads.block(start, nested=nested)

@@ -1,159 +1,160 @@
 """Where in a run the guardrails check, and how blocked text is kept from going any further.
 
-Text is checked before it is stored or streamed, wherever that is possible. In two places it is
-stored already, and has to be removed: a task in the caller's tool call, and the user's message at
-a handoff.
+The rule: text that a guardrail blocks, or has not yet passed, reaches no model, listener or history
+that the guardrail guards. So text is checked before it is stored or streamed. Where it is stored
+already, it is blanked. A run whose task did not pass blanks `span.input`, and that tells its
+caller to blank the task too.
 """
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
 
-from agentkit.conversion.json_text import NOT_JSON, find_json
+from pydantic_core import to_jsonable_python
+
+from agentkit.conversion.json_text import find_json
 from agentkit.errors import GuardrailTripped
 from agentkit.messages import REMOVED, Message, ToolCall
 from agentkit.models.protocol import Reply
-from agentkit.run.events import Listener
-from agentkit.run.scope import Scope
-from agentkit.run.start import Run
-from agentkit.run.team import ActiveAgent, Team
+from agentkit.run.run import Run
 from agentkit.safeguards.guardrail import Guardrail
 
+if TYPE_CHECKING:
+    from agentkit.agent import Agent
+    from agentkit.team import Caller, Team
 
-async def check_task(team: Team, run: Run) -> None:
-    """Check a new message before it is stored, or a stored one that was never answered."""
-    if run.task is None:
-        await check_turn(team.active, run)
-        return
+
+async def check_task(team: Team, run: Run) -> dict[str, bool]:
+    """Check a new message before it is stored, and return who has passed it."""
     # The message was given to the entry, so its guardrails count even if another agent is active.
-    for agent in {each.name: each for each in (team.entry, team.active.agent)}.values():
-        if agent._input_checks:
-            try:
-                await _check(agent._input_checks, run.task, _as(agent.name, run.scope))
-            except GuardrailTripped:
-                run.scope.span.input = REMOVED
-                raise
+    agents = {each.name: each for each in (team.entry, team.active.agent) if each.input_guardrails}
+    run.scope.span.input = REMOVED
+    for agent in agents.values():
+        await _check_input(agent, run.task, run)
+    run.scope.span.input = run.task
+    return dict.fromkeys(agents, True)
 
 
-async def check_turn(agent: ActiveAgent, run: Run) -> None:
+async def check_latest(agent: Agent, run: Run) -> None:
     """Check the user's latest message, for an agent that joins the turn after it was stored."""
-    if not agent.agent._input_checks:
-        return
-    for message in reversed(run.conversation.messages):
-        if message.agent == agent.name:
-            return  # It has worked in this turn, so the message has passed before.
-        if message.starts_turn:
-            try:
-                await _check(agent.agent._input_checks, message.text, _as(agent.name, run.scope))
-            except GuardrailTripped:
-                await withdraw_turn(run)
-                raise
-            return
+    turn = run.conversation.turn
+    if agent.name not in _readers(turn):
+        try:
+            await _check_input(agent, turn[0].text, run)
+        except GuardrailTripped:
+            await withdraw_turn(run)
+            raise
+        await run.conversation.save_check(turn[0], agent.name, True)
+
+
+async def readable(messages: Sequence[Message], agent: Agent, run: Run) -> tuple[Message, ...]:
+    """The messages, with each earlier turn blanked that this agent's guardrails would block."""
+    starts = [n for n, message in enumerate(messages) if n == 0 or message.starts_turn]
+    seen = list(messages)
+    for start, end in pairwise(starts):
+        if not await _may_read(messages[start:end], agent, run):
+            seen[start:end] = [each.withdrawn() for each in messages[start:end]]
+            seen[end:] = [  # Another agent's reasoning may repeat what was said in that turn.
+                each if each.agent == agent.name else replace(each, private=None)
+                for each in seen[end:]
+            ]
+    return tuple(seen)
+
+
+async def _may_read(turn: Sequence[Message], agent: Agent, run: Run) -> bool:
+    """Check an earlier turn, or the summary, unless the agent's guardrails have seen it."""
+    summary = None if turn[0].starts_turn else run.conversation.summary
+    if agent.name in (summary.checked_by if summary else _readers(turn)):
+        return turn[0].checked.get(agent.name, True)
+    # If the message itself has been blanked, the answer to it may still repeat it.
+    text = next((each.text for each in turn if each.text not in ("", REMOVED)), "")
+    if text and (agent.name, text) not in run.passed:
+        try:
+            await _check_input(agent, text, run)
+            passed, is_final = True, True
+        except GuardrailTripped as error:
+            passed, is_final = False, error.__cause__ is None  # One that raised is asked again.
+        run.passed[agent.name, text] = passed
+        if is_final and not summary:
+            await run.conversation.save_check(turn[0], agent.name, passed)
+    return run.passed.get((agent.name, text), True)
 
 
 async def withdraw_turn(run: Run) -> None:
-    """Remove all that was said in this turn, since any of it may repeat the blocked message."""
+    """Blank all that was said in this turn, since any of it may repeat the blocked message."""
     conversation = run.conversation
+    run.scope.span.input = REMOVED
     for call in conversation.calls:
         if call.is_deferred:
             call.settle("denied", REMOVED)
             await conversation.save(call)
     await conversation.withdraw_turn()
     await conversation.add(Message("assistant", REMOVED, agent=run.scope.path[-1]))
-    run.scope.span.input = REMOVED
 
 
-async def check_reply(reply: Reply, active: ActiveAgent, run: Run) -> None:
-    """Check what a model wrote, and then stream it: `call_model` has held it back."""
-    if not (active.agent._output_checks and reply.text.strip()):
+async def check_reply(reply: Reply, caller: Caller, run: Run) -> None:
+    """Check what a model wrote, and only then stream it."""
+    if not reply.text.strip():
         return
-    request_span = run.scope.span.children[-1]
     try:
-        await _check_output(reply.text, active, run)
+        await check_output(reply.text, caller, run)
     except GuardrailTripped:
-        request_span.reply = replace(reply, text=REMOVED, calls=(), private=None)
-        request_span.output = REMOVED
+        for span in run.scope.span.children:
+            if span.reply and span.reply.text == reply.text:
+                span.reply = replace(span.reply, text=REMOVED, calls=(), private=None)
+                span.output = REMOVED
         # This closes the turn. Otherwise the model would try to answer it again in the next one.
-        await run.conversation.add(Message("assistant", REMOVED, agent=active.name))
+        await run.conversation.add(Message("assistant", REMOVED, agent=caller.name))
         raise
     run.scope.emit("text", text=reply.text)
 
 
-async def check_result(call: ToolCall, result: str, active: ActiveAgent, run: Run) -> None:
-    """Check the result of an `ends_run` tool, because it is the agent's answer."""
-    if _gives_guarded_answer(call, active):
-        if not active.tools[call.name].gives_output:  # In a swarm, what goes on is the note.
-            result = "\n".join(map(str, call.arguments.values()))
-        await _check_output(result, active, run)
+async def check_output(text: str, caller: Caller, run: Run) -> None:
+    """Check a reply, or a result that is the answer, in each form that the user may see."""
+    values = [find_json(text)]
+    if caller.output_parser:
+        with suppress(ValueError):
+            values.append(to_jsonable_python(caller.output_parser.parse(text)[1], fallback=str))
+    await _check(caller.agent._output_checks, text, values, run, caller.name)
 
 
-def remove_arguments(call: ToolCall, error: Exception, scope: Scope) -> None:
-    """If a call failed at a guardrail, take out the arguments that may hold the blocked text."""
-    if isinstance(error, GuardrailTripped) and (error.side == "input" or _is_own(error)):
-        scope.span.input = call.arguments = dict.fromkeys(call.arguments, REMOVED)
+def is_answer(call: ToolCall, caller: Caller) -> bool:
+    """Whether a call's result would be the agent's answer, and so is for its output guardrails."""
+    return call.name in caller.tools and caller.tools[call.name].ends_run
 
 
-def raise_if_result_blocked(active: ActiveAgent, run: Run) -> None:
-    """Stop the run if `check_result` blocked. By now, the reply's other calls have finished."""
-    if active.agent._output_checks:
-        for span in run.scope.span.children:
-            if span.kind == "tool" and span.error and _is_own(span.error):
-                raise span.error
+async def _check_input(agent: Agent, text: str, run: Run) -> None:
+    await _check(agent._input_checks, text, [find_json(text)], run, agent.name)
 
 
-class Announcement:
-    """The "tool_call" event of one call. It waits while a guardrail may block the arguments."""
-
-    def __init__(self, call: ToolCall, active: ActiveAgent, scope: Scope) -> None:
-        self.scope = scope
-        """The scope to run the call in."""
-        self._is_due = bool(scope.listeners)
-        if not self._is_due:
-            return
-        self._call, self._before, self._outer = call, replace(call), scope
-        tool = active.tools.get(call.name)
-        specialist = tool and tool.specialist
-        if _gives_guarded_answer(call, active):
-            self.scope = replace(scope, listeners=())
-        elif getattr(specialist, "input_guardrails", ()) or getattr(specialist, "prepare", None):
-            # A specialist sends its first event once the task has passed. Ours goes just before.
-            first = Listener(lambda _: self.send(), level=0)
-            self.scope = replace(scope, listeners=(first, *scope.listeners))
-        else:
-            self.send()
-
-    def send(self) -> None:
-        """Tell the listeners of the call, unless they have been told."""
-        if self._is_due:
-            self._is_due = False
-            self._before.arguments = self._call.arguments  # They may have been removed since.
-            self._outer.emit("tool_call", call=self._before)
+async def _check(
+    guardrails: Sequence[Guardrail], text: str, values: list[Any], run: Run, owner: str
+) -> None:
+    # JSON spells a line break as "\n", and may spell "ü" as "\u00fc". A reader sees neither.
+    strings = dict.fromkeys(_strings(values))
+    readings = [text] if all(each in text for each in strings) else [text, "\n".join(strings)]
+    scope = run.scope.but(path=(*run.scope.path[:-1], owner))
+    for reading in readings:
+        for guardrail in guardrails:
+            await guardrail.check(reading, scope)
 
 
-async def _check(guardrails: Iterable[Guardrail], text: str, scope: Scope) -> None:
-    for guardrail in guardrails:
-        await guardrail.check(text, scope)
+def _strings(value: Any) -> Iterator[str]:
+    waiting = [value]
+    while waiting:
+        match waiting.pop():
+            case str(text):
+                yield text
+            case list(items):
+                waiting += items[::-1]
+            case dict(fields):
+                waiting += [each for pair in fields.items() for each in pair][::-1]
 
 
-async def _check_output(text: str, active: ActiveAgent, run: Run) -> None:
-    await _check(active.agent._output_checks, text, run.scope)
-    # JSON can spell "ü" as "\u00fc", which a guardrail would miss and `result.output` would show.
-    if active.output_parser and "\\u" in text and (value := find_json(text)) is not NOT_JSON:
-        await _check(active.agent._output_checks, json.dumps(value, ensure_ascii=False), run.scope)
-
-
-def _gives_guarded_answer(call: ToolCall, active: ActiveAgent) -> bool:
-    tool = active.tools.get(call.name)
-    return bool(tool and tool.ends_run and active.agent._output_checks)
-
-
-def _is_own(error: Exception) -> bool:
-    """Whether this run's own answer was blocked. An error from a child run has a result."""
-    return isinstance(error, GuardrailTripped) and error.side == "output" and not error.result
-
-
-def _as(name: str, scope: Scope) -> Scope:
-    """The same place in the trace, under the name of the agent whose guardrails check there."""
-    return replace(scope, path=(*scope.path[:-1], name))
+def _readers(turn: Sequence[Message]) -> set[str]:
+    """The agents that have checked this turn. One that worked in it has."""
+    return {*turn[0].checked, *(each.agent for each in turn[1:] if each.agent)}

@@ -1,42 +1,53 @@
 """The stored format: one JSON object a record, each with a version. See docs/sessions.md."""
 
 import json
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from agentkit.errors import SetupError
-from agentkit.messages import Message, ToolCall
-from agentkit.sessions.conversation import Conversation, Summary
-from agentkit.sessions.store import Store
+from agentkit.messages import Message, ToolCall, blanked
+from agentkit.sessions.conversation import (
+    Conversation,
+    Summary,
+    extend,
+    open_calls,
+    pending_in,
+    withdraw,
+)
+from agentkit.sessions.decisions import Decision
+from agentkit.sessions.store import NOT_STORED, Store
 
-VERSION = 2
-"""The newest version that can be read."""
-NEW_IN_VERSION_2 = ("summary", "withdraw")
-FIELDS: dict[str, Any] = {
-    "messages": list[Message],
-    "position": int,
-    "call": ToolCall,
-    "summary": Summary,
-}
-NOT_STORED = "The session's store failed to add a record. Fix the store, and run again."
+VERSION = 3
+Record = dict[str, Any]
+
+
+@dataclass
+class Change:
+    """The part of a history's record that depends on its kind."""
+
+    messages: list[Message] = field(default_factory=list)
+    position: int | None = None
+    call: ToolCall | None = None
+    decision: Decision | None = None
+    checked: dict[str, bool] | None = None
+    summary: Summary | None = None
 
 
 @dataclass(frozen=True)
 class Log:
-    """One list of records in a store: a session's history, or its state."""
+    """One list of records in a store, such as a session's history."""
 
     store: Store
     key: str
 
-    def append(self, fields: dict[str, Any]) -> None:
-        # Every other record is written as version 1, which earlier releases can open.
-        version = 2 if fields.get("kind") in NEW_IN_VERSION_2 else 1
-        record = json.dumps({"version": version, **fields})
+    def append(self, fields: Record) -> None:
+        record = json.dumps({"version": VERSION, **fields}, default=str)
         try:
             self.store.append(self.key, record)
         except Exception as error:  # It keeps its class, which the store's owner may be catching.
@@ -49,7 +60,7 @@ class Log:
             with suppress(Exception):
                 keep_newest(self.key)
 
-    def newest_first(self) -> Iterator[dict[str, Any]]:
+    def newest_first(self) -> Iterator[Record]:
         for text in self.store.load(self.key):
             record = json.loads(text)
             if record["version"] > VERSION:
@@ -70,65 +81,118 @@ class Log:
             ) from error
 
 
-def is_store_failure(error: Exception) -> bool:
-    """Whether a store raised this error when it was given a record."""
-    return NOT_STORED in getattr(error, "__notes__", ())
+class Files(dict[str, bytes]):
+    """The bytes of a session's attachments, by digest. Each is fetched when it is first needed."""
+
+    def __init__(self, store: Store, id: str) -> None:
+        self._index, self._id = Log(store, f"files:{id}"), id
+
+    def __missing__(self, digest: str) -> bytes:
+        for record in self._log(digest).newest_first():
+            return self.setdefault(digest, b64decode(record["data"]))
+        raise KeyError(digest)
+
+    def keep(self, files: dict[str, bytes]) -> None:
+        """Store those that are not stored yet."""
+        for digest, data in files.items():
+            if not any(self._log(digest).newest_first()):
+                self._index.append({"digest": digest})  # First, so that `delete` can find it.
+                self._log(digest).append({"data": b64encode(data).decode()})
+
+    def logs(self) -> list[Log]:
+        """Every list of records that these files take up."""
+        return [self._index, *(self._log(each["digest"]) for each in self._index.newest_first())]
+
+    def _log(self, digest: str) -> Log:
+        return Log(self._index.store, f"file:{digest}:{self._id}")
 
 
-def history_record(conversation: Conversation, kind: str, **change: Any) -> dict[str, Any]:
-    """A record of one change. Each names the active agent, so a handoff is stored in one write."""
-    where = ("count", "active", "entry", "had_context")
-    plain = {
-        name: _adapter(FIELDS[name]).dump_python(value, exclude_defaults=True)
-        for name, value in change.items()
-    }
-    return {"kind": kind, **{name: getattr(conversation, name) for name in where}, **plain}
+def history_record(
+    top: Conversation, kind: str, path: tuple[int, ...] = (), **change: Any
+) -> tuple[Record, dict[str, bytes]]:
+    """A record of one change, and the files that it names.
+
+    Each record names the active agent, so a handoff is stored in one write.
+    """
+    files: dict[str, bytes] = {}
+    record = {name: getattr(top, name) for name in ("count", "active", "entry", "had_context")}
+    record |= {"kind": kind, "waiting": any(pending_in(top.messages))}
+    record |= _changes().dump_python(Change(**change), exclude_defaults=True, context=files)
+    return record | ({"path": path} if path else {}), files
 
 
-def read_history(log: Log, max_turns: int | None = None, *, summary: bool = False) -> Conversation:
-    """Rebuild a conversation from the newest record back, only as far as `max_turns` needs.
+def read_history(
+    log: Log, max_turns: int | None = None, *, summary: bool = False, files: Files | None = None
+) -> Conversation:
+    """Rebuild a conversation, only as far back as `max_turns` needs.
 
-    With `summary`, also read the latest summary, and every message that it does not cover.
+    With `summary`, also read the latest summary, and every message that it does not cover. Without
+    `files`, attachments come without their bytes.
     """
     conversation = Conversation(max_turns=max_turns)
-    newer: dict[int, Any] = {}  # The latest version of each call of the next message back.
-    turns, withdrawing = 0, False
     with log.reading():
-        for number, record in enumerate(log.newest_first()):
-            if number == 0:
-                conversation.count = int(record["count"])
-                conversation.active, conversation.entry = record["active"], record["entry"]
-                conversation.had_context = record["had_context"]
-            if record["kind"] == "clear":
-                break
-            if max_turns and turns >= max_turns and (not summary or _has_no_gap(conversation)):
-                break
-            if record["kind"] == "call":
-                newer.setdefault(record["position"], record["call"])
-            elif record["kind"] == "withdraw":
-                withdrawing = True  # Until the start of this turn.
-            elif record["kind"] == "summary":
-                if summary and conversation.summary is None:
-                    conversation.summary = _adapter(Summary).validate_python(record["summary"])
-            elif record["kind"] != "active":
-                while newer:
-                    position, call = newer.popitem()
-                    record["messages"][-1]["calls"][position] = call
-                for message in reversed(
-                    _adapter(list[Message]).validate_python(record["messages"])
-                ):
-                    conversation.messages.append(message.withdrawn() if withdrawing else message)
-                    if message.starts_turn:
-                        turns, withdrawing = turns + 1, False
-    conversation.messages.reverse()
+        for record in reversed(_needed(log, max_turns, summary)):
+            conversation.count = int(record["count"])
+            conversation.active, conversation.entry = record["active"], record["entry"]
+            conversation.had_context = record["had_context"]
+            _apply(record, _changes().validate_python(record, context=files), conversation)
+    for message in conversation.messages:
+        for call, _ in open_calls([message]):
+            if call.unchecked and call.status == "unknown" and not call.inner:
+                call.arguments = blanked(call.arguments)
     return conversation
 
 
-def _has_no_gap(conversation: Conversation) -> bool:
-    """Whether the messages that have been read reach back to where the summary ends."""
-    return conversation.summary is not None and conversation.offset <= conversation.summary.covers
+def read_decisions(log: Log) -> list[Decision]:
+    """Every decision that was ever stored, oldest first."""
+    with log.reading():
+        stored = [record["decision"] for record in log.newest_first() if "decision" in record]
+        return TypeAdapter(list[Decision]).validate_python(stored[::-1])
+
+
+def _needed(log: Log, max_turns: int | None, summary: bool) -> list[Record]:
+    """The records from the newest back to the start of the first turn that is needed."""
+    records: list[Record] = []
+    turns, covers, has_moved_on = 0, None, False
+    for record in log.newest_first():
+        if "path" in record:
+            if not has_moved_on:  # An inner run matters only until the next message.
+                records.append(record)
+            continue
+        records.append(record)
+        if record["kind"] == "clear":
+            break
+        if record["kind"] == "summary" and covers is None:
+            covers = record["summary"]["covers"]
+        if added := record.get("messages"):
+            has_moved_on = True
+            starts = sum(each["role"] == "user" and not each.get("agent") for each in added)
+            turns += starts
+            has_gap = summary and (covers is None or record["count"] - len(added) > covers)
+            if starts and max_turns and turns >= max_turns and not has_gap:
+                break
+    return records
+
+
+def _apply(record: Record, change: Change, conversation: Conversation) -> None:
+    messages, position = conversation.messages, change.position or 0
+    for step in record.get("path", ()):
+        messages = messages[-1].calls[step].inner
+    match record["kind"]:
+        case "messages":
+            extend(messages, change.messages)
+        case "call" if change.call:
+            messages[-1].calls[position : position + 1] = [change.call]
+        case "withdraw":
+            withdraw(messages)
+        case "checked" if position >= conversation.offset:
+            messages[position - conversation.offset].checked = change.checked or {}
+        case "summary":
+            conversation.summary = change.summary
+        case kind if kind not in ("checked", "active", "clear"):
+            raise ValueError(kind)
 
 
 @cache
-def _adapter(shape: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(shape)
+def _changes() -> TypeAdapter[Change]:
+    return TypeAdapter(Change)

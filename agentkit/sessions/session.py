@@ -6,24 +6,28 @@ import copy
 import uuid
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel
 
 from agentkit.errors import SetupError
 from agentkit.messages import Message
 from agentkit.result import Pending
-from agentkit.sessions.conversation import Conversation
-from agentkit.sessions.records import Log, history_record, read_history
+from agentkit.sessions.conversation import Conversation, Summarizer
+from agentkit.sessions.decisions import Decision
+from agentkit.sessions.records import (
+    Files,
+    Log,
+    Record,
+    history_record,
+    read_decisions,
+    read_history,
+)
 from agentkit.sessions.state import State
 from agentkit.sessions.state_editor import StateEditor
 from agentkit.sessions.store import MemoryStore, Store
 from agentkit.sessions.store_thread import StoreThread
 from agentkit.system.display import HasView
-
-if TYPE_CHECKING:
-    from agentkit.runnable import Runnable
 
 
 class Session(HasView):
@@ -46,7 +50,7 @@ class Session(HasView):
         store: Store | None = None,
         history: Iterable[Message] = (),
         max_turns: int | None = None,
-        summarizer: Runnable | None = None,
+        summarizer: Summarizer | None = None,
     ) -> None:
         self._seed = copy.deepcopy(list(history))
         if id is not None and not (isinstance(id, str) and id and id.isprintable()):
@@ -87,12 +91,11 @@ class Session(HasView):
     @property
     def history(self) -> list[Message]:
         """A copy of every message, oldest first."""
-        return self._read().messages
+        return self._said()
 
     def recent_history(self, turns: int) -> list[Message]:
         """A copy of the last few turns. Older ones are not read from the store."""
-        conversation = self._read(turns)
-        return list(conversation.window()) if conversation.messages else []
+        return self._said(turns)
 
     @property
     def summary(self) -> str | None:
@@ -106,6 +109,11 @@ class Session(HasView):
         return self._read(turns=1).pending
 
     @property
+    def decisions(self) -> list[Decision]:
+        """Every approval and denial, at any depth, with who decided and when. Oldest first."""
+        return read_decisions(self._log)
+
+    @property
     def active_agent(self) -> str | None:
         """The name of the agent that gets the next message. `None` means the one that you run."""
         return self._read(turns=1).active
@@ -116,7 +124,7 @@ class Session(HasView):
             raise SetupError("active_agent takes an agent's name, or None.")
         with self._locked() as conversation:
             conversation.active = name
-            self._log.append(history_record(conversation, "active"))
+            self._write(*history_record(conversation, "active"))
 
     def clear(self) -> None:
         """Start over: no history, summary or active agent, and the state that this was made with.
@@ -125,20 +133,20 @@ class Session(HasView):
         """
         with self._store.lock(self.id):
             empty = Conversation(count=self._read(turns=1).count)
-            self._log.append(history_record(empty, "clear"))
+            self._write(*history_record(empty, "clear"))
             self._state.reset()
             self._seed = []
 
     def delete(self) -> None:
         """Erase the session from its store permanently. Using its id again starts a new one."""
-        name, logs = type(self._store).__name__, (self._log, self._state_log)
-        erase = getattr(self._store, "erase", None)
+        name, erase = type(self._store).__name__, getattr(self._store, "erase", None)
         if erase is None:
             raise SetupError(
                 f"{name} cannot delete a session, and nothing was changed. Add a method "
                 "erase(keys) to the store, which removes every record under those keys."
             )
         with self._store.lock(self.id):
+            logs = [self._log, self._state_log, *Files(self._store, self.id).logs()]
             erase([log.key for log in logs])
             if any(True for log in logs for _ in self._store.load(log.key)):
                 raise SetupError(
@@ -151,8 +159,22 @@ class Session(HasView):
     def __repr__(self) -> str:
         return f"<Session: {len(self.history)} messages, active agent {self.active_agent}>"
 
-    def _read(self, turns: int | None = None) -> Conversation:
-        conversation = read_history(self._log, turns)
+    def _write(self, record: Record, files: dict[str, bytes]) -> None:
+        Files(self._store, self.id).keep(files)
+        self._log.append(record)
+
+    def _said(self, turns: int | None = None) -> list[Message]:
+        try:
+            conversation = self._read(turns, Files(self._store, self.id))
+        except SetupError:  # A file is also missing if the session was deleted just now.
+            if self._read(turns).messages:
+                raise
+            return []
+        messages = conversation.window() if conversation.messages else ()
+        return [message for message in messages if message.task is None]
+
+    def _read(self, turns: int | None = None, files: Files | None = None) -> Conversation:
+        conversation = read_history(self._log, turns, files=files)
         if conversation.count:
             self._seed = []  # What is stored wins, also once someone has deleted it.
         else:
@@ -164,12 +186,13 @@ class Session(HasView):
         """Lock the session and load it. This waits for the store, both on entry and on exit."""
         with self._store.lock(self.id):
             self._state.refresh()
-            conversation = read_history(self._log, self.max_turns, summary=bool(self.summarizer))
+            files, summary = Files(self._store, self.id), bool(self.summarizer)
+            conversation = read_history(self._log, self.max_turns, summary=summary, files=files)
             conversation.summarizer = self.summarizer
             if self._seed and not conversation.count:
                 seed = copy.deepcopy(self._seed)
                 conversation.messages, conversation.count = seed, len(seed)
-                self._log.append(history_record(conversation, "messages", messages=seed))
+                self._write(*history_record(conversation, "messages", messages=seed))
             self._seed = []
             self._state.in_use = True
             try:
@@ -184,10 +207,9 @@ class Session(HasView):
         thread, held = StoreThread(self._store), ExitStack()
         editor = StateEditor(self._state, thread)
 
-        async def store(kind: str, **change: Any) -> None:
-            await thread.run(
-                partial(self._log.append, history_record(conversation, kind, **change))
-            )
+        async def store(kind: str, path: tuple[int, ...], **change: Any) -> None:
+            record, files = history_record(conversation, kind, path, **change)
+            await thread.run(lambda: self._write(record, files))
 
         def take() -> Conversation:
             conversation = held.enter_context(self._locked())

@@ -12,22 +12,33 @@ from pathlib import Path
 from typing import Any
 
 from agentkit.errors import SessionBusy, SetupError
+from agentkit.sessions.records import Log, read_history
 from agentkit.sessions.store import busy
 
 APPLICATION_ID = 0x41474B54  # "AGKT", in the file's header: how we know that a file is ours.
-VERSION = 1
+VERSION = 2
 WAIT_SECONDS = 30
 READER_SECONDS = 5
 """How long erasing waits for another program to finish reading."""
-MAX_PAGE = 64
+MAX_IDLE = 8
+"""How many connections are kept open for the next use."""
 
-CREATE = f"""
+TABLES = f"""
     BEGIN IMMEDIATE;
-    CREATE TABLE records (number INTEGER PRIMARY KEY, key TEXT NOT NULL, record TEXT NOT NULL);
-    CREATE INDEX by_key ON records (key, number);
+    CREATE TABLE IF NOT EXISTS records
+        (number INTEGER PRIMARY KEY, key TEXT NOT NULL, record TEXT NOT NULL);
+    CREATE INDEX IF NOT EXISTS by_key ON records (key, number);
+    CREATE TABLE waiting (key TEXT PRIMARY KEY) WITHOUT ROWID;
+    CREATE TRIGGER on_append AFTER INSERT ON records WHEN NEW.key GLOB 'history[:]*' BEGIN
+        DELETE FROM waiting WHERE key = NEW.key;
+        INSERT INTO waiting SELECT NEW.key
+            WHERE CASE WHEN json_valid(NEW.record) THEN json_extract(NEW.record, '$.waiting') END;
+    END;
+    CREATE TRIGGER on_erase AFTER DELETE ON records BEGIN
+        DELETE FROM waiting WHERE key = OLD.key;
+    END;
     PRAGMA application_id = {APPLICATION_ID};
     PRAGMA user_version = {VERSION};
-    COMMIT;
 """
 
 
@@ -41,45 +52,43 @@ class SQLiteStore:
         self._locks = self.path.with_name(self.path.name + ".locks")
         self._unwiped = self._locks / "unwiped"
         """An empty file that exists while deleted rows may have left bytes behind."""
-        # Reading has its own connection, so that it never queues behind a write that waits.
-        self._reader, self._writer = _Connection(self.path), _Connection(self.path)
+        self._idle: dict[int, list[sqlite3.Connection]] = {}
+        """Open connections, by process, because none survives a fork."""
+        self._writing = threading.Lock()  # SQLite would have threads sleep and try again.
+        weakref.finalize(self, _close, self._idle)
         with self._explained():
-            if not self._exists():
-                self._locks.mkdir(parents=True, exist_ok=True)
-            # Switching to WAL does not wait its turn as a write does, so take turns here.
-            with _file_lock(self._locks / "create"), closing(sqlite3.connect(self.path)) as db:
-                if not self._exists():
-                    db.executescript(CREATE)
-                db.execute("PRAGMA journal_mode = WAL")
-        weakref.finalize(self, _close, self._reader, self._writer)
+            version = self._version()
+            self._has_index = version == VERSION
+            if not version:
+                self._upgrade()
         if self._unwiped.exists():  # Finish an erasure that was cut short, if that is possible now.
             with suppress(SessionBusy, SetupError), self._erasing(wait=False) as db:
                 self._wipe(db)
 
     def ids(self) -> list[str]:
         """The id of every session in the file, sorted."""
-        rows = self._execute(self._reader, "SELECT DISTINCT key FROM records")
-        keys = (key.partition(":") for (key,) in rows)
+        keys = (key.partition(":") for key in self._select("SELECT DISTINCT key FROM records"))
         return sorted({id for kind, _, id in keys if kind in ("history", "state")})
 
+    def waiting(self) -> list[str]:
+        """The id of every session in which a call waits for a decision, sorted."""
+        if not self._has_index:
+            with self._explained():
+                self._upgrade()
+        return sorted(key.partition(":")[2] for key in self._select("SELECT key FROM waiting"))
+
     def load(self, key: str) -> Iterator[str]:
-        query = "SELECT number, record FROM records WHERE key = ? AND number < ?"
-        query += " ORDER BY number DESC LIMIT ?"
-        before, page = 2**63 - 1, 1  # Pages start small: a record can be large, and one may do.
-        while True:
-            rows = self._execute(self._reader, query, key, before, page)
-            yield from (record for _, record in rows)
-            if len(rows) < page:
-                return
-            before, page = rows[-1][0], min(page * 4, MAX_PAGE)
+        return self._select("SELECT record FROM records WHERE key = ? ORDER BY number DESC", key)
 
     def append(self, key: str, record: str) -> None:
-        self._execute(self._writer, "INSERT INTO records (key, record) VALUES (?, ?)", key, record)
+        with self._writing, self._connection() as db:
+            db.execute("INSERT INTO records (key, record) VALUES (?, ?)", (key, record))
 
     def keep_newest(self, key: str) -> None:
         statement = "DELETE FROM records WHERE key = ?"
         statement += " AND number < (SELECT max(number) FROM records WHERE key = ?)"
-        self._execute(self._writer, statement, key, key)
+        with self._writing, self._connection() as db:
+            db.execute(statement, (key, key))
 
     def erase(self, keys: Sequence[str]) -> None:
         """Remove the records under these keys, and every byte of them. This rewrites the file."""
@@ -99,27 +108,42 @@ class SQLiteStore:
 
     def close(self) -> None:
         """Close the file, so that it can be copied or deleted. The next use opens it again."""
-        _close(self._reader, self._writer)
+        _close(self._idle)
 
     def __repr__(self) -> str:
         return f"SQLiteStore({self.path.name!r})"
 
-    def _exists(self) -> bool:
-        """Whether the file is a store already. Raises, without writing, if it is something else."""
+    def _version(self) -> int:
+        """The version of the file, or 0 if it is new. Raises if it is not ours."""
         if not self.path.exists():
-            return False
+            return 0
         with closing(sqlite3.connect(self.path, timeout=WAIT_SECONDS)) as db:
             owner, version, tables = db.execute(
                 "SELECT *, (SELECT count(*) FROM sqlite_master)"
                 " FROM pragma_application_id, pragma_user_version"
             ).fetchone()
         if (owner, version, tables) == (0, 0, 0):
-            return False
+            return 0
         if owner != APPLICATION_ID:
             raise SetupError(f"{self.path} is another program's database. Choose another path.")
         if version > VERSION:
             raise SetupError(f"{self.path} was written by a newer agentkit. Upgrade to open it.")
-        return True
+        return int(version)
+
+    def _upgrade(self) -> None:
+        """Make the tables, or add to a file of version 1 the list of the sessions that wait."""
+        self._locks.mkdir(parents=True, exist_ok=True)
+        # Switching to WAL does not wait its turn as a write does, so take turns here.
+        with _file_lock(self._locks / "create"), closing(self._connect()) as db:
+            if (version := self._version()) < VERSION:
+                db.execute("PRAGMA journal_mode = WAL")
+                db.executescript(TABLES)
+                for key in (f"history:{id}" for id in (self.ids() if version else ())):
+                    with suppress(SetupError):  # A damaged session is reported when it is opened.
+                        if read_history(Log(self, key), 1).pending:
+                            db.execute("INSERT INTO waiting VALUES (?)", (key,))
+                db.execute("COMMIT")
+        self._has_index = True
 
     @contextmanager
     def _erasing(self, *, wait: bool = True) -> Iterator[sqlite3.Connection]:
@@ -127,7 +151,7 @@ class SQLiteStore:
         with (
             self._explained(),
             _file_lock(self._locks / "erase", wait=wait),
-            closing(sqlite3.connect(self.path, timeout=WAIT_SECONDS, isolation_level=None)) as db,
+            closing(self._connect()) as db,
         ):
             yield db
 
@@ -155,9 +179,36 @@ class SQLiteStore:
             ) from None
         self._unwiped.unlink(missing_ok=True)
 
-    def _execute(self, connection: "_Connection", statement: str, *values: object) -> list[Any]:
+    def _select(self, query: str, *values: object) -> Iterator[Any]:
+        """The first column of a query. One query sees the file as it was at one moment."""
+        with self._connection() as db, closing(db.execute(query, values)) as rows:
+            for (value,) in rows:
+                yield value
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        """A connection that nobody else uses during the block."""
+        idle = self._idle.setdefault(os.getpid(), [])
         with self._explained():
-            return connection.execute(statement, values)
+            try:
+                db = idle.pop()
+            except IndexError:
+                db = self._connect()
+            try:
+                yield db
+            finally:
+                if len(idle) < MAX_IDLE:
+                    idle.append(db)
+                else:
+                    db.close()
+
+    def _connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(
+            self.path, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        # Safe if the process dies. A power cut may lose the last steps, never the file.
+        db.execute("PRAGMA synchronous = NORMAL")
+        return db
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -192,30 +243,6 @@ def _file_lock(path: Path, *, wait: bool = True) -> Iterator[None]:
         lock.release()
 
 
-class _Connection:
-    """A connection that threads take turns on. Each process opens its own: none survives a fork."""
-
-    def __init__(self, path: Path) -> None:
-        self._path, self._turn = path, threading.Lock()
-        self._by_process: dict[int, sqlite3.Connection] = {}
-
-    def execute(self, statement: str, values: tuple[object, ...]) -> list[Any]:
-        with self._turn:
-            db = self._by_process.get(os.getpid())
-            if db is None:
-                db = self._by_process[os.getpid()] = sqlite3.connect(
-                    self._path, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
-                )
-                # Safe if the process dies. A power cut may lose the last steps, never the file.
-                db.execute("PRAGMA synchronous = NORMAL")
-            return db.execute(statement, values).fetchall()
-
-    def close(self) -> None:
-        with self._turn:
-            if db := self._by_process.pop(os.getpid(), None):
-                db.close()
-
-
-def _close(*connections: _Connection) -> None:
-    for each in connections:
-        each.close()
+def _close(idle: dict[int, list[sqlite3.Connection]]) -> None:
+    for db in idle.pop(os.getpid(), ()):
+        db.close()

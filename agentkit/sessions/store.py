@@ -6,20 +6,26 @@ from typing import Protocol, runtime_checkable
 
 from agentkit.errors import SessionBusy
 
+NOT_STORED = "The session's store failed to add a record. Fix the store, and run again."
+
 
 @runtime_checkable
 class Store(Protocol):
     """Three methods are all that a new store needs. They may be called from any thread.
 
-    Two more are optional:
+    Three more are optional:
 
     - `keep_newest(key)` drops every record under a key but the newest. Without it, old copies of
       the state pile up.
     - `erase(keys)` removes every record under these keys, all or none. `Session.delete` needs it.
+    - `waiting()` gives each ID whose newest record under "history:ID" has `"waiting": true`.
     """
 
     def load(self, key: str) -> Iterable[str]:
-        """The records under a key, newest first. Fetch them lazily: most readers stop early."""
+        """The records under a key, newest first, as they were at one moment.
+
+        Fetch them lazily: most readers stop early.
+        """
         ...
 
     def append(self, key: str, record: str) -> None:
@@ -63,6 +69,11 @@ class MemoryStore:
             yield
         finally:
             del self._holders[session_id]
+
+
+def is_store_failure(error: Exception) -> bool:
+    """Whether a store raised this error when it was given a record."""
+    return NOT_STORED in getattr(error, "__notes__", ())
 
 
 def busy() -> SessionBusy:

@@ -12,8 +12,7 @@ from pathlib import Path
 
 from agentkit.errors import SetupError
 
-NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-QUOTED_PATH = re.compile(r'[^=]*=\s*"([A-Za-z]:\\[^"]*)"')
+QUOTED_PATH = re.compile(r'(?<==)\s*"([A-Za-z]:\\[^"\n]*)"')
 r"""A path as Windows copies it. Inside double quotes, the \t of "C:\temp" would be a tab."""
 
 
@@ -24,11 +23,15 @@ def setting(name: str) -> str | None:
     path = _find()
     if path is None:
         return None
-    values, broken = _read(path)
-    if name in broken and name not in values:
-        # To skip the line would quietly run another model than the one that was asked for.
-        raise SetupError(f"Line {broken[name]} of {path} cannot be read. Write it as {name}=value")
-    return values.get(name)
+    values, lines = _read(path)
+    if values.get(name) is None:
+        for number, line in lines:
+            # To skip the line would quietly run another model than the one that was asked for.
+            if name in line and re.match(rf"[^=#]*\b{name}\b", line):
+                raise SetupError(
+                    f"Line {number} of {path} cannot be read. Write it as {name}=value"
+                )
+    return (values.get(name) or "").strip() or None
 
 
 def env_file() -> Path | None:
@@ -41,7 +44,7 @@ def save_setting(name: str, value: str) -> Path:
     """Write one setting to `.env`, keep the rest of the file, and return its path."""
     from dotenv import set_key
 
-    if not NAME.fullmatch(name):
+    if not (name.isascii() and name.isidentifier()):
         raise SetupError(
             "A setting's name may contain only letters, digits and _, as in OPENAI_API_KEY."
         )
@@ -49,7 +52,7 @@ def save_setting(name: str, value: str) -> Path:
         raise SetupError(f"The value for {name} must be one line of text. Copy it again.")
     example = _nearest(".env.example")
     new = Path(example).with_name(".env") if example else Path.cwd() / ".env"
-    path = Path(_find() or os.environ.get("AGENTKIT_ENV_FILE") or new)
+    path = Path(_find() or new)
     if path.is_file():
         _read(str(path))  # Refuse a file that we could not write back whole.
     try:
@@ -64,9 +67,8 @@ def save_setting(name: str, value: str) -> Path:
 
 
 def _find() -> str | None:
-    if chosen := os.environ.get("AGENTKIT_ENV_FILE"):
-        return chosen if os.path.isfile(chosen) else None
-    return _nearest(".env")
+    chosen = os.environ.get("AGENTKIT_ENV_FILE")
+    return os.path.expanduser(chosen) if chosen else _nearest(".env")
 
 
 def _nearest(name: str) -> str | None:
@@ -82,34 +84,23 @@ def _upward(folder: str, name: str) -> list[str]:
     return [str(each / name) for each in (Path(folder), *Path(folder).parents)]
 
 
-def _read(path: str) -> tuple[dict[str, str], dict[str, int]]:
+def _read(path: str) -> tuple[dict[str, str | None], list[tuple[int, str]]]:
     try:
         stat = os.stat(path)
         return _parse(path, (stat.st_mtime_ns, stat.st_size, stat.st_ino))
     except OSError as error:
-        raise SetupError(f"Could not read {path}: {error.strerror}. Check its owner.") from None
+        fix = "Correct AGENTKIT_ENV_FILE." if os.getenv("AGENTKIT_ENV_FILE") else "Check its owner."
+        raise SetupError(f"Could not read {path}: {error.strerror}. {fix}") from None
 
 
 @lru_cache(maxsize=4)
-def _parse(path: str, version: object) -> tuple[dict[str, str], dict[str, int]]:
-    """A file's values, and the line number of each word on a line that is not `NAME=value`."""
-    from dotenv.main import resolve_variables
-    from dotenv.parser import parse_stream
+def _parse(path: str, version: object) -> tuple[dict[str, str | None], list[tuple[int, str]]]:
+    """A file's values, and its lines that are no comments, with their numbers."""
+    from dotenv import dotenv_values
 
     text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text or "\ufffd" in text:
-        cause = "is saved as UTF-16" if "\0" in text else "is not saved as UTF-8"
-        raise SetupError(f"{path} {cause}. Open it in an editor and save it as UTF-8.")
-    pairs, broken = [], dict[str, int]()
-    for line in parse_stream(io.StringIO(text)):
-        if line.key and NAME.fullmatch(line.key) and line.value is not None:
-            quoted = QUOTED_PATH.match(line.original.string)
-            pairs.append((line.key, quoted[1].replace("\\\\", "\\") if quoted else line.value))
-        elif line.key or line.error:
-            source = line.original.string
-            blank_lines = source.removesuffix(source.lstrip()).count("\n")
-            broken |= dict.fromkeys(NAME.findall(source), line.original.line + blank_lines)
-    values = resolve_variables(pairs, override=False)
-    return {
-        name: value.strip() for name, value in values.items() if value and value.strip()
-    }, broken
+        raise SetupError(f"{path} is not saved as UTF-8. Open it in an editor, and save it so.")
+    text = QUOTED_PATH.sub(lambda found: "'" + re.sub(r"\\+", r"\\\\", found[1]) + "'", text)
+    lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if not line.startswith("#")]
+    return dotenv_values(stream=io.StringIO(text)), lines

@@ -194,7 +194,7 @@ def _describe_summary(row: Row, span: Span) -> None:
     row.got = words.brief(span.output, SUMMARY_PREVIEW)
     if span.status == "failed":
         row.notes = ["No summary was made, so these turns are sent in full."]
-    elif cut := span.details.get("cut"):
+    elif cut := span.details.get("cut"):  # Only in a saved trace of format 1.
         row.notes = [f"It was too long, and lost {words.count(cut, 'character')} from its middle."]
 
 

@@ -226,7 +226,7 @@ def _calls_in(call: ToolCall | None) -> Iterator[ToolCall]:
     """A call, and the calls of a specialist that is paused inside it, at any depth."""
     if call:
         yield call
-        for inner in (each for message in call.paused for each in message.calls):
+        for inner in (each for message in call.inner for each in message.calls):
             yield from _calls_in(inner)
 
 

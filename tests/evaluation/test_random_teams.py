@@ -29,7 +29,6 @@ from agentkit.evaluation import called, called_before, never_says, not_called, s
 CASES = int(os.environ.get("AGENTKIT_TEST_CASES", "50"))
 TOOLS, AMOUNTS = ["look", "pay", "mail"], [5, 100]
 PHRASES = ["full refund", "zürich office", "top secret"]
-PATTERNS_PAUSE = False
 
 
 class Note(BaseModel):
@@ -43,34 +42,34 @@ class World:
         self.luck, self.numbers = random.Random(seed), itertools.count()
         self.ran, self.tried, self.by_guard, self.heard = [], [], [], []
         self.outage, self.answer = False, ""
-        self.top = self.runnable(depth=0, can_pause=True)
+        self.top = self.runnable(depth=0)
 
     def chance(self, share):
         return self.luck.random() < share
 
-    def tool(self, name, can_pause, ledger):
+    def tool(self, name, ledger):
         def work(amount: float) -> str:
             ledger.append((name, amount))
             if amount == 5 and name == "mail":
                 raise ValueError("It broke halfway.")
             return "Done."
 
-        return tool(work, name=name, needs_approval=can_pause and self.chance(0.4))
+        return tool(work, name=name, needs_approval=ledger is self.ran and self.chance(0.4))
 
-    def member(self, name, can_pause):
+    def member(self, name):
         def work(task: str) -> str:
             self.ran.append((name, None))
             return '{"reason": "Short.", "winner": "A"}'
 
         work.__name__ = name
-        return tool(work, needs_approval=True) if can_pause and self.chance(0.4) else work
+        return tool(work, needs_approval=True) if self.chance(0.4) else work
 
     def guardrail(self):
         def decide(request):
             return Reply("Fine.") if request.messages[-1].calls else Reply(calls=[look])
 
         look = ToolCall("look", {"amount": 100})
-        guard = Agent("guard", model=Model(decide), tools=[self.tool("look", False, self.by_guard)])
+        guard = Agent("guard", model=Model(decide), tools=[self.tool("look", self.by_guard)])
 
         async def no_secrets(text):
             await guard.run_async("Check this.")
@@ -78,30 +77,27 @@ class World:
 
         return [no_secrets] if self.chance(0.2) else []
 
-    def agent(self, depth, can_pause):
+    def agent(self, depth):
         names = self.luck.sample(TOOLS, self.luck.randint(1, 3))
-        tools = [self.tool(name, can_pause, self.ran) for name in names]
+        tools = [self.tool(name, self.ran) for name in names]
         has_team = depth < 2
-        tools += [self.runnable(depth + 1, can_pause) for _ in range(has_team and self.chance(0.6))]
+        tools += [self.runnable(depth + 1) for _ in range(has_team and self.chance(0.6))]
         return Agent(
             f"agent{next(self.numbers)}",
             model=Model(self.reply),
             tools=tools,
-            handoffs=[
-                self.agent(depth + 1, can_pause) for _ in range(has_team and self.chance(0.3))
-            ],
+            handoffs=[self.agent(depth + 1) for _ in range(has_team and self.chance(0.3))],
             output_type=Note if self.chance(0.25) else None,
             input_guardrails=self.guardrail(),
             output_guardrails=self.guardrail(),
             max_steps=50,
         )
 
-    def runnable(self, depth, can_pause):
+    def runnable(self, depth):
         if depth > 1 or self.chance(0.55):
-            return self.agent(depth, can_pause)
-        can_pause = can_pause and PATTERNS_PAUSE
-        a, b = self.runnable(depth + 1, can_pause), self.agent(depth + 1, can_pause)
-        function = self.member(self.luck.choice(TOOLS), can_pause)
+            return self.agent(depth)
+        a, b = self.runnable(depth + 1), self.agent(depth + 1)
+        function = self.member(self.luck.choice(TOOLS))
         taken, name = self.chance(0.5), f"pattern{next(self.numbers)}"
         return self.luck.choice(
             [

@@ -4,7 +4,7 @@ import random
 import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -151,3 +151,22 @@ def test_sessions_are_deleted_while_others_run(store, tmp_path):
     assert b"ZEBRA" not in on_disk(tmp_path)
     for number in range(0, 10, 2):
         assert_whole(store, f"guest {number}")
+
+
+def test_a_reader_gets_the_whole_session_though_it_is_deleted_meanwhile(store, monkeypatch):
+    monkeypatch.setattr(sqlite, "READER_SECONDS", 0)
+    talk(store, "s")
+
+    class Overtaken(SQLiteStore):
+        def load(self, key):
+            for record in super().load(key):
+                yield record
+                if self.is_armed:
+                    with suppress(SetupError):  # This reader keeps the bytes alive.
+                        Session("s", store=store).delete()
+
+    with closing(Overtaken(store.path)) as other:
+        other.is_armed = False
+        session = Session("s", store=other)
+        whole, other.is_armed = session.history, True
+        assert (session.history, session.history) == (whole, [])

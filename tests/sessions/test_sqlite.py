@@ -81,7 +81,7 @@ def test_a_version_1_file_opens_whole_and_goes_on(path):
 
 
 def newer_record(path):
-    record = json.dumps({"version": 3})
+    record = json.dumps({"version": 4})
     sql(path, "INSERT INTO records (key, record) VALUES ('history:ana', ?)", record)
 
 
@@ -93,7 +93,7 @@ def foreign(path):
 @pytest.mark.parametrize(
     ("spoil", "why"),
     [
-        (lambda path: sql(path, "PRAGMA user_version = 2"), "newer agentkit"),
+        (lambda path: sql(path, "PRAGMA user_version = 3"), "newer agentkit"),
         (newer_record, "newer agentkit"),
         (foreign, "another program's"),
         (lambda path: path.write_text("name,table\nAna,4\n"), "not a database"),

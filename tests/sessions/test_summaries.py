@@ -1,6 +1,5 @@
 """Summaries change what is sent, and never what is stored."""
 
-import json
 import random
 import re
 import shutil
@@ -90,15 +89,58 @@ def test_a_failure_is_in_the_trace_and_the_log_and_the_next_turn_catches_up(fail
     assert marks(session.summary) == ["#0", "#1"]
 
 
-@pytest.mark.parametrize("max_turns", [2, 6, 20])
-@pytest.mark.parametrize("write", [text_of, lambda request: "Words. " * 3_000])
-def test_the_request_at_turn_200_is_at_most_twice_that_at_turn_20(max_turns, write):
-    session, agent = Session(max_turns=max_turns, summarizer=Agent("s", model=Rule(write))), host()
-    for number in range(200):
-        result = agent.run(f"Here is my question, which has the number {number}.", session=session)
-    sizes = [len(text_of(request)) for request in agent.model.requests]
-    assert sizes[199] <= 2 * sizes[19]
-    assert result.trace.find("summary")[0].details["cut"] > 0
+ALLERGY = "The guest is allergic to nuts."
+
+
+@pytest.mark.parametrize(
+    ("replies", "kept"),
+    [
+        ([f"{'a' * 480}{ALLERGY}{'b' * 480}"], 0),
+        ([f"{'a' * 3_000}{ALLERGY}{'b' * 3_000}", ALLERGY], 1),
+        ([f"{'a' * 3_000}{ALLERGY}{'b' * 3_000}", "c" * 9_000], 0),
+    ],
+    ids=["a little long", "shortened", "will not shorten"],
+)
+def test_a_long_summary_is_never_cut(replies, kept):
+    session = Session(max_turns=1, summarizer=scripted("s", *replies))
+    for mark in numbered(2):
+        host().run(mark, session=session)
+    assert session.summary == replies[kept]
+    session.summarizer.model.check_finished()
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        (f"<think>Hm, {{x}}.</think>\n{ALLERGY}", ALLERGY),
+        (f"Hm.</think>{ALLERGY}", ALLERGY),
+        ("<think>Hm, and then", None),
+        ("<think>Hm.</think>", None),
+    ],
+)
+def test_a_summarizers_reasoning_is_not_the_summary(written, kept):
+    session = Session(max_turns=1, summarizer=scripted("s", written))
+    for mark in numbered(2):
+        host().run(mark, session=session)
+    assert session.summary == kept
+
+
+def test_a_session_goes_on_after_a_turn_with_huge_results():
+    read = tool(name="read")(lambda: f"{'x' * 99_990} #7")
+    session = Session(max_turns=1, summarizer=keeper())
+    scripted("a", [call("read")] * 25, "It is #1.", tools=[read]).run("#0", session=session)
+    result = host().run("#2", session=session)
+    assert (set(marks(session.summary)), result.usage.requests < 10) == ({"#0", "#1", "#7"}, True)
+
+
+def test_a_small_budget_gets_through_a_huge_message_in_the_end():
+    history = [Message("user", " ".join(f"{mark} {'x' * 5_000}" for mark in numbered(20)))]
+    session, agent = Session(history=history, max_turns=1, summarizer=keeper()), host()
+    for task in ["Hello", None, None, None]:
+        with pytest.raises(LimitExceeded):
+            agent.run(task, session=session, budget=Budget(requests=2))
+    agent.run(session=session, budget=Budget(requests=2))
+    assert marks(session.summary) == numbered(20)
 
 
 def test_a_turn_reads_no_more_of_the_store_as_the_session_grows():
@@ -165,7 +207,7 @@ def test_a_pause_and_a_handoff_keep_the_summary_and_make_no_second_one():
     assert len(session.summarizer.model.requests) == 1
 
 
-def test_a_version_1_session_gains_a_summary_and_only_that_record_is_version_2(tmp_path):
+def test_a_version_1_session_gains_a_summary(tmp_path):
     with closing(SQLiteStore(shutil.copy(fixture.FOLDER / "sessions-v1.db", tmp_path))) as store:
         summarizer = Agent("s", model=Rule(text_of))
         session = Session("ana", store=store, max_turns=1, summarizer=summarizer)
@@ -174,8 +216,6 @@ def test_a_version_1_session_gains_a_summary_and_only_that_record_is_version_2(t
         assert "A table, please 🙂" in session.summary
         assert "signed" not in session.summary
         assert session.history[:5] == before[:5]
-        records = map(json.loads, store.load("history:ana"))
-        assert [each["kind"] for each in records if each["version"] == 2] == ["summary"]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from agentkit import SetupError
+from agentkit import Agent, SetupError
 from agentkit.system.env import env_file, save_setting, setting
 
 
@@ -38,14 +38,12 @@ def test_common_ways_to_save_it_give_the_same_value(env, text):
     assert setting("AGENTKIT_MODEL") == "openai"
 
 
-@pytest.mark.parametrize(
-    ("encoding", "cause"), [("utf-16", "UTF-16"), ("utf-16-be", "UTF-16"), ("cp1252", "not saved")]
-)
-def test_another_encoding_is_named_and_the_file_is_left_alone(env, encoding, cause):
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "cp1252"])
+def test_another_encoding_is_named_and_the_file_is_left_alone(env, encoding):
     content = "# Zoë\nOPENAI_API_KEY=hush\n".encode(encoding)
     env.write_bytes(content)
     for use in (lambda: setting("OPENAI_API_KEY"), lambda: save_setting("A", "b")):
-        with pytest.raises(SetupError, match=cause) as caught:
+        with pytest.raises(SetupError, match="not saved as UTF-8") as caught:
             use()
         assert str(env) in str(caught.value)
         assert "hush" not in str(caught.value).replace(str(env), "")
@@ -129,3 +127,11 @@ def test_a_value_cannot_add_a_line(env):
     with pytest.raises(SetupError, match="one line"):
         save_setting("MINE", "1\nAGENTKIT_MODEL=openai")
     assert not env.exists()
+
+
+@pytest.mark.parametrize("name", ["missing.env", "."])
+def test_a_file_that_is_named_must_be_there(env, monkeypatch, name):
+    env.write_text("AGENTKIT_MODEL=practice\n")
+    monkeypatch.setenv("AGENTKIT_ENV_FILE", name)
+    with pytest.raises(SetupError, match="Correct AGENTKIT_ENV_FILE"):
+        Agent("a").run("Hello")

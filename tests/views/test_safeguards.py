@@ -108,14 +108,9 @@ def test_an_answer_that_did_not_fit_the_output_type_is_marked_and_the_good_one_i
         assert view.index("did not fit output_type") < view.index("→ Quite a few")
 
 
-@pytest.mark.parametrize(
-    ("summary", "says"),
-    [(ModelError("It is down."), "No summary was made"), ("word " * 5000, "from its middle")],
-    ids=["failed", "cut"],
-)
-def test_a_summary_that_failed_or_was_cut_says_so(summary, says):
-    result, _ = third_turn(scripted("desk", "A", "B", "C"), summary)
-    assert all(says in view for view in both(result))
+def test_a_summary_that_failed_says_so():
+    result, _ = third_turn(scripted("desk", "A", "B", "C"), ModelError("It is down."))
+    assert all("No summary was made" in view for view in both(result))
 
 
 def test_guardrails_add_no_box_or_arrow_to_a_diagram():

@@ -38,7 +38,7 @@ def test_a_deep_call_is_approved_in_another_process(tmp_path, cancel, ran):
     program = """
 import sys
 from agentkit import Session, SQLiteStore, tool
-from tests.sessions.test_approval import nested
+from tests.safeguards.test_approval import nested
 cancel = tool(name="cancel", needs_approval=True)(lambda id: print("ran", id) or "cancelled")
 session = Session("s", store=SQLiteStore(sys.argv[1]))
 print(nested(cancel).run(session=session, decisions={sys.argv[2]: True}).text)

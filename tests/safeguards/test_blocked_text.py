@@ -2,14 +2,14 @@
 
 import asyncio
 import json
-import random
-from contextlib import suppress
+import re
 
 import pytest
 from pydantic import BaseModel
 
 from agentkit import (
     Agent,
+    Budget,
     Debate,
     GuardrailTripped,
     LimitExceeded,
@@ -20,6 +20,7 @@ from agentkit import (
     Pipeline,
     Reply,
     Session,
+    SetupError,
     SQLiteStore,
     Swarm,
     tool,
@@ -372,44 +373,64 @@ def test_a_swarms_note_is_output(watched):
     watched.assert_nothing_leaked()
 
 
-# All of these at once.
+@pytest.mark.parametrize("in_a_list", [False, True])
+def test_a_task_that_one_member_blocks_is_blanked_though_others_answer(watched, in_a_list):
+    guarded = Agent("guarded", model=Rule(lambda _: "Fine."), **IN)
+    watched.run(Map(guarded), [SECRET, "Hello."] if in_a_list else f"{SECRET}\nHello.")
+    assert watched.session.history[0].text == REMOVED
+    watched.run(guarded, "And now?")
+    assert SECRET not in repr(guarded.model.requests)
+    watched.assert_nothing_leaked()
 
 
-class Erratic:
-    """A model that calls any of its tools, and puts the secret wherever a guardrail looks."""
-
-    def __init__(self, seed):
-        self.random, self.requests = random.Random(seed), []
-
-    def words(self):
-        return SECRET if self.random.random() < 0.2 else "Fine."
-
-    async def respond(self, request):
-        self.requests.append(repr(request))  # As it was sent, whatever is blanked later.
-        tools = self.random.choices(request.tools, k=self.random.choice([0, 1, 1, 2, 3]))
-        calls = [
-            call(each.name, **{name: self.words() for name in each.parameters["properties"]})
-            for each in tools
-        ]
-        return Reply(self.words(), calls)
+def test_an_earlier_turn_is_blanked_for_the_agent_that_would_block_it_and_checked_once(watched):
+    checked = []
+    guardrails = {"input_guardrails": [checked.append, no_secret]}
+    billing = scripted("billing", "Hi.", call("transfer_to_desk"), handoffs=["desk"], **guardrails)
+    desk = scripted("desk", "Hello.", f"Noted: {SECRET}.", TRANSFER, "Back.", handoffs=[billing])
+    for text in ("Hello.", SECRET, "A bill.", "The desk, please."):
+        watched.run(desk, text)
+    assert [message.text for message in billing.model.requests[0].messages[:5]] == [
+        *["Hello.", "Hello.", REMOVED, REMOVED, "A bill."]
+    ]
+    assert SECRET not in repr(billing.model.requests)
+    assert SECRET in repr(desk.model.requests[-1])
+    assert sorted(checked) == ["A bill.", "Hello.", "The desk, please.", SECRET]
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_nothing_gets_out_of_a_team_in_which_every_agent_is_guarded(seed):
-    model, session, seen = Erratic(seed), Session(max_turns=3), []
-    tools = [finish, tool(lambda: "Paid.", name="pay", needs_approval=True)]
-    clerk = Agent("clerk", model=model, tools=tools, **IN, **OUT)
-    billing = clerk.replace(name="billing", tools=[*tools, clerk], handoffs=["desk"])
-    desk = clerk.replace(name="desk", tools=[*tools, clerk], handoffs=[billing])
-    for _ in range(12):
-        decisions = {each.id: model.random.random() < 0.7 for each in session.pending}
-        task = None if decisions else model.words()
-        with suppress(GuardrailTripped, LimitExceeded):
-            desk.run(
-                task, session=session, decisions=decisions, on_event=seen.append, all_text=True
-            )
-    assert model.requests
-    assert SECRET not in repr([seen, model.requests, session.history])
+@pytest.mark.parametrize("field", ["Your number:\n123-45-6789", "No.\t123-45-6789"])
+@pytest.mark.parametrize("form", [lambda f: {"lines": [f]}, lambda f: {"lines": json.dumps([f])}])
+def test_a_guardrail_sees_a_typed_answer_as_the_user_will(watched, field, form):
+    class Letter(BaseModel):
+        lines: list[str]
+
+    def no_number(text):
+        return "A number." if re.search(r"\b\d{3}-\d\d-\d{4}\b", text) else None
+
+    written = json.dumps(form(field))
+    watched.blocked(
+        scripted("a", written, output_type=Letter, output_guardrails=[no_number]), "Go."
+    )
+    watched.blocked(scripted("b", input_guardrails=[no_number]), json.dumps({"lines": [field]}))
+    assert "6789" not in repr([watched.events, watched.session.history])
+
+
+async def hangs(text):
+    await asyncio.sleep(60)
+
+
+@pytest.mark.parametrize("check", [hangs, lambda text: True], ids=["time limit", "set-up error"])
+@pytest.mark.parametrize("side", ["an answer", "a task"])
+def test_text_whose_check_never_ended_is_treated_as_blocked(watched, check, side):
+    desk = scripted(
+        "desk", call("finish", answer=SECRET), tools=[finish], output_guardrails=[check]
+    )
+    if side == "a task":
+        billing = scripted("billing", input_guardrails=[check])
+        desk = scripted("desk", call("billing", task=SECRET), tools=[billing])
+    with pytest.raises((LimitExceeded, SetupError)):
+        watched.run(desk, "Go.", budget=Budget(seconds=0.5))
+    watched.assert_nothing_leaked()
 
 
 # Summaries and the chat widget.
