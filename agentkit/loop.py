@@ -19,9 +19,9 @@ from agentkit.calls import Job, plan_calls, resume_calls, run_calls
 from agentkit.errors import LimitExceeded, ModelError, NoAnswer, SetupError, list_problems
 from agentkit.messages import Message
 from agentkit.models.protocol import Reply
+from agentkit.models.sight import check_readable
 from agentkit.result import Result
 from agentkit.run.run import Run
-from agentkit.run.sight import check_readable
 from agentkit.run.summaries import update_summary
 from agentkit.safeguards import guarding
 from agentkit.team import ActiveAgent, Team

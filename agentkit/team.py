@@ -13,10 +13,10 @@ from agentkit.messages import Message
 from agentkit.models.choose import get_model
 from agentkit.models.protocol import Model, Reply, Request, ToolSchema
 from agentkit.models.settings import Settings
+from agentkit.models.sight import as_seen_by
 from agentkit.run.context import RunContext
 from agentkit.run.run import Run
 from agentkit.run.scope import Scope
-from agentkit.run.sight import as_seen_by
 from agentkit.safeguards import hooks
 from agentkit.system import threads
 
@@ -84,8 +84,7 @@ class ActiveAgent(Caller):
     async def _send(self, request: Request, scope: Scope, is_streamed: bool) -> Reply:
         """One request: counted, traced, and streamed if someone is listening."""
         name = getattr(self.model, "name", type(self.model).__name__)
-        if any(m.attachments or any(c.attachments for c in m.calls) for m in request.messages):
-            request = replace(request, messages=as_seen_by(self.model, request.messages))
+        request = as_seen_by(self.model, request)
         scope.raise_if_stopped()
         for meter in reversed(scope.meters):
             meter.reserve(name, getattr(self.model, "priced", True))

@@ -12,6 +12,7 @@ from agentkit.models.build import build
 from agentkit.models.matching import describe
 from agentkit.models.recorded import play
 from agentkit.models.recording import Exchange, Recording
+from agentkit.models.sight import as_seen_by
 from exercises import _recorded
 
 
@@ -66,6 +67,7 @@ class Recorder(RecordedModel):
 
     async def _ask(self, request: Request) -> Reply:
         settings = replace(request.settings, temperature=request.settings.temperature or 0)
+        request = as_seen_by(self.job.model, request)
         try:
             return await self.job.model.respond(replace(request, settings=settings, on_text=None))
         except (ModelError, SetupError) as error:  # An outage must not become part of a lesson.

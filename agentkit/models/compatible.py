@@ -127,6 +127,7 @@ class OllamaModel(CompatibleModel):
     """A model on your own machine, or wherever `OLLAMA_HOST` points."""
 
     provider = "ollama"
+    unreadable = ("pdf",)
     key_variable = "OLLAMA_API_KEY"
     url_variable = "OLLAMA_HOST"
     default_url = "http://127.0.0.1:11434"

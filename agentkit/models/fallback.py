@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import copy
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from agentkit.errors import ModelError, SetupError, describe
 from agentkit.models.build import build
 from agentkit.models.protocol import Model, OutOfCredit, Reply, Request, name_of
+from agentkit.models.sight import as_seen_by
 
 log = logging.getLogger("agentkit.fallback")
 
@@ -39,6 +40,11 @@ class FallbackModel:
         """Whether the reply comes with a cost, whichever model gives it."""
         return all(getattr(build(each), "priced", True) for each in self.models)
 
+    @property
+    def unreadable(self) -> Collection[str]:
+        """What the first model cannot read. A file never goes to a backup while that one is up."""
+        return getattr(build(self.models[0]), "unreadable", ())
+
     async def respond(self, request: Request) -> Reply:
         """Return the first reply that a model gives. If all are down, raise `ModelError`."""
         listener, has_streamed = request.on_text, False
@@ -58,7 +64,12 @@ class FallbackModel:
                 why = type(failure).__name__  # Not its message, which may quote the prompt.
                 log.warning("Falling back from %s to %s after %s", name, name_of(model), why)
             try:
-                reply = await model.respond(request)
+                seen = as_seen_by(model, request)
+            except SetupError as error:  # The outage is still the reason why the task failed.
+                failures.insert(0, (name_of(model), error))
+                continue
+            try:
+                reply = await model.respond(seen)
             except Exception as error:
                 failures.append((name_of(model), error))
                 # Text that someone has read cannot be taken back, so no other reply may follow it.

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from hashlib import sha256
 from typing import Any
 
+from agentkit.messages import Message, ToolCall
 from agentkit.models.protocol import Request
 from agentkit.models.recorded_earlier import as_recorded
 from agentkit.models.recording import Exchange
@@ -19,8 +20,11 @@ def describe(request: Request) -> Any:
     """What decides a reply. Call ids, time-outs and providers' private data do not."""
     messages = []
     for each in request.messages:
-        calls = [{"name": c.name, "arguments": c.arguments, "result": c.result} for c in each.calls]
-        messages.append(_filled(role=each.role, text=each.text, calls=calls))
+        calls = [
+            {"name": c.name, "arguments": c.arguments, "result": c.result, **_files(c)}
+            for c in each.calls
+        ]
+        messages.append(_filled(role=each.role, text=each.text, calls=calls, **_files(each)))
     settings = request.settings
     extra = json.dumps(dict(settings.extra), sort_keys=True, default=str)
     fields = _filled(
@@ -68,6 +72,10 @@ def changes(asked: Any, model: str | None, exchanges: list[Exchange]) -> dict[st
 
 def _as_for(exchange: Exchange, asked: Any) -> Any:
     return asked if exchange.exact else as_recorded(asked, exchange.request)
+
+
+def _files(holder: Message | ToolCall) -> dict[str, Any]:
+    return _filled(attachments=[each.digest for each in holder.attachments])
 
 
 def _filled(**fields: object) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
 
+from agentkit.attachments import Attachment
 from agentkit.errors import ModelError
 from agentkit.messages import Message, ToolCall
 from agentkit.models.settings import Settings
@@ -37,6 +38,11 @@ class Request(HasView):
     on_text: Callable[[str], None] | None = field(default=None, repr=False, compare=False)
     """Set when someone is listening. A model that can stream passes each piece of text here."""
 
+    @property
+    def attachments(self) -> list[Attachment]:
+        """Every file in the messages and in their tools' results."""
+        return [f for m in self.messages for part in (m, *m.calls) for f in part.attachments]
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -65,8 +71,9 @@ class OutOfCredit(ModelError):
 class Model(Protocol):
     """Anything with this method is a model.
 
-    Two attributes are optional: `name` labels it in traces, and `priced = False` lets a cost
-    budget refuse it before a request is sent.
+    Three attributes are optional. `name` labels it in traces. `priced = False` lets a cost budget
+    refuse it before a request is sent. `unreadable` lists the kinds of attachment, "image" and
+    "pdf", that it cannot read: a task with one is refused, and an earlier one becomes a note.
     """
 
     async def respond(self, request: Request) -> Reply:

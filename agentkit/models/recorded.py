@@ -14,6 +14,7 @@ from agentkit.models import matching
 from agentkit.models.build import build
 from agentkit.models.protocol import Model, Reply, Request, name_of
 from agentkit.models.recording import REPLAYED, Exchange, Recording
+from agentkit.models.sight import as_seen_by
 from agentkit.models.usage import Usage
 
 
@@ -54,7 +55,8 @@ class RecordedModel:
         if self._model is None:
             return self._replay(request)
         try:
-            reply = await self._model.respond(request)
+            # Files are hidden from a blind model only here, so that a replay finds the request.
+            reply = await self._model.respond(as_seen_by(self._model, request))
         except ModelError as error:
             await asyncio.to_thread(self._file.add, self._exchange(request, error))
             raise

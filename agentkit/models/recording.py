@@ -64,7 +64,9 @@ class Exchange(BaseModel):
     @property
     def version(self) -> int:
         """The first version of the format that can hold this. A file gets no higher one."""
-        return 2 if self.reply and self.reply.cached_tokens else 1
+        parts = (p for m in self.request.get("messages", ()) for p in (m, *m.get("calls", ())))
+        has_files = any("attachments" in part for part in parts)
+        return 2 if has_files or (self.reply and self.reply.cached_tokens) else 1
 
     @model_validator(mode="after")
     def _has_one_outcome(self) -> Self:

@@ -9,12 +9,14 @@ from textwrap import shorten
 
 from agentkit import Model, RecordedModel, Reply, Request, SetupError, get_model, use_model
 from agentkit.models.recorded import first_difference
+from agentkit.models.sight import as_seen_by
 
 FOLDER = Path(__file__).resolve().parents[1] / "recordings"
 PARTS = {
     "tools": "a tool or a specialist",
     "output_schema": "the output type",
     "instructions": "an agent's instruction",
+    "attachments": "an attachment",
     "calls": "a tool call or its result",
     "messages": "a message",
 }
@@ -44,7 +46,7 @@ class LessonModel(RecordedModel):
             if self._find(request):
                 return self._replay(request)
             self._model = self._go_live(request)
-        reply = await self._model.respond(request)
+        reply = await self._model.respond(as_seen_by(self._model, request))
         return replace(reply, model=reply.model or self.name)
 
     def _go_live(self, request: Request) -> Model:

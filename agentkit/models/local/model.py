@@ -27,6 +27,7 @@ class LocalModel:
     """An LLM on this computer. It is downloaded and started when it is first asked."""
 
     priced = False
+    unreadable = ("image", "pdf")
 
     def __init__(self) -> None:
         self.name = f"local:{weights.path().stem}"

@@ -37,6 +37,7 @@ class PracticeModel:
 
     name = "practice"
     priced = False
+    unreadable = ("image", "pdf")
 
     def __repr__(self) -> str:
         return "PracticeModel()"
