@@ -8,8 +8,8 @@ An agent is a model with instructions and tools. There are three ways to involve
 
 A tool can also need approval, and then the run pauses until a human decides.
 
-The files at the top hold the idea. Read them in this order: messages.py, agent.py, runnable.py,
-tools.py, loop.py, calls.py, result.py. The folders hold the machinery that those files call.
+The files at the top hold the idea. Read them in this order: messages.py, agent.py, tools.py,
+runnable.py, loop.py, team.py, calls.py, result.py. The folders hold what those files call.
 """
 
 from importlib import import_module
@@ -30,15 +30,11 @@ from agentkit.models.choose import get_model, use_model
 from agentkit.models.protocol import Model, Reply, Request, ToolSchema
 from agentkit.models.settings import Settings
 from agentkit.models.usage import Usage
-from agentkit.registry import Registry
 from agentkit.result import Part, Pending, Result
 from agentkit.run.budget import Budget
 from agentkit.run.context import RunContext
 from agentkit.run.events import Event
 from agentkit.sessions.decisions import Approve, Deny
-from agentkit.sessions.session import Session
-from agentkit.sessions.sqlite import SQLiteStore
-from agentkit.sessions.store import Store
 from agentkit.system.threads import together
 from agentkit.tools import Tool, tool
 from agentkit.tracing.span import Span
@@ -56,6 +52,10 @@ if TYPE_CHECKING:
     from agentkit.patterns import Debate, Graph, Map, Parallel, Pipeline, Swarm
     from agentkit.patterns.base import Member, Pattern
     from agentkit.patterns.edges import Edge
+    from agentkit.registry import Registry
+    from agentkit.sessions.session import Session
+    from agentkit.sessions.sqlite import SQLiteStore
+    from agentkit.sessions.store import Store
     from agentkit.widgets.chat import Chat
 
 # These are imported when they are first used, so that `import agentkit` stays quick.
@@ -72,6 +72,10 @@ _ON_FIRST_USE = {
     "patterns": ["Debate", "Graph", "Map", "Parallel", "Pipeline", "Swarm"],
     "patterns.base": ["Member", "Pattern"],
     "patterns.edges": ["Edge"],
+    "registry": ["Registry"],
+    "sessions.session": ["Session"],
+    "sessions.sqlite": ["SQLiteStore"],
+    "sessions.store": ["Store"],
     "widgets.chat": ["Chat"],
 }
 

@@ -100,10 +100,3 @@ def _read(source: object) -> tuple[str, bytes]:
     except OSError as error:
         where = str(source)[:200]
         raise SetupError(f"Cannot read {where}: {error.strerror}. Check the path.") from None
-
-
-def attachments_in(value: Any) -> list[Attachment]:
-    """The attachments that a tool returned: alone, or as items of a list or a dict."""
-    items = value.values() if isinstance(value, dict) else value
-    items = items if isinstance(value, dict | list | tuple) else [value]
-    return [each for each in items if isinstance(each, Attachment)]

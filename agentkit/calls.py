@@ -13,7 +13,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from agentkit.attachments import Attachment, attachments_in
+from agentkit.attachments import Attachment
 from agentkit.conversion.json_text import decode_object
 from agentkit.conversion.results import result_text, truncate
 from agentkit.conversion.signature import read_by_schema
@@ -216,7 +216,7 @@ class Execution:
         try:
             with scope.but(loan=loan, is_cleared=bool(tool.needs_approval)).entered() as here:
                 value = await _within_time(tool, arguments, RunContext(here))
-            self.text, self.files = result_text(value), attachments_in(value)
+            self.text, self.files = result_text(value), _attachments_in(value)
         except Paused:
             pass
         except Exception as error:
@@ -290,6 +290,13 @@ def _copy(sent: ToolCall) -> ToolCall:
     if isinstance(sent.arguments, dict):
         return ToolCall(sent.name, copy.deepcopy(sent.arguments), sent.id, malformed=sent.malformed)
     return ToolCall(sent.name, {}, sent.id, malformed=json.dumps(sent.arguments, default=str))
+
+
+def _attachments_in(value: Any) -> list[Attachment]:
+    """The pictures and files that a tool returned: alone, or as items of a list or a dict."""
+    items = list(value.values()) if isinstance(value, dict) else value
+    items = items if isinstance(items, list | tuple) else [value]
+    return [each for each in items if isinstance(each, Attachment)]
 
 
 def _snapshot(arguments: dict[str, Any] | None) -> dict[str, Any] | None:

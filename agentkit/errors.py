@@ -86,6 +86,15 @@ class SessionBusy(AgentKitError):
     """Another run is using this session."""
 
 
+NOT_STORED = "The session's store failed to add a record. Fix the store, and run again."
+"""A note on an error of a user's own store. That error keeps its class, which they may catch."""
+
+
+def is_store_failure(error: Exception) -> bool:
+    """Whether a store raised this error when it was given a record."""
+    return NOT_STORED in getattr(error, "__notes__", ())
+
+
 def describe(error: Exception) -> str:
     """Write an error as one piece of text, for a model or a person to read."""
     return str(error) if isinstance(error, AgentKitError) else f"{type(error).__name__}: {error}"

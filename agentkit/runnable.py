@@ -8,12 +8,12 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Iterable, Mapping
 from contextlib import nullcontext
 from functools import partial
-from typing import Any, ClassVar, Generic, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Unpack
 
 from typing_extensions import TypedDict, TypeVar
 
 from agentkit.attachments import Attachment
-from agentkit.errors import AgentKitError, SetupError
+from agentkit.errors import AgentKitError, SetupError, is_store_failure
 from agentkit.result import OutputT, Result
 from agentkit.run.budget import Budget, Meter
 from agentkit.run.events import Event, Listener, OnEvent, stream_events
@@ -22,11 +22,12 @@ from agentkit.run.scope import Scope, wait_for
 from agentkit.safeguards.approval import accept_decisions
 from agentkit.sessions.conversation import Conversation, is_unfinished
 from agentkit.sessions.decisions import Decisions
-from agentkit.sessions.session import Session
-from agentkit.sessions.store import is_store_failure
 from agentkit.system.display import HasView
 from agentkit.tools import Tool, specialist_tool
 from agentkit.tracing.span import Kind
+
+if TYPE_CHECKING:
+    from agentkit.sessions.session import Session
 
 ContextT = TypeVar("ContextT", default=Any)
 DEFAULT_BUDGET = Budget()
@@ -35,7 +36,7 @@ DEFAULT_BUDGET = Budget()
 class Options(TypedDict, Generic[ContextT], total=False):
     """What `run`, `run_async` and `stream` take besides the task."""
 
-    session: Session | None
+    session: "Session | None"
     """The conversation that this turn belongs to. Without one, there is no history."""
     context: ContextT | None
     """Any object, such as the signed-in user. Tools can read it, and no model can."""
@@ -185,10 +186,14 @@ class Runnable(ABC, HasView, Generic[ContextT, OutputT]):
 
 
 def _check_options(options: Mapping[str, Any]) -> None:
-    wanted = {"session": Session, "budget": Budget, "decisions": Mapping, "attachments": Iterable}
     for name, value in options.items():
         if name not in Options.__annotations__:
             raise TypeError(f"run() takes {', '.join(Options.__annotations__)}, but not {name}.")
-        if value is not None and not isinstance(value, kind := wanted.get(name, object)):
-            expected = "list" if kind is Iterable else kind.__name__
-            raise SetupError(f"{name}= takes a {expected}, not a {type(value).__name__}.")
+        wanted, fits = {
+            "session": ("Session", hasattr(value, "_hold")),
+            "budget": ("Budget", isinstance(value, Budget)),
+            "decisions": ("Mapping", isinstance(value, Mapping)),
+            "attachments": ("list", isinstance(value, Iterable)),
+        }.get(name, ("", True))
+        if value is not None and (not fits or (wanted and isinstance(value, type))):
+            raise SetupError(f"{name}= takes a {wanted}, not a {type(value).__name__}.")

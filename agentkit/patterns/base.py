@@ -6,15 +6,18 @@ import copy
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 from agentkit.attachments import Attachment
+from agentkit.conversion.callbacks import Callback, context_parameters
 from agentkit.errors import AgentKitError, GuardrailTripped, SetupError, describe
 from agentkit.messages import REMOVED, Message
 from agentkit.patterns.edges import Edge
 from agentkit.patterns.function import Function
 from agentkit.patterns.work import Work
 from agentkit.result import Part, Result
+from agentkit.run.context import RunContext
 from agentkit.run.run import Paused, Run
 from agentkit.run.scope import Scope
 from agentkit.runnable import Runnable
@@ -120,8 +123,11 @@ class Pattern(Runnable):
 
     @staticmethod
     async def call(function: Callable[..., Any], *args: Any) -> Any:
-        """Call a plain or an async function, without blocking any other member."""
-        work: Work | None = Scope.current().work
+        """Call a plain or an async function, without blocking others. It may take a context."""
+        scope = Scope.current()
+        if len(args) == 1 and context_parameters(function):
+            function = partial(Callback(function, "function", "value").call, ctx=RunContext(scope))
+        work: Work | None = scope.work
         return await (work.call if work else threads.call)(function, *args)
 
     async def _take_turn(self, run: Run) -> Result:

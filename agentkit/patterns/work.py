@@ -78,7 +78,7 @@ class Work:
         """A member's result: stored, or from a run. If it must wait, this never returns."""
         if not self._is_stored:
             return await self._run(member, task, Loan(member.name, Conversation(), label), options)
-        call = self._find(label, task)
+        call, is_new = self._find(label, task)
         if call.outcome:
             span = restore_outcome(call.outcome, self.run.scope, task)
             if span.error or not span.result:
@@ -87,7 +87,7 @@ class Work:
         if not self._stalled.done():
             with self._working():
                 try:
-                    return await self._ask_and_store(member, task, call, options)
+                    return await self._ask_and_store(member, task, call, is_new, options)
                 except Paused:
                     self._is_waiting = True
         await self._ended.wait()
@@ -100,7 +100,7 @@ class Work:
         given = [
             [each.trace.name, each.text] if isinstance(each, Result) else each for each in args
         ]
-        call = self._find(f"{getattr(function, '__qualname__', '')}()", given)
+        call, _ = self._find(f"{getattr(function, '__qualname__', '')}()", given)
         if call.outcome:
             return call.outcome["value"]
         with self._working():
@@ -134,16 +134,16 @@ class Work:
         if not self._stalled.done():
             self._stalled.set_result(None)
 
-    def _find(self, name: str, given: Any) -> ToolCall:
+    def _find(self, name: str, given: Any) -> tuple[ToolCall, bool]:
         """The record of an earlier try at this, or a new one. Equal tries are taken in order."""
         digest = sha256(ascii(encode(given)).encode()).hexdigest()[:16]
         earlier = self._earlier[name, digest]
-        return earlier.popleft() if earlier else ToolCall(name, id=digest)
+        return (earlier.popleft(), False) if earlier else (ToolCall(name, id=digest), True)
 
     async def _ask_and_store(
-        self, member: Runnable, task: Any, call: ToolCall, options: Options
+        self, member: Runnable, task: Any, call: ToolCall, is_new: bool, options: Options
     ) -> Result:
-        if not any(each is call for each in self.conversation.calls):
+        if is_new:
             self.conversation.calls.append(call)
             await self.conversation.save(call)
         inner = self.conversation.inside(call)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from types import UnionType
-from typing import Any, Union, cast, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Union, cast, get_args, get_origin
 
 from typing_extensions import TypeVar
 
@@ -15,7 +15,9 @@ from agentkit.attachments import Attachment
 from agentkit.conversion.callables import Context
 from agentkit.errors import SetupError
 from agentkit.run.scope import Scope
-from agentkit.sessions.state_editor import StateEditor
+
+if TYPE_CHECKING:
+    from agentkit.sessions.state_editor import StateEditor
 
 T = TypeVar("T", default=Any, covariant=True)
 R = TypeVar("R")

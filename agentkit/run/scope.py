@@ -13,18 +13,19 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from agentkit.attachments import Attachment
-from agentkit.errors import SetupError, describe
+from agentkit.errors import SetupError, describe, is_store_failure
 from agentkit.run.budget import Meter
 from agentkit.run.events import Event, Listener
 from agentkit.sessions.conversation import Conversation
-from agentkit.sessions.state_editor import StateEditor
-from agentkit.sessions.store import is_store_failure
 from agentkit.system import threads
 from agentkit.tracing.logs import log, log_span
 from agentkit.tracing.span import Kind, Span
+
+if TYPE_CHECKING:
+    from agentkit.sessions.state_editor import StateEditor
 
 T = TypeVar("T")
 

@@ -105,7 +105,8 @@ def _lines(messages: Sequence[Message]) -> Iterator[str]:
         text = " ".join(filter(None, [message.text, *map(repr, message.attachments)]))
         said = [f"{message.role}: {text}"] if text else []
         for call in message.calls:
-            arguments, result = json.dumps(call.arguments, ensure_ascii=False), call.result
+            arguments = json.dumps(call.arguments, ensure_ascii=False, default=str)
+            result = call.result
             if len(result) > share:
                 result = f"{result[: share // 2]} […] {result[-share // 2 :]}"
             said.append(f"tool {call.name}({arguments}): {result}")

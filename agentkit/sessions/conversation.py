@@ -186,7 +186,8 @@ class Conversation:
             taken.add(call.id)
 
     def _position(self, call: ToolCall) -> int:
-        return next(position for position, each in enumerate(self.calls) if each is call)
+        calls = self.calls
+        return next(n for n in reversed(range(len(calls))) if calls[n] is call)
 
 
 def extend(messages: list[Message], new: Sequence[Message]) -> int:
@@ -206,23 +207,15 @@ def withdraw(messages: list[Message]) -> None:
             break
 
 
-def open_calls(
-    messages: Sequence[Message], path: tuple[str, ...] = ()
-) -> Iterator[tuple[ToolCall, tuple[str, ...]]]:
-    """The calls of the latest message, and of every run inside them, each with who made it."""
+def pending_in(messages: Sequence[Message], path: tuple[str, ...] = ()) -> Iterator[Pending]:
+    """Every call that waits for a decision, at any depth."""
     for latest in messages[-1:]:
         here = (*path, latest.agent or "")
         for call in latest.calls:
-            yield call, here
-            if call.inner:
-                yield from open_calls(call.inner, here)
-
-
-def pending_in(messages: Sequence[Message]) -> Iterator[Pending]:
-    """Every call that waits for a decision, at any depth."""
-    for call, path in open_calls(messages):
-        if call.approval_id:
-            yield Pending(call.approval_id, call.name, call.arguments, path)
+            if call.approval_id:
+                yield Pending(call.approval_id, call.name, call.arguments, here)
+            elif call.inner:
+                yield from pending_in(call.inner, here)
 
 
 def tagged(tag: str, text: str) -> str:

@@ -10,18 +10,17 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from agentkit.errors import SetupError
+from agentkit.errors import NOT_STORED, SetupError
 from agentkit.messages import Message, ToolCall, blanked
 from agentkit.sessions.conversation import (
     Conversation,
     Summary,
     extend,
-    open_calls,
     pending_in,
     withdraw,
 )
 from agentkit.sessions.decisions import Decision
-from agentkit.sessions.store import NOT_STORED, Store
+from agentkit.sessions.store import Store
 
 VERSION = 3
 Record = dict[str, Any]
@@ -50,7 +49,7 @@ class Log:
         record = json.dumps({"version": VERSION, **fields}, default=str)
         try:
             self.store.append(self.key, record)
-        except Exception as error:  # It keeps its class, which the store's owner may be catching.
+        except Exception as error:
             error.add_note(NOT_STORED)
             raise
 
@@ -118,7 +117,9 @@ def history_record(
     record = {name: getattr(top, name) for name in ("count", "active", "entry", "had_context")}
     record |= {"kind": kind, "waiting": any(pending_in(top.messages))}
     record |= _changes().dump_python(Change(**change), exclude_defaults=True, context=files)
-    return record | ({"path": path} if path else {}), files
+    if path or (kind == "call" and top.messages[-1].task is not None):
+        record["path"] = path
+    return record, files
 
 
 def read_history(
@@ -136,10 +137,7 @@ def read_history(
             conversation.active, conversation.entry = record["active"], record["entry"]
             conversation.had_context = record["had_context"]
             _apply(record, _changes().validate_python(record, context=files), conversation)
-    for message in conversation.messages:
-        for call, _ in open_calls([message]):
-            if call.unchecked and call.status == "unknown" and not call.inner:
-                call.arguments = blanked(call.arguments)
+    _blank_unchecked(conversation.messages)
     return conversation
 
 
@@ -153,10 +151,10 @@ def read_decisions(log: Log) -> list[Decision]:
 def _needed(log: Log, max_turns: int | None, summary: bool) -> list[Record]:
     """The records from the newest back to the start of the first turn that is needed."""
     records: list[Record] = []
-    turns, covers, has_moved_on = 0, None, False
+    turns, covers, has_next_message = 0, None, False
     for record in log.newest_first():
         if "path" in record:
-            if not has_moved_on:  # An inner run matters only until the next message.
+            if not has_next_message:  # Inner runs and a pattern's work matter only until then.
                 records.append(record)
             continue
         records.append(record)
@@ -165,7 +163,7 @@ def _needed(log: Log, max_turns: int | None, summary: bool) -> list[Record]:
         if record["kind"] == "summary" and covers is None:
             covers = record["summary"]["covers"]
         if added := record.get("messages"):
-            has_moved_on = True
+            has_next_message = True
             starts = sum(each["role"] == "user" and not each.get("agent") for each in added)
             turns += starts
             has_gap = summary and (covers is None or record["count"] - len(added) > covers)
@@ -191,6 +189,15 @@ def _apply(record: Record, change: Change, conversation: Conversation) -> None:
             conversation.summary = change.summary
         case kind if kind not in ("checked", "active", "clear"):
             raise ValueError(kind)
+
+
+def _blank_unchecked(messages: list[Message]) -> None:
+    """Text whose check was cut off is treated as blocked."""
+    for call in (call for message in messages for call in message.calls):
+        if call.inner:
+            _blank_unchecked(call.inner)
+        elif call.unchecked and call.status == "unknown":
+            call.arguments = blanked(call.arguments)
 
 
 @cache

@@ -6,8 +6,6 @@ from typing import Protocol, runtime_checkable
 
 from agentkit.errors import SessionBusy
 
-NOT_STORED = "The session's store failed to add a record. Fix the store, and run again."
-
 
 @runtime_checkable
 class Store(Protocol):
@@ -69,11 +67,6 @@ class MemoryStore:
             yield
         finally:
             del self._holders[session_id]
-
-
-def is_store_failure(error: Exception) -> bool:
-    """Whether a store raised this error when it was given a record."""
-    return NOT_STORED in getattr(error, "__notes__", ())
 
 
 def busy() -> SessionBusy:

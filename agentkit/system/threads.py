@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -16,12 +17,15 @@ Tasks = set[asyncio.Future[Any]]
 
 CLEANUP_SECONDS = 5
 """How long an interrupt waits for the cancelled run to let go of its session."""
+MAX_IDLE = 4
 
 _caller: contextvars.ContextVar[tuple[asyncio.AbstractEventLoop, Tasks] | None]
 _caller = contextvars.ContextVar("agentkit_caller", default=None)
 """In a plain tool's thread: the loop that waits for it, and the runs that it has started there."""
 _loops: dict[int, asyncio.AbstractEventLoop] = {}
 """The background loop, by process. A forked process has no threads, and needs its own."""
+_idle: dict[int, list[SimpleQueue[Callable[[], None]]]] = {}
+"""The queue of each thread that waits for a job, by process too."""
 
 
 def forget_after_fork(variable: contextvars.ContextVar[Any]) -> None:
@@ -63,13 +67,35 @@ async def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> An
     context = contextvars.copy_context()
     context.run(_caller.set, (asyncio.get_running_loop(), runs))
     job = partial(context.run, function, *args, **kwargs)
-    # A thread of its own: in a pool, parents that wait could take every thread from their children.
-    threading.Thread(target=fulfil, args=[outcome, job], daemon=True).start()
+    _in_a_thread(partial(fulfil, outcome, job))
     try:
         value = await asyncio.wrap_future(outcome)
     finally:
-        await cancel(runs)
+        if runs:
+            await cancel(runs)
     return await value if inspect.isawaitable(value) else value
+
+
+def _in_a_thread(job: Callable[[], None]) -> None:
+    """Give a job to an idle thread, or to a new one.
+
+    In a pool of a fixed size, parents that wait could take every thread from their children. And
+    Python's own pool would keep the program from ending while a tool hangs.
+    """
+    idle = _idle.setdefault(os.getpid(), [])
+
+    def work(jobs: SimpleQueue[Callable[[], None]]) -> None:
+        jobs.get()()
+        while len(idle) < MAX_IDLE:
+            idle.append(jobs)
+            jobs.get()()
+
+    try:
+        jobs = idle.pop()
+    except IndexError:
+        jobs = SimpleQueue()
+        threading.Thread(target=work, args=[jobs], name="agentkit", daemon=True).start()
+    jobs.put(job)
 
 
 def fulfil(future: Future[T], job: Callable[[], T]) -> None:

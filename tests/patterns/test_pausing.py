@@ -201,7 +201,7 @@ def test_after_an_outage_the_next_try_goes_on_and_pays_nothing_again(pay, ran):
 def test_a_condition_and_an_order_are_not_asked_again(pay, step, ran):
     orders, answers = iter([["b", "a"]]), iter([True])
     debate = Debate([step("a"), step("b")], pay, order=lambda names: next(orders))
-    team, session = Graph([(step("first"), debate, lambda result: next(answers))]), Session()
+    team, session = Graph([(step("first"), debate, lambda result, ctx: next(answers))]), Session()
     [pending] = team.run("go", session=session).pending
     assert team.run(session=session, decisions={pending.id: True}).output.winner == "b"
 

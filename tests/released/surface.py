@@ -2,7 +2,7 @@
 
 import dataclasses
 import inspect
-from typing import get_args, get_type_hints
+from typing import Unpack, get_args, get_origin
 
 
 def parameters(function):
@@ -13,9 +13,9 @@ def parameters(function):
             plain = isinstance(each.default, str | int | float | tuple | None)
             default = "" if each.default is each.empty else f"={each.default if plain else ...!r}"
             found.append(f"{'*' * (each.kind is each.KEYWORD_ONLY)}{each.name}{default}")
-        elif each.kind is each.VAR_KEYWORD and "Unpack" in str(each.annotation):
-            (options,) = get_args(get_type_hints(function)[each.name])
-            found += [f"*{name}=" for name in options.__annotations__]
+        elif each.kind is each.VAR_KEYWORD and get_origin(each.annotation) is Unpack:
+            (options,) = get_args(each.annotation)
+            found += [f"*{name}=" for name in (get_origin(options) or options).__annotations__]
     return found
 
 
