@@ -57,6 +57,7 @@ if TYPE_CHECKING:
     from agentkit.sessions.sqlite import SQLiteStore
     from agentkit.sessions.store import Store
     from agentkit.widgets.chat import Chat
+    from agentkit.widgets.terminal import run_in_terminal
 
 # These are imported when they are first used, so that `import agentkit` stays quick.
 _ON_FIRST_USE = {
@@ -77,6 +78,7 @@ _ON_FIRST_USE = {
     "sessions.sqlite": ["SQLiteStore"],
     "sessions.store": ["Store"],
     "widgets.chat": ["Chat"],
+    "widgets.terminal": ["run_in_terminal"],
 }
 
 __all__ = [
@@ -130,6 +132,7 @@ __all__ = [
     "evaluate_agent",
     "evaluate_routing",
     "get_model",
+    "run_in_terminal",
     "together",
     "tool",
     "use_model",
