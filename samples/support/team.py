@@ -1,11 +1,8 @@
 """A coordinator over three specialists. Their descriptions decide who gets each message."""
 
-from dataclasses import replace
-
 from cards import no_card_numbers
-from claims import no_false_refunds
 
-from agentkit import Agent, GuardrailTripped, tool
+from agentkit import Agent, tool
 from tools import Tools
 
 
@@ -19,7 +16,6 @@ def make_desk(tools: Tools) -> Agent:
         name="billing",
         instructions="Use your tools. Refund only when the customer asks for it. Be brief.",
         tools=[tools.lookup_charges, refund],
-        output_guardrails=[no_false_refunds],
         model="smart",
         max_steps=5,
     )
@@ -40,7 +36,8 @@ def make_desk(tools: Tools) -> Agent:
 
     # A specialist sees only its task. A required parameter makes sure that a detail is in it.
     # With `ends_run` its answer is the desk's answer, so the desk's model cannot add to it.
-    @tool(name="billing", ends_run=True)
+    # `specialist=` lets a refund pause inside billing. The wrapper runs again to continue.
+    @tool(name="billing", ends_run=True, specialist=billing)
     def ask_billing(question: str, order_id: str) -> str:
         """Ask about money: charges, amounts paid, costs and refunds.
 
@@ -48,10 +45,9 @@ def make_desk(tools: Tools) -> Agent:
             question: The customer's question, in their words.
             order_id: The order number, or "none".
         """
-        try:
-            return billing.run(f"{question}\nOrder: {order_id}").text
-        except GuardrailTripped as blocked:
-            return blocked.reason
+        answer = billing.run(f"{question}\nOrder: {order_id}").text
+        # A model may announce a refund that it never made, so the records have the last word.
+        return f"{answer}\nRefunds actually made: {', '.join(tools.refunds) or 'none'}."
 
     @tool(name="shipping", ends_run=True)
     def ask_shipping(question: str, order_id: str) -> str:
@@ -80,8 +76,7 @@ def make_desk(tools: Tools) -> Agent:
             "For each question, call the right specialist. "
             "Never make up an order number. Answer small talk yourself."
         ),
-        # `specialist=` lets a refund pause inside billing. The wrapper runs again to continue.
-        tools=[replace(ask_billing.as_tool(), specialist=billing), ask_shipping, ask_technical],
+        tools=[ask_billing, ask_shipping, ask_technical],
         # It runs before the message is stored or sent. The specialists hear only from the desk.
         input_guardrails=[no_card_numbers],
         model="cheap",

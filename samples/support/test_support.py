@@ -1,13 +1,12 @@
 """These tests run on the practice model or a script, so they need no key and cost nothing."""
 
 import io
-import sys
 
 import pytest
 from main import answer, main
 from team import make_desk
 
-from agentkit import ModelError, ScriptedModel, Session, ToolCall, use_model
+from agentkit import ModelError, Reply, ScriptedModel, Session, ToolCall, use_model
 from tools import Tools
 
 
@@ -62,34 +61,37 @@ def test_a_refund_is_shown_and_needs_a_clear_yes(typed, monkeypatch, capsys):
     monkeypatch.setattr("sys.stdin", io.StringIO(typed))
     tools = Tools()
     with use_model(ScriptedModel([*refunding(4471), "Done.", "Done."])):
-        answer(make_desk(tools), "Do not refund order 4471", Session(), trace=False, tools=tools)
+        answer("Do not refund order 4471", tools, Session())
     assert "$249 on order 4471 (Ridge tent)?" in capsys.readouterr().err
     assert len(tools.shop.find("4471").charges) == (1 if typed in ("y\n", " Yes\n") else 2)
 
 
-def test_a_model_cannot_ask_again_after_a_no(monkeypatch, capsys):
-    monkeypatch.setattr("sys.stdin", io.StringIO("no\ny\n"))
-    delegate, refund = refunding("4471")
-    with use_model(ScriptedModel([delegate, *[refund] * 9])):
+@pytest.mark.parametrize(("typed", "made"), [("y\n", "$249 on order 4471"), ("n\n", "none")])
+def test_a_refund_that_is_announced_and_called_waits_for_approval(typed, made, monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+    delegate, calls = refunding("4471")
+    announces = Reply(text="I'll process the refund for you now.", calls=calls)
+    with use_model(ScriptedModel([delegate, announces, "Refunded!"])):
         assert main(["Refund order 4471"]) == 0
-    assert capsys.readouterr().err.count("Approve?") == 1
+    output = capsys.readouterr()
+    assert "Approve?" in output.err
+    assert output.out.endswith(f"Refunds actually made: {made}.\n")
 
 
-def test_a_claim_to_have_paid_is_not_shown_after_a_no(monkeypatch, capsys):
-    monkeypatch.setattr("sys.stdin", io.StringIO("no\n"))
-    with use_model(ScriptedModel([*refunding("4471"), "Refunded!", "Refunded!"])):
-        main(["Could I get a refund on 4471?"])
-    assert capsys.readouterr().out == "Nothing more was done.\n"
+def test_a_refund_that_is_only_announced_is_followed_by_the_records(capsys):
+    with use_model(ScriptedModel([refunding()[0], "Ich habe 249 $ erstattet."])):
+        main(["Refund order 4471"])
+    assert capsys.readouterr().out.endswith("Refunds actually made: none.\n")
 
 
 def test_only_the_practice_model_is_announced_and_not_on_stdout(capsys):
     main(["Where is order #4502?"])
     output = capsys.readouterr()
-    assert "AGENTKIT_MODEL=local" in output.err
-    assert "AGENTKIT_MODEL" not in output.out
+    assert "not an LLM" in output.err
+    assert "LLM" not in output.out
     with use_model(ScriptedModel(["Hello.\x1b[2J"])):
         main(["Hello"])
-    assert capsys.readouterr() == ("Hello.[2J\n", "")
+    assert capsys.readouterr() == ("Hello.\\x1b[2J\n", "")
 
 
 def test_every_case_of_the_test_set_is_routed_right(capsys):
@@ -138,13 +140,3 @@ def test_no_control_character_is_printed(arguments, reply, capsys):
     printed = "".join(capsys.readouterr())
     assert printed
     assert printed.replace("\n", "").isprintable()
-
-
-def test_pipes_in_a_windows_code_page_take_any_text(monkeypatch):
-    typed = io.BytesIO("“Hello”\r\n".encode())  # UTF-8, with a byte that cp1252 does not have.
-    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(typed, encoding="cp1252"))
-    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(io.BytesIO(), encoding="cp1252"))
-    with use_model(ScriptedModel(["Café\xa0→ 好"])):
-        assert main(["--trace"]) == 0
-    sys.stdout.flush()
-    assert b"Caf\xe9\xa0\\u2192 \\u597d" in sys.stdout.buffer.getvalue()

@@ -46,6 +46,7 @@ class Tools:
 
     def __init__(self, path: Path = DATA / "shop.json") -> None:
         self.shop = Shop.model_validate_json(path.read_text(encoding="utf-8-sig"))
+        self.refunds: list[str] = []
 
     @tool
     def lookup_charges(self, order_id: str) -> str:
@@ -67,6 +68,7 @@ class Tools:
                     "This desk can refund only duplicates."
                 )
             order.charges.remove(duplicate)
+            self.refunds.append(f"${duplicate} on order {number}")
         return f"Refunded the duplicate charge of ${duplicate} on order {number}."
 
     def describe_refund(self, arguments: dict[str, Any]) -> str | None:
