@@ -1,164 +1,112 @@
 """What the agents can do. The book comes in as context, so no model can choose whose it is.
 
-With `ends_run`, a tool's result is the answer. That saves a request, and no model can add a dish
-to a safe list or misquote a booking.
+With `ends_run`, a tool's result is the answer, so no model can add a dish or misquote a booking.
+The tools are async, so they take turns with the book's one connection.
 """
 
+import asyncio
 import datetime as dt
-import re
-from typing import get_args
+from typing import Any, Literal, get_args
 
-import diets
-from bookings import Book
-from guest import Guest as Guest
-from house import Course, Dish
-from reading import ASK_FOR_A_NAME, days_in, read_date, read_name, read_time, times_in
+from bookings import Book, Booking
+from house import Allergen, Course, Diet
 
-from agentkit import RunContext, tool
+from agentkit import Pending, RunContext, tool
+
+Visit = RunContext[Book]
 
 
-@tool(ends_run=True)
-def list_menu(ctx: RunContext[Book], course: Course | None = None, diet: str | None = None) -> str:
-    """List the dishes and drinks on the menu, or only the nut free or gluten free ones.
-
-    Args:
-        diet: A diet or allergy that the guest named.
-    """
-    needs = _needs(ctx, diet)
-    return _listed(ctx.context.house.dishes(course, needs), needs)
-
-
-@tool(ends_run=True)
-def search_menu(ctx: RunContext[Book], query: str) -> str:
-    """Look up a dish, drink or ingredient: its price, what is in it, whether we have it."""
-    house, wanted = ctx.context.house, _words(query)
-    needs = _needs(ctx, " ".join(diets.asked_for(query)), query)
-    safe = house.dishes(None, needs)
-    if named := [dish for dish in house.menu if _words(dish.name) <= wanted]:
-        return "\n".join(dish.described(needs) for dish in named)
-    hits = [len(wanted & _words(f"{dish.name} {dish.contains} {dish.course}")) for dish in safe]
-    best = [dish for dish, count in zip(safe, hits, strict=True) if 0 < count == max(hits)]
-    if best or needs:
-        return _listed(best or safe, needs)
-    # The search goes by words, so finding nothing for "pudding" does not mean there is no dessert.
-    courses = ", ".join(get_args(Course))
-    return f"I found no dish under those words. Ask to see the menu, or one part of it: {courses}."
-
-
-@tool(ends_run=True)
-def recommend_dish(
-    ctx: RunContext[Book], course: Course | None = None, diet: str | None = None
+async def remember_needs(
+    ctx: Visit,
+    allergies: list[Allergen | Literal["other"]] | None = None,
+    diet: Diet | Literal["none"] | None = None,
 ) -> str:
-    """Recommend a dish.
-
-    Args:
-        diet: A diet or allergy that the guest named.
-    """
-    needs = _needs(ctx, diet)
-    dishes = ctx.context.house.dishes(course or "mains", needs)
-    return f"Try the {dishes[0].described(needs)}" if dishes else _listed([], needs)
-
-
-def check_availability(ctx: RunContext[Book], party_size: int, date: str) -> str:
-    """See which times are free on a date."""
-    return ctx.context.free_times(party_size, _day(ctx, date))
+    """Remember what the guest is allergic to, or their own diet."""
+    with ctx.edit() as guest:  # The allergies only grow, so no model can take one away.
+        guest["allergies"] = sorted({*guest["allergies"], *(allergies or [])})
+        guest["diet"] = None if diet == "none" else diet or guest["diet"]
+    return "Noted."
 
 
 @tool(ends_run=True)
-def book_table(ctx: RunContext[Book], name: str, party_size: int, date: str, time: str) -> str:
-    """Book a table: make a new reservation.
-
-    Args:
-        name: The guest's own name.
-        date: In the guest's words, such as "Friday".
-        time: In the guest's words, such as "7pm".
-    """
-    book = ctx.context
-    if not ctx.state.gave(read_name(name)):
-        raise ValueError(f"Nothing was booked: the guest did not say {name!r}. {ASK_FOR_A_NAME}")
-    booking = book.add(name, party_size, _day(ctx, date), _time(ctx, time))
-    with ctx.edit() as guest:
-        guest.booked_as(booking.name)
-    return f"Confirmed: {booking}."
-
-
-def is_extra_booking(book: Book, date: str) -> bool:
-    """Whether this would add to bookings on other days. The guest may have meant to move one."""
-    days = {each.start.date() for each in book.mine()}
-    try:
-        return bool(days) and read_date(date, book.now().date()) not in days
-    except ValueError:
-        return False  # book_table refuses the date, and tells the model why.
+async def list_menu(
+    ctx: Visit,
+    course: Course | None = None,
+    diet: Diet | None = None,
+    without: list[Allergen] | None = None,
+) -> str:
+    """List or recommend dishes and drinks on the menu, or only the nut free or gluten free ones."""
+    await asyncio.sleep(0)  # Let an allergy that is in the same reply be noted first.
+    avoid, diet = {*ctx.state["allergies"], *(without or [])}, diet or ctx.state["diet"]
+    if avoid - set(get_args(Allergen)):
+        return f"We track only {', '.join(get_args(Allergen))}. Please ask the staff what is safe."
+    dishes = [
+        f"- {dish}"
+        for dish in ctx.context.house.menu
+        if course in (None, dish.course)
+        and diet in (None, *dish.diets)
+        and avoid.isdisjoint(dish.allergens)
+    ]
+    return "\n".join(dishes) or "Nothing on the menu fits that."
 
 
-def show_my_bookings(ctx: RunContext[Book]) -> str:
+@tool(ends_run=True)
+async def look_up_dish(ctx: Visit, query: str) -> str:
+    """Look up a dish or drink by name: its price, what is in it, whether we have it."""
+    menu, query = ctx.context.house.menu, query.lower()
+    found = [dish for dish in menu if dish.name.lower() in query or query in dish.name.lower()]
+    return "\n".join(map(str, found)) or "I found no dish by that name. Ask to see the menu."
+
+
+async def check_availability(ctx: Visit, party_size: int, date: dt.date) -> str:
+    """See which times are free on a date."""
+    return ctx.context.free_times(party_size, date)
+
+
+async def show_my_bookings(ctx: Visit) -> str:
     """Show the bookings that the guest already has."""
     return "\n".join(f"You have {each}." for each in ctx.context.mine()) or "You have no bookings."
 
 
+async def is_extra(call: dict[str, Any], ctx: Visit) -> bool:
+    """Whether the guest holds a table on another day. They may have meant to move that one."""
+    days = {each.start.date() for each in ctx.context.mine()}
+    return bool(days) and call["date"] not in days
+
+
+@tool(needs_approval=is_extra, ends_run=True)
+async def book_table(ctx: Visit, name: str, party_size: int, date: dt.date, time: dt.time) -> str:
+    """Book a table: make a new reservation, under the guest's own name."""
+    typed = " ".join(ctx.state["said"]).casefold()
+    if not name.strip() or not name.isprintable() or name.casefold() not in typed:
+        raise ValueError(f"Nothing was booked: the guest did not say {name!r}. Ask for their name.")
+    wish = Booking(None, name, party_size, dt.datetime.combine(date, time, tzinfo=None))
+    return f"Confirmed: {ctx.context.save(wish)}."
+
+
 @tool(ends_run=True)
-def change_booking(
-    ctx: RunContext[Book],
+async def change_booking(
+    ctx: Visit,
     booking_id: str | None = None,
     party_size: int | None = None,
-    date: str | None = None,
-    time: str | None = None,
+    date: dt.date | None = None,
+    time: dt.time | None = None,
 ) -> str:
-    """Change the date, time or party size of a booking.
-
-    Args:
-        time: In the guest's words, such as "7pm".
-    """
-    book = ctx.context
-    old = book.get(booking_id)
-    adding = re.search(r"\b(add|more|extra|another|joining)\b", ctx.state.latest.lower())
-    if adding and party_size is not None and party_size < old.party_size:
-        raise ValueError(f"Nothing changed. The party is {old.party_size}. Give the new total.")
-    day = _day(ctx, date, old.start.date()) if date else None
-    hour = _time(ctx, time, old.start.time()) if time else None
-    changed = book.change(old.id, party_size, day, hour)
-    with ctx.edit() as guest:
-        guest.open_messages = 0
-    return f"Changed: {changed}."
+    """Change the date, time or party size of a booking. The party size is the new total."""
+    old = ctx.context.get(booking_id)
+    start = dt.datetime.combine(date or old.start.date(), time or old.start.time(), tzinfo=None)
+    new = Booking(old.number, old.name, party_size or old.party_size, start)
+    return f"Was: {old}.\nNow: {ctx.context.save(new)}."
 
 
 @tool(needs_approval=True, ends_run=True)
-def cancel_booking(ctx: RunContext[Book], booking_id: str | None = None) -> str:
+async def cancel_booking(ctx: Visit, booking_id: str | None = None) -> str:
     """Cancel a booking."""
-    return f"Cancelled: {ctx.context.cancel(booking_id)}."
+    return f"Cancelled: {ctx.context.cancel(ctx.context.get(booking_id))}."
 
 
-def _day(ctx: RunContext[Book], passed: str, unchanged: dt.date | None = None) -> dt.date:
-    """The day that a model passed, if the guest named no other."""
-    today = ctx.context.now().date()
-    if (day := read_date(passed, today)) != unchanged:
-        ctx.state.check(day, lambda message: days_in(message, today))
-    return day
-
-
-def _time(ctx: RunContext[Book], passed: str, unchanged: dt.time | None = None) -> dt.time:
-    """The time that a model passed, if the guest named no other."""
-    if (time := read_time(passed)) != unchanged:
-        ctx.state.check(time, times_in)
-    return time
-
-
-def _needs(ctx: RunContext[Book], diet: str | None, query: str = "") -> set[str]:
-    """All that the food must suit: what the model passed, and what the guest has said."""
-    passed = diets.named(diet or "") | diets.left_out(query) | diets.left_out(ctx.state.latest)
-    with ctx.edit() as guest:
-        guest.avoid(passed & diets.known(guest.latest))
-    needs: set[str] = ctx.state.needs()
-    return needs | passed
-
-
-def _listed(dishes: list[Dish], needs: set[str]) -> str:
-    suiting = f" ({diets.label(needs)})" if needs else ""
-    if not dishes:
-        return f"Nothing on the menu fits that{suiting}."
-    return "\n".join([f"On the menu{suiting}:", *(f"- {dish}" for dish in dishes)])
-
-
-def _words(text: str) -> set[str]:
-    """Words without their endings, so that "tomatoes" finds "tomato"."""
-    return {word.removesuffix("s").removesuffix("e") for word in re.findall(r"\w+", text.lower())}
+def describe(book: Book, call: Pending) -> str:
+    """What a call that waits would do. What it would cancel is read from the book."""
+    if call.tool == "cancel_booking":
+        return f"Cancel {book.get(call.arguments.get('booking_id'))}"
+    return f"Keep your other bookings, and book ANOTHER table: {call.arguments}"
