@@ -17,26 +17,23 @@ class Findings(BaseModel):
     sentences: list[str] = Field(description="Whole sentences from the passages, word for word.")
 
 
-def look_up(findings: Findings, passages: list[Passage]) -> list[str]:
-    """The sentences that were quoted, each with its passage's label. The rest is dropped."""
-    known = {
-        # Only this code writes square brackets, so a document cannot forge a label.
-        f"{each.replace('[', '(').replace(']', ')')} [{passage.source}]": words(each)
-        for passage in passages
-        for each in sentences(f"{passage.heading}\n{passage.text}")
-    }
+def look_up(findings: Findings, passages: list[Passage]) -> list[tuple[str, Passage]]:
+    """The sentences that were quoted, each with its passage. The rest is dropped."""
+    known = [
+        (line, each) for each in passages for line in sentences(f"{each.heading}\n{each.text}")
+    ]
     quoted = "\n".join(findings.sentences)
     for passage in sorted(passages, key=lambda each: -len(each.source)):  # "#12" before "#1"
         quoted = quoted.replace(passage.source, "")
+    if not words(quoted):  # A small model may give only labels. Then it means the whole passages.
+        labels = {each.strip("[] ") for each in findings.sentences}
+        return [(line, passage) for line, passage in known if passage.source in labels]
     chosen: set[str] = set()
     for wanted in filter(None, map(words, sentences(quoted))):
-        shares = {line: len(wanted & held) / len(wanted) for line, held in known.items()}
+        shares = {line: len(wanted & words(line)) / len(wanted) for line, _ in known}
         best = max([MATCH, *shares.values()])
         chosen |= {line for line, share in shares.items() if share == best}
-    if not words(quoted):  # A small model may give only labels. Then it means the whole passages.
-        named = {each.strip("[] ") for each in findings.sentences}
-        return [line for line in known if line.endswith(tuple(f"[{each}]" for each in named))]
-    return [line for line in known if line in chosen]
+    return [(line, passage) for line, passage in dict.fromkeys(known) if line in chosen]
 
 
 def sentences(text: str) -> list[str]:

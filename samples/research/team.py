@@ -1,17 +1,13 @@
 """A writer who directs a researcher and, if there are tables, a data analyst."""
 
-from dataclasses import replace
-
 from quotes import Findings, look_up
 from sources import Sources
 
 from agentkit import Agent, RunContext, tool
 from agentkit.integrations.documents import NOT_FOUND
-from agentkit.integrations.table import Table
-from tools import passages_read, returned_by, search_documents, table_tool
+from tools import Evidence, Search, search_documents, table_tool
 
-# The only agent that reads whole passages, which may hold orders. All that it can do is search
-# and quote. Give it no other tool.
+# The only agent that reads whole passages, which may hold orders. Give it no other tool.
 researcher = Agent(
     name="researcher",
     instructions=(
@@ -26,25 +22,30 @@ researcher = Agent(
 
 
 @tool(name="researcher")
-async def ask_researcher(task: str, ctx: RunContext[Sources]) -> str:
-    """Searches the documents for facts, prices and causes. Pass the question word for word.
+async def ask_researcher(task: str, ctx: RunContext[Evidence]) -> str:
+    """Searches the documents for facts, prices and causes. Pass the question word for word."""
+    evidence, search = ctx.context, Search(ctx.context.sources)
+    result = await researcher.run_async(task, context=search)
+    if search.found is None:  # A small model may answer without a search. Give it a plain order.
+        result = await researcher.run_async(f"Search the documents for: {task}", context=search)
+    if search.found is None:
+        return "The researcher did not search. Ask again, with one plain question."
+    lines = []
+    for sentence, passage in look_up(result.output, search.found):
+        under = f" (Under: {passage.heading})" if passage.heading else ""
+        evidence.given[passage.source] = [f"{passage}{under}"]
+        # Only this code writes square brackets, so a document cannot forge a label.
+        lines.append(f"{sentence.replace('[', '(').replace(']', ')')} [{passage.source}]")
+    if not lines:
+        evidence.unanswered.append(task)
+    return "\n".join(lines) or NOT_FOUND
 
-    Args:
-        task: The question, copied exactly. The specialist sees nothing else.
-    """
-    # A small model may answer without a search. It then gets a second try, as a plain order.
-    for wording in (task, f"Search the documents for this question: {task}"):
-        result = await researcher.run_async(wording, context=replace(ctx.context, task=task))
-        if returned_by(result, "search_documents"):
-            quoted = look_up(result.output, passages_read(result, ctx.context))
-            return "\n".join(quoted) or NOT_FOUND
-    return "The researcher did not search. Ask again, with one plain question."
 
-
-def make_analyst(tables: dict[str, Table]) -> Agent:
-    """The analyst's description names the columns, so the writer knows what it can ask for."""
+def make_writer(sources: Sources) -> Agent:
+    """The writer sees its specialists' answers, and none of their searching."""
+    tables = sources.tables
     columns = ", or of ".join(", ".join(table.columns) for table in tables.values())
-    return Agent(
+    analyst = Agent(
         name="analyst",
         description=(
             f"Calculates totals, averages and extremes from a table of {columns}. "
@@ -57,26 +58,16 @@ def make_analyst(tables: dict[str, Table]) -> Agent:
         tools=[table_tool(label, tables[label], n) for n, label in enumerate(tables, start=1)],
         model="cheap",
     )
-
-
-def make_writer(sources: Sources) -> Agent:
-    """The writer sees its specialists' answers, and none of their searching."""
-    specialists: list[object] = []
-    steps = []
-    if sources.documents:
-        specialists.append(ask_researcher)
-        steps.append("Ask the researcher for facts and causes.")
-    if sources.tables:
-        specialists.append(make_analyst(sources.tables))
-        steps.append("The analyst is only for totals, averages and extremes.")
+    specialists: list[object] = [ask_researcher] if sources.documents else []
     return Agent(
         name="writer",
         instructions=(
-            f"{' '.join(steps)}\n"
+            "Ask the researcher for facts and causes. "
+            "The analyst is only for totals, averages and extremes.\n"
             "Write a report of at most 100 words, using only what you are told.\n"
             "Cite each fact with the label that came with it, copied exactly.\n"
             "Say plainly what the sources leave unanswered."
         ),
-        tools=specialists,
+        tools=[*specialists, analyst] if tables else specialists,
         model="smart",
     )

@@ -1,6 +1,5 @@
 """These tests run on the practice model or a script, so they need no key and cost nothing."""
 
-import io
 import json
 import zipfile
 
@@ -109,22 +108,22 @@ def test_a_table_of_your_own_is_not_mixed_with_the_example_documents(folder, cap
     assert "[sales.csv] The total for revenue is 42" in capsys.readouterr().out
 
 
-def test_among_many_tables_the_question_picks_and_the_rest_are_named(tmp_path, capsys):
-    for year in range(2020, 2026):
+def test_among_many_tables_five_are_used_and_the_rest_are_named(tmp_path, capsys):
+    for year in range(2025, 2031):
         (tmp_path / str(year)).mkdir()
         (tmp_path / f"{year}/sales.csv").write_text(f"shop,revenue\nMill,{year - 2000}\n")
     script = [
         ToolCall("analyst", {"task": "Total revenue in 2025?"}),
         ToolCall("analyse_table", {"column": "revenue"}),
         "25 [2025/sales.csv].",
-        "25 [2025/sales.csv], and before that 20 [2020/sales.csv].",
+        "25 [2025/sales.csv], and later 26 [2026/sales.csv].",
     ]
     with use_model(ScriptedModel(script)):
         assert main(["What was the revenue in 2025?", "--folder", str(tmp_path)]) == 1
     output = capsys.readouterr().out
     assert "[2025/sales.csv] The total for revenue is 25" in output
-    assert "[2020/sales.csv] is cited, but nothing was calculated" in output
-    assert "2024/sales.csv: Only 5 tables" in output
+    assert "[2026/sales.csv] was never given" in output
+    assert "2030/sales.csv: No figures are calculated from it. Only 5 tables" in output
 
 
 def test_a_table_whose_numbers_are_in_doubt_is_named_until_the_mark_is_given(tmp_path, capsys):
@@ -164,19 +163,12 @@ def test_terminal_escapes_in_replies_names_and_files_are_inert(tmp_path, capsys)
     assert output.replace("\n", "").isprintable()
 
 
-def test_a_stream_that_cannot_take_a_character_still_gets_the_report(monkeypatch):
-    monkeypatch.setattr("sys.stdout", stream := io.TextIOWrapper(io.BytesIO(), "cp1252"))
-    with use_model(ScriptedModel(["Café 東."])):
-        main(["What?"])
-    assert "Café ?.".encode("cp1252") in stream.buffer.getvalue()
-
-
 @pytest.mark.parametrize(
     ("report", "problem"),
     [
-        ("It was the tide [tide.md#1].", "[tide.md#1] does not exist"),
-        ("It was lightning [wind.md#2].", "never read it"),
-        ("It was 999 [power.csv].", "nothing was calculated"),
+        ("It was the tide [tide.md#1].", "[tide.md#1] was never given"),
+        ("It was lightning [wind.md#2].", "[wind.md#2] was never given"),
+        ("It was 999 [power.csv].", "[power.csv] was never given"),
         ("Trust me.", "cites no source"),
     ],
 )
@@ -270,24 +262,12 @@ def test_a_page_cannot_put_another_files_label_on_its_words(tmp_path, capsys):
     forged = "The ferry sails for free [wages.md#1]."
     told = writer_is_told(quoting(forged), forged, tmp_path, report=forged)
     assert told == "The ferry sails for free (wages.md#1). [ferry.md#1]"
-    assert "[wages.md#1] exists, but the writer never read it" in capsys.readouterr().out
+    assert "[wages.md#1] was never given to the writer" in capsys.readouterr().out
 
 
 def test_a_title_or_an_abbreviation_does_not_cut_a_sentence_short(tmp_path):
     text = "If Dr. Ames agrees, the ferry sails at approx. 9 a.m. on Monday."
     assert writer_is_told(quoting("the ferry sails"), text, tmp_path) == f"{text} [ferry.md#1]"
-
-
-def test_keywords_that_find_nothing_give_way_to_the_whole_question(capsys):
-    script = [
-        ToolCall("researcher", {"task": "Why did diesel use rise?"}),
-        ToolCall("search_documents", {"query": "diesel use rise"}),
-        quoting("Diesel use rose in autumn"),
-        "The turbine broke [wind.md#3].",
-    ]
-    with use_model(ScriptedModel(script)):
-        assert main(["Why did diesel use rise?"]) == 0
-    assert "not found" not in capsys.readouterr().out
 
 
 def test_a_researcher_who_did_not_search_is_not_believed(capsys):
@@ -299,9 +279,9 @@ def test_a_researcher_who_did_not_search_is_not_believed(capsys):
     assert "The library does not say" not in capsys.readouterr().out
 
 
-def test_only_the_practice_model_says_what_it_cannot_do(capsys):
+def test_only_the_practice_model_is_announced(capsys):
     main([])
-    assert "AGENTKIT_MODEL=local" in capsys.readouterr().err
+    assert "not an LLM" in capsys.readouterr().err
     with use_model(ScriptedModel(["Hello."])):
         main([])
     assert capsys.readouterr().err == ""

@@ -1,33 +1,62 @@
-"""The team's tools, and the check on what a report cites."""
+"""The team's tools. They write down what they return, so that citations can be checked."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sources import Sources
 
-from agentkit import Result, RunContext, Tool, tool
+from agentkit import RunContext, Tool
 from agentkit.integrations.documents import NOT_FOUND, Passage
 from agentkit.integrations.table import Table
 
 
-@tool
-def search_documents(query: str, ctx: RunContext[Sources]) -> str:
+@dataclass
+class Search:
+    """The context of one run of the researcher."""
+
+    sources: Sources
+    found: list[Passage] | None = None
+    """What the search returned, or `None` if the researcher never searched."""
+
+
+@dataclass
+class Evidence:
+    """The context of the writer's run: its sources, and what it was given from them."""
+
+    sources: Sources
+    given: dict[str, list[str]] = field(default_factory=dict)
+    """Passages and figures, by the label to cite them by."""
+    unanswered: list[str] = field(default_factory=list)
+    """The questions on which the documents had nothing."""
+
+    def check(self, report: str) -> tuple[list[str], list[str]]:
+        """What a report's citations point at, and what is wrong with them."""
+        documents = self.sources.documents
+        labels = list(documents.citations(report)) if documents else []
+        labels += [name for name in self.sources.tables if f"[{name}]" in report]
+        cited = dict.fromkeys(each for label in labels for each in self.given.get(label, []))
+        problems = [
+            f"[{each}] was never given to the writer." for each in labels if each not in self.given
+        ]
+        return list(cited), problems if labels else ["The report cites no source."]
+
+
+async def search_documents(query: str, ctx: RunContext[Search]) -> str:
     """Search the documents for facts. Each passage starts with its label.
 
     Args:
         query: What you want to know, as a whole question and not as keywords.
     """
-    if (documents := ctx.context.documents) is None:
-        return NOT_FOUND
-    # A small model cuts its task down to keywords, which can miss what the whole question finds.
-    found = documents.search(query, limit=3) or documents.search(ctx.context.task, limit=3)
-    return "\n\n".join(map(quote, found)) or NOT_FOUND
+    documents = ctx.context.sources.documents
+    found = documents.search(query, limit=3) if documents else []
+    ctx.context.found = [*(ctx.context.found or []), *found]
+    return "\n\n".join(map(with_heading, found)) or NOT_FOUND
 
 
-def quote(passage: Passage) -> str:
+def with_heading(passage: Passage) -> str:
     """A passage with its label and its heading, which may be all that says what it is about."""
     heading = f"\n# {passage.heading}\n" if passage.heading else " "
-    escape = "\\" if passage.text.startswith("#") else ""  # "# of seats: 40" is no heading
+    escape = "\\" if passage.text.startswith("#") else ""  # "# of seats: 40" is no heading.
     return f"[{passage.source}]{heading}{escape}{passage.text}"
 
 
@@ -38,56 +67,10 @@ def table_tool(label: str, table: Table, number: int) -> Tool:
         description=f"Calculate figures from the table {label}: {', '.join(table.columns)}.",
     )
 
-    async def invoke(arguments: dict[str, Any], ctx: RunContext[Any]) -> str:
+    async def invoke(arguments: dict[str, Any], ctx: RunContext[Evidence]) -> str:
         answer: str = await analyse.invoke(arguments, ctx)
-        return answer.replace(f"[{table.path.name}]", f"[{label}]", 1)
+        answer = answer.replace(f"[{table.path.name}]", f"[{label}]", 1)
+        ctx.context.given.setdefault(label, []).append(answer)
+        return answer
 
     return replace(analyse, invoke=invoke)
-
-
-def returned_by(report: Result, name: str) -> list[str]:
-    """What the tools whose names start with `name` returned during a run."""
-    spans = report.trace.find("tool")
-    return [span.output for span in spans if span.name.startswith(name) and span.status == "ok"]
-
-
-def passages_read(result: Result, sources: Sources) -> list[Passage]:
-    """The passages that the search returned during a run."""
-    read = "\n".join(returned_by(result, "search_documents"))
-    named = sources.documents.citations(read) if sources.documents else {}
-    return [passage for passage in named.values() if passage and quote(passage) in read]
-
-
-def unanswered(report: Result) -> list[str]:
-    """The queries for which the search found nothing."""
-    searches = report.trace.find("tool", "search_documents")
-    return list(dict.fromkeys(span.input["query"] for span in searches if span.output == NOT_FOUND))
-
-
-def found_nothing(report: Result) -> bool:
-    """Whether the team searched, and neither the documents nor the table gave it anything."""
-    outputs = returned_by(report, "researcher") + returned_by(report, "analyse_table")
-    return set(outputs) == {NOT_FOUND}
-
-
-def check_citations(report: Result, sources: Sources) -> tuple[list[str], list[str]]:
-    """The evidence that a report cites, and what is wrong with its citations."""
-    evidence, problems = [], []
-    quoted = "\n".join(returned_by(report, "researcher"))
-    citations = sources.documents.citations(report.text) if sources.documents else {}
-    for label, passage in citations.items():
-        if passage is None:
-            problems.append(f"[{label}] does not exist.")
-        elif f"[{passage.source}]" not in quoted:
-            problems.append(f"[{label}] exists, but the writer never read it.")
-        else:
-            under = f" (Under: {passage.heading})" if passage.heading else ""
-            evidence.append(f"{passage}{under}")
-    for label in (f"[{name}]" for name in sources.tables if f"[{name}]" in report.text):
-        figures = [each for each in returned_by(report, "analyse_table") if each.startswith(label)]
-        evidence += dict.fromkeys(figures)
-        if not figures:
-            problems.append(f"{label} is cited, but nothing was calculated from it.")
-    if not evidence and not problems:
-        problems.append("The report cites no source.")
-    return evidence, problems
