@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from base64 import b64encode
 from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
@@ -10,6 +11,7 @@ from typing import Any
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from agentkit.attachments import Attachment
 from agentkit.views import words
 
 COLOURS = 7
@@ -42,7 +44,18 @@ class Quoter:
         return quoted
 
 
-def render(view: str, styles: list[str], team: Iterable[str] = (), **values: Any) -> str:
+def address_of(picture: Attachment) -> str:
+    """A data URL, which holds the picture itself."""
+    return f"data:{picture.media_type};base64,{b64encode(picture.data).decode()}"
+
+
+def render(
+    view: str,
+    styles: list[str],
+    team: Iterable[str] = (),
+    pictures: dict[str, Attachment] | None = None,
+    **values: Any,
+) -> str:
     """A template, filled in and framed, with the style sheets that it needs.
 
     The names in `team` get their colours first, so that they match from one view to the next.
@@ -50,6 +63,7 @@ def render(view: str, styles: list[str], team: Iterable[str] = (), **values: Any
     colours = Colours()
     for name in team:
         colours.pick(name)
+    values["pictures"] = pictures
     body = _JINJA.get_template(f"{view}.html").render(colours=colours, quote=Quoter(), **values)
     css = "".join(_source(f"{name}.css") for name in ["base", *styles])
     # The class is said thrice to outrank Jupyter's own rules. The others keep MathJax out.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from agentkit.attachments import Attachment
 from agentkit.models.usage import Usage, total
 from agentkit.result import Result
 from agentkit.tracing.span import Span
@@ -15,12 +16,14 @@ MAX_BILL_LINES = 12
 MAX_DIAGRAMS = 4
 
 
-def result_html(result: Result) -> str:
+def result_html(result: Result, pictures: dict[str, Attachment] | None = None) -> str:
     """The whole view of a run, however it ended."""
-    return span_html(result.trace, result)
+    return span_html(result.trace, result, pictures)
 
 
-def span_html(span: Span, result: Result | None = None) -> str:
+def span_html(
+    span: Span, result: Result | None = None, pictures: dict[str, Attachment] | None = None
+) -> str:
     """A part of a run. With a result, the answer stands above it."""
     top = outline(span, answer_shown=result is not None)
     patterns = [row.span for row in top.walk() if row.span and row.span.details.get("members")]
@@ -30,6 +33,7 @@ def span_html(span: Span, result: Result | None = None) -> str:
         "run",
         ["run", "bill", "seen", *(["flow"] if flows else [])],
         team=_team(span),
+        pictures=pictures,
         result=result,
         answer=answer_of(result) if result else None,
         span=span,

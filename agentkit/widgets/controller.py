@@ -5,21 +5,24 @@ assets/chat.js is the other side, and lists the actions and the parts of the vie
 """
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from agentkit.agent import Agent
-from agentkit.errors import AgentKitError, describe
-from agentkit.messages import Message, ToolCall
+from agentkit.attachments import MAX_BYTES, SIGNATURES, Attachment
+from agentkit.errors import AgentKitError, SetupError, describe
+from agentkit.messages import Message
 from agentkit.models.choose import get_model
 from agentkit.result import Pending, Result
 from agentkit.runnable import Runnable
+from agentkit.sessions.decisions import Decisions
 from agentkit.sessions.session import Session
 from agentkit.views import words
 from agentkit.views.flow import members_of
-from agentkit.views.page import render
+from agentkit.views.page import address_of, render
 from agentkit.views.run import result_html
+from agentkit.widgets import forms
 from agentkit.widgets.markdown import markdown
 from agentkit.widgets.turn import Line, Turn
 
@@ -27,51 +30,66 @@ EARLIER_TURNS = 50
 REDRAW_SECONDS = 0.05
 REDRAW_CHARACTERS = 12_000
 """A turn is drawn whole, so one whose HTML is ten times this is drawn a tenth as often."""
-USE_THE_BUTTONS = (
-    "Not sent. Press Approve or Deny first. A typed message cannot approve or deny a call."
-)
+USE_THE_BUTTONS = "Not sent. Press Approve or Deny first. A typed message cannot decide a call."
+NOT_YOURS = "Not sent. A call waits for someone else's decision."
 STILL_WORKING = "Not sent. Wait for the reply, or press Stop."
-OUTCOMES = {
-    "ok": "It was already approved, and it ran.",
-    "error": "It was already approved, and it failed.",
-    "unknown": "It was already approved. Its outcome is unknown.",
-    "denied": "It was already denied, and it did not run.",
-    "pending": "The session has changed since it was asked for.",
-}
 
 
 class Controller:
-    """One conversation. `send` gets each change to `view`, and `options` go to every run."""
+    """One conversation. `send` gets each change to the view, and `options` go to every run.
+
+    Without `can_decide`, waiting calls are only shown. `by` is stored with each decision.
+    `max_bytes` limits the files of one message.
+    """
 
     def __init__(
         self,
         agent: Runnable,
         session: Session,
         send: Callable[[dict[str, Any]], None],
+        *,
+        can_decide: bool = True,
+        by: str | None = None,
+        max_bytes: int = MAX_BYTES,
         **options: Any,
     ) -> None:
         self.agent, self.session, self._send, self._options = agent, session, send, options
+        self._can_decide, self._by, self._limit = can_decide, by, min(max_bytes, MAX_BYTES)
         self.view: dict[str, Any] = {"log": []}
         self.results: list[Result] = []
         self.turn = Turn([self._on_change], active=agent.name)
         self._earlier: list[str] = []  # The HTML of the turns before this one, and of their traces.
         self._traces: list[str] = []
         self._known: list[object] = []  # What the session held when it was last read.
-        self._asked: dict[str, tuple[ToolCall, Line]] = {}  # Each card that was ever shown, by id.
+        self._pictures: dict[str, Attachment] = {}  # The HTML only names them, by digest.
+        self._waiting: list[Pending] = []
         self._redraw: asyncio.TimerHandle | None = None
         if sum(m.starts_turn for m in session.recent_history(EARLIER_TURNS + 1)) > EARLIER_TURNS:
             self.turn.lines.append(Line("note", ["Older turns are in session.history."]))
         self._read_session()
-        self._draw()
+        self._update_view()
+        self._pictures_sent = len(self._pictures)  # A page gets these when it opens.
 
-    def join(self, turn: Turn) -> None:
-        """Show a turn that another chat is running on this session. Either chat can stop it."""
+    def handle(self, action: dict[str, Any]) -> None:
+        """Carry out what the user did. The answer has a "refusal", which may be empty."""
+        self._read_session()  # A cell or another chat may have used it since the last turn.
+        if action == {"kind": "open"}:
+            self.view, self._pictures_sent = {"log": []}, 0
+            return self._draw()
+        try:
+            refusal = self._carry_out(action)
+        except SetupError as error:
+            refusal = f"Not sent. {error}"
+        self._draw(refusal=refusal or "")
+
+    def refresh(self, running: Turn | None = None) -> None:
+        """Show what others have done with the session, and a turn that another chat runs on it."""
         self._read_session()
-        if turn.task:
-            if turn.unsent:  # Otherwise it takes the place of what the session has stored of it.
+        if running and running.task:
+            if running.unsent:  # Otherwise it takes the place of what the session has stored of it.
                 self._next_turn()
-            self.turn = turn
-            turn.watchers.append(self._on_change)
+            self.turn = running
+            running.watchers.append(self._on_change)
         self._draw()
 
     def stop(self) -> None:
@@ -79,73 +97,60 @@ class Controller:
         if self.turn.task and self.turn.watchers[-1] == self._on_change:
             self.turn.task.cancel()
 
-    def handle(self, action: dict[str, Any]) -> None:
-        """Carry out what the user did. The answer has a "refusal", which may be empty."""
-        refusal, shown = "", self._waiting
-        if not self.turn.task:
-            self._read_session()  # A cell or another chat may have used it since the last turn.
+    def _carry_out(self, action: dict[str, Any]) -> str | None:
+        """Do it, or return why not."""
         match action:
-            case {"kind": "open"}:
-                self._draw()
-                return self._send(self.view | {"log": dict(enumerate(self.view["log"]))})
             case {"kind": "stop"} if self.turn.task:
                 self.turn.task.cancel()
             case _ if self.turn.task:
-                refusal = STILL_WORKING
+                return STILL_WORKING
+            case {"kind": "decide"} if not self._can_decide:
+                return NOT_YOURS
+            case {"kind": "decide", "id": str(id), "approved": bool()}:
+                self._decide(id, action)
             case {"kind": "send"} if self._waiting:
-                refusal = USE_THE_BUTTONS
-            case {"kind": "send", "text": str(text)} if text.strip():
-                self._next_turn()
-                self.turn.unsent = text.strip()
-                self.turn.add(Message("user", text.strip()))
-                self._start({})
-            case {"kind": "decide", "id": str(id), "approved": bool(approved)}:
-                self._decide(id, approved, [call for call in self._waiting if call in shown])
+                return USE_THE_BUTTONS if self._can_decide else NOT_YOURS
+            case {"kind": "send", "text": str(text)}:
+                files = forms.uploads(action.get("files", []), self._limit)
+                if text.strip() or files:
+                    self._next_turn()
+                    self.turn.unsent = Message("user", text.strip(), attachments=files)
+                    self.turn.add(self.turn.unsent)
+                    self._start({})
             case {"kind": "retry"} if self._can_retry:
                 self._start({})
-        self._draw(refusal=refusal)
+        return None
 
-    def _decide(self, id: str, approved: bool, cards: list[Pending]) -> None:
-        if call := next((each for each in cards if each.id == id), None):
-            self.turn.unsent, self.turn.approved = None, id if approved else None
-            what = words.call(call.tool, call.arguments, 80)
-            self._start({id: approved}, f"You {'approved' if approved else 'denied'} {what}.")
-        else:
-            late = (
-                f"Your {'approval' if approved else 'denial'} came too late, and changed nothing."
-            )
-            self.turn.lines.append(Line("late", [late, "\n", self._outcome(id)]))
+    def _decide(self, id: str, action: dict[str, Any]) -> None:
+        if call := next((each for each in self._waiting if each.id == id), None):
+            decision, note = forms.decision(call, action, self._by)
+            self.turn.unsent = None
+            self._start({id: decision}, note)
+            return
+        late = f"Your {'approval' if action['approved'] else 'denial'} came too late"
+        try:
+            outcome = self.turn.outcome_of(id, self.session.decisions)
+        except Exception as error:
+            outcome = describe(error)
+        self.turn.lines.append(Line("late", [f"{late}, and changed nothing.\n{outcome}"]))
 
-    def _outcome(self, id: str) -> str:
-        """What became of a call that no longer waits."""
-        if id not in self._asked:
-            return OUTCOMES["pending"]
-        asked, line = self._asked[id]
-        what, now = words.call(asked.name, asked.arguments, 80), list(_calls_in(line.call))
-        if same := [call for call in now if (call.id, call.name) == (asked.id, asked.name)]:
-            return f"{what}: {OUTCOMES[same[0].status]}"
-        # Once a specialist has finished, the session keeps only its report.
-        report = words.brief(now[0].result, 300)
-        return f"{what}: It was already decided. The result of {now[0].name}: {report}"
-
-    def _start(self, decisions: dict[str, bool], note: str = "") -> None:
+    def _start(self, decisions: Decisions, note: str = "") -> None:
         run = partial(self.agent.run_async, session=self.session, **self._options)
-        self.turn.start(partial(run, self.turn.unsent, decisions=decisions), note)
+        self.turn.start(run, decisions, note)
 
     def _on_change(self, result: Result | None) -> None:
         """Draw soon while the turn runs, and at once when it has ended."""
         if not self.turn.task:
             if result:
-                summary = _html("bill", result=result)
-                self._traces.append(
-                    f'<details class="ak-chat-run"><summary>{summary}</summary>'
-                    f"{result_html(result)}</details>"
-                )
+                trace = result_html(result, self._pictures)
+                summary = f"<summary>{self._html('bill', result=result)}</summary>"
+                self._traces.append(f'<details class="ak-chat-run">{summary}{trace}</details>')
             self._read_session(shown=True)
-            self._draw()
+            self.turn.forget_unused(self._waiting)
+            self._draw(draft=self.turn.draft)
             self.results += [result] if result else []
         elif not self._redraw:
-            size = len(self.view["log"][len(self._earlier)])
+            size = len("".join(self.view["log"][len(self._earlier) :][:1]))
             delay = REDRAW_SECONDS * max(1, size / REDRAW_CHARACTERS)
             self._redraw = asyncio.get_running_loop().call_later(delay, self._draw)
 
@@ -157,16 +162,17 @@ class Controller:
 
     def _read_session(self, *, shown: bool = False) -> None:
         """Catch up with the session. `shown` says that events have shown its new messages."""
+        if self.turn.task:
+            return
         self._on_practice = _on_practice_model(self.agent)
         try:
             messages = self.session.recent_history(EARLIER_TURNS)
             active, self._waiting = self.session.active_agent, self.session.pending
         except Exception as error:  # A store may raise anything, and the action needs its answer.
             self.turn.lines.append(Line("error", [describe(error)]))
-            self._waiting, self._can_retry = [], bool(self.turn.unsent)
+            self._can_retry = bool(self.turn.unsent)
             return
-        before = self._known
-        self._known = [(m.text, [(c.id, c.arguments) for c in m.calls]) for m in messages]
+        before, self._known = self._known, [(m.text, [c.id for c in m.calls]) for m in messages]
         # Older messages may have left the window, so find where the two lists overlap.
         overlaps = (n for n in range(len(before), 0, -1) if before[-n:] == self._known[:n])
         known = len(messages) if shown else next(overlaps, 0)
@@ -179,55 +185,49 @@ class Controller:
             if message.starts_turn:
                 self._next_turn()
             self.turn.add(message)
-        for line in self.turn.lines:
-            for call in _calls_in(line.call):
-                if call.approval_id:
-                    self._asked.setdefault(call.approval_id, (call, line))
         unanswered = any(last.role == "user" or last.calls for last in messages[-1:])
         self._can_retry = bool(unanswered or self.turn.unsent) and not self._waiting
         self.turn.active = active or self.agent.name
 
+    def _html(self, part: str, **values: Any) -> str:
+        return render("chat", ["session"], pictures=self._pictures, part=part, **values)
+
     def _pieces(self) -> list[str]:
         """The turn and its traces stand apart, so that drawing one never folds another."""
-        lines = _html("turn", lines=self.turn.lines, busy=self.turn.task, markdown=markdown)
+        lines = self._html("turn", lines=self.turn.lines, busy=self.turn.task, markdown=markdown)
         return [lines if self.turn.lines else "", *self._traces]
 
-    def _draw(self, **answer: str) -> None:
-        """Work out the whole view, and send the parts that changed."""
-        if self._redraw:
-            self._redraw.cancel()
-        self._redraw, busy = None, bool(self.turn.task)
+    def _update_view(self) -> dict[str, Any]:
+        """Work out the whole view, and return the parts that changed."""
+        busy, html = bool(self.turn.task), self._html
         waiting = [] if busy else self._waiting
         try:
             state = words.plain(self.session.state)
         except Exception as error:
             state = describe(error)
-        has_run = busy or bool(self.results)
         view = {
-            "head": _html("head", active=self.turn.active, busy=busy, waiting=waiting),
-            "notice": _html("practice", folded=has_run) if self._on_practice else "",
-            "state": _html("state", state=state) if state else "",
+            "head": html("head", active=self.turn.active, busy=busy, waiting=waiting),
+            "notice": html("practice", folded=busy or self.results) if self._on_practice else "",
+            "state": html("state", state=state) if state else "",
             "working": words.harmless(words.brief(self.turn.working, 60)) if busy else "",
-            "cards": [{"approval_id": c.id, "html": _html("approval", call=c)} for c in waiting],
+            "cards": [forms.card(call, html("approval", call=call)) for call in waiting],
             "retry": self._can_retry and not busy,
+            "can_decide": self._can_decide,
+            "accepts": {"starts": [s.decode() for s in SIGNATURES.values()], "bytes": self._limit},
         }
         changes = {name: part for name, part in view.items() if part != self.view.get(name)}
         old, log = self.view["log"], self._earlier + self._pieces()
         changes["log"] = {n: piece for n, piece in enumerate(log) if [piece] != old[n : n + 1]}
         self.view.update(view, log=log)
-        self._send(changes | answer)
+        return changes
 
-
-def _html(part: str, **values: Any) -> str:
-    return render("chat", ["session"], part=part, **values)
-
-
-def _calls_in(call: ToolCall | None) -> Iterator[ToolCall]:
-    """A call, and the calls of a specialist that is paused inside it, at any depth."""
-    if call:
-        yield call
-        for inner in (each for message in call.inner for each in message.calls):
-            yield from _calls_in(inner)
+    def _draw(self, **answer: str) -> None:
+        if self._redraw:
+            self._redraw.cancel()
+        self._redraw, changes = None, self._update_view()
+        new = list(self._pictures.values())[self._pictures_sent :]
+        self._pictures_sent += len(new)
+        self._send(changes | answer | {"pictures": {each.digest: address_of(each) for each in new}})
 
 
 def _on_practice_model(runnable: Runnable) -> bool:

@@ -1,14 +1,9 @@
-"""A notice for a widget whose kernel is gone, and the files that widgets load in the browser."""
-
-from importlib.resources import files
+"""A notice for a widget whose kernel is gone."""
 
 import traitlets
 from anywidget import AnyWidget
 
-
-def asset(name: str) -> str:
-    """The text of a script or a style sheet in `assets`."""
-    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
+from agentkit.widgets import asset
 
 
 class KernelNotice(AnyWidget):

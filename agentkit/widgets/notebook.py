@@ -6,6 +6,7 @@ takes it over, and an interrupt stops it.
 """
 
 import contextvars
+import json
 from collections.abc import Callable
 from typing import Any
 from weakref import WeakSet
@@ -18,8 +19,9 @@ from IPython.core.getipython import get_ipython
 from agentkit.runnable import Runnable
 from agentkit.sessions.session import Session
 from agentkit.system import progress, threads
+from agentkit.widgets import asset
 from agentkit.widgets.controller import Controller
-from agentkit.widgets.kernel_notice import KernelNotice, asset
+from agentkit.widgets.kernel_notice import KernelNotice
 
 _chats: WeakSet["ChatBox"] = WeakSet()
 
@@ -39,13 +41,13 @@ class ChatBox(ipywidgets.VBox):  # type: ignore[misc]
         front = FrontEnd()
         self.controller = Controller(agent, session, front.send, **options)
         front.value = self.controller.view
-        front.on_msg(lambda widget, action, buffers: self.post(self.controller.handle, action))
+        front.on_msg(self._receive)
         super().__init__([front, KernelNotice()], layout={"width": "100%"})
         with progress.own_progress():
             self._variables = contextvars.copy_context()  # So that `use_model` outlasts its block.
         for other in _chats:
             if other.controller.turn.task and _is_running_on(other.controller, session):
-                self.post(self.controller.join, other.controller.turn)
+                self.post(self.controller.refresh, other.controller.turn)
                 break
         _chats.add(self)
         self._shell: Any = get_ipython()
@@ -59,6 +61,12 @@ class ChatBox(ipywidgets.VBox):  # type: ignore[misc]
         """Do a job on the controller's loop."""
         loop = threads.background_loop()
         loop.call_soon_threadsafe(job, *arguments, context=self._variables.copy())
+
+    def _receive(self, widget: object, message: dict[str, Any], buffers: object) -> None:
+        """An action comes in pieces, because Jupyter drops the connection at a message of 10 MB."""
+        self._pieces: list[str] = [*(self._pieces if message["start"] else ()), message["piece"]]
+        if message["is_last"]:
+            self.post(self.controller.handle, json.loads("".join(self._pieces)))
 
     def _execution(self) -> tuple[str | None, str]:
         """Which cell is running, and which run of it this is."""

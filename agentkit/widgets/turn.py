@@ -5,10 +5,15 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from agentkit.attachments import Attachment
 from agentkit.errors import AgentKitError, GuardrailTripped, describe
 from agentkit.messages import Message, ToolCall
-from agentkit.result import Result
+from agentkit.result import Pending, Result
 from agentkit.run.events import Event
+from agentkit.sessions.decisions import Decision, Decisions
+from agentkit.views import words
+
+OUTCOMES = {"ok": ", and it ran", "error": ", and it failed", "unknown": ", with unknown outcome"}
 
 
 @dataclass
@@ -21,6 +26,7 @@ class Line:
     agent: str = ""
     call: ToolCall | None = None
     running: bool = False
+    attachments: tuple[Attachment, ...] = ()
 
 
 @dataclass
@@ -29,21 +35,24 @@ class Turn:
 
     watchers: list[Callable[[Result | None], None]]
     """One for each chat that shows it. It is called at each change, and gets each run's result."""
-    unsent: str | None = None
+    unsent: Message | None = None
     """A message that the session has not stored yet."""
     lines: list[Line] = field(default_factory=list)
     task: asyncio.Future[Result] | None = None
     active: str = ""
     working: str = ""
     """The active agent, or the specialist that it waits for."""
-    approved: str | None = None
-    """The id of the call that the latest run was started to carry out."""
+    decisions: Decisions = field(default_factory=dict)
+    """What the latest run was started to carry out."""
+    note: Line | None = None
+    draft: str = ""
+    """The text that came with files, if the run failed. A model may be unable to see them."""
 
     def add(self, message: Message) -> None:
         """Show a message that was stored outside this chat."""
         agent = message.agent or ""
         if message.starts_turn:
-            self.lines.append(Line("you", [message.text]))
+            self.lines.append(Line("you", [message.text], attachments=message.attachments))
         elif message.role == "assistant" and message.text.strip():
             self.lines.append(Line("reply", [message.text], agent))
         for call in message.calls:
@@ -51,21 +60,24 @@ class Turn:
             if not (call.name.startswith("transfer_to_") and call.status == "pending"):
                 self.lines.append(Line("call", agent=agent, call=call))
 
-    def start(self, run: Callable[..., Awaitable[Result]], note: str = "") -> None:
-        """Start `run(on_event=...)`. The note is shown once the session has accepted the run."""
-        notes = [Line("note", [note])] if note else []
+    def start(self, run: Callable[..., Awaitable[Result]], decisions: Decisions, note: str) -> None:
+        """Start a run. The note is shown once the session has accepted the run."""
+        said, self.note = self.unsent or Message("user"), None
+        self.decisions, self.draft = decisions, said.text if said.attachments else ""
 
         def on_event(event: Event) -> None:
             self.unsent, self.working = None, event.to or event.agent
-            if notes:
-                self.lines.append(notes.pop())
+            if note and not self.note:
+                self.note = Line("note", [note])
+                self.lines.append(self.note)
             if len(event.path) == 1:  # What specialists do inside a call is left to the trace.
                 self._take(event)
             for watcher in self.watchers:
                 watcher(None)
 
         self.working = self.active
-        self.task = asyncio.ensure_future(run(on_event=on_event))
+        options = {"attachments": said.attachments, "decisions": decisions, "on_event": on_event}
+        self.task = asyncio.ensure_future(run(said.text or None, **options))
         self.task.add_done_callback(self._finish)
 
     def update(self, calls: Iterable[ToolCall]) -> None:
@@ -74,6 +86,21 @@ class Turn:
         for call in calls:
             if line := unfinished.get(call.id):
                 line.call, line.running = call, False
+
+    def forget_unused(self, waiting: list[Pending]) -> None:
+        """A decision was not made after all if its call still waits, as after a refused edit."""
+        if any(call.id in self.decisions for call in waiting):
+            self.lines = [line for line in self.lines if line is not self.note]
+
+    def outcome_of(self, id: str, stored: list[Decision]) -> str:
+        """What became of a call that no longer waits."""
+        if not (made := next((each for each in stored if each.id == id), None)):
+            return "The conversation has moved on, and that call no longer waits."
+        calls = (line.call for line in reversed(self.lines) if line.call)
+        same = (c.status for c in calls if (c.name, c.arguments) == (made.tool, made.arguments))
+        then = OUTCOMES.get(next(same, ""), "") if made.approved else ", and it did not run"
+        how = ("approved" if made.approved else "denied") + (f" by {made.by}" if made.by else "")
+        return f"{words.call(made.tool, made.arguments, 80)} was already {how}{then}."
 
     def _take(self, event: Event) -> None:
         last = self.lines[-1] if self.lines else Line("note")
@@ -89,7 +116,8 @@ class Turn:
         elif event.kind == "tool_call" and (call := event.call):
             if not (line := self._unfinished().get(call.id)):  # A paused call has its line.
                 self.lines.append(line := Line("call", agent=event.agent))
-            line.call, line.running = call, call.approval_id in (None, self.approved)
+            line.call = call
+            line.running = not call.approval_id or bool(self.decisions.get(call.approval_id))
         elif event.kind == "tool_result" and event.call:
             self.update([event.call])
         elif event.result and event.result.text and last.kind != "reply":  # A pattern's answer.
@@ -103,12 +131,13 @@ class Turn:
         }
 
     def _finish(self, task: asyncio.Future[Result]) -> None:
-        self.task, result = None, None
+        self.task, result, draft, self.draft = None, None, self.draft, ""
         if task.cancelled():
             self.lines.append(Line("note", ["Stopped."]))
         elif error := task.exception():
             text = describe(error) if isinstance(error, Exception) else repr(error)
             self.lines.append(Line("error", [text]))
+            self.draft = draft
             if isinstance(error, GuardrailTripped):
                 self.unsent = None  # A blocked message is not offered again.
             result = error.result if isinstance(error, AgentKitError) else None

@@ -5,6 +5,12 @@ import re
 
 from agentkit import Agent, ScriptedModel
 
+PNG = bytes.fromhex(
+    "89504e470d0a1a0a0000000d4948445200000001000000010802000000907753de"
+    "0000000c49444154789c63f8cfc0000003010100c9fe92ef0000000049454e44ae426082"
+)
+PDF = b"%PDF-1.4\n"
+
 
 def scripted(name, *replies, delay=0, **options):
     return Agent(name, model=ScriptedModel(replies, delay=delay), **options)

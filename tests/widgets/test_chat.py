@@ -2,17 +2,20 @@
 
 import asyncio
 import html
+import json
 import queue
 import re
 import subprocess
 import sys
 import threading
 import time
+from base64 import b64encode
 
 import pytest
 
 from agentkit import (
     Agent,
+    Approve,
     Budget,
     Chat,
     Event,
@@ -82,14 +85,17 @@ class User:
 
     def act(self, kind, **details):
         """Send what the browser would, and return the refusal, if any."""
-        self.front._handle_custom_msg({"kind": kind, **details}, [])
+        piece = json.dumps({"kind": kind, **details})
+        self.front._handle_custom_msg({"start": 0, "piece": piece, "is_last": True}, [])
         return self.answers.get(timeout=30)["refusal"]
 
-    def say(self, text):
-        return self.act("send", text=text)
+    def say(self, text, **files):
+        sent = [{"name": name, "data": b64encode(data).decode()} for name, data in files.items()]
+        return self.act("send", text=text, files=sent)
 
-    def decide(self, approved, card=None):
-        return self.act("decide", id=(card or self.cards[0])["approval_id"], approved=approved)
+    def decide(self, approved, card=None, **form):
+        id = (card or self.cards[0])["approval_id"]
+        return self.act("decide", id=id, approved=approved, **form)
 
     def ran(self, count):
         self.until(lambda: len(self.chat.results) == count)
@@ -332,10 +338,11 @@ def test_a_late_decision_on_a_specialist_s_call_says_what_is_known(cancel, cance
     user = User(agent)
     user.say("Cancel both")
     user.ran(1)
-    for outcome in ("already approved, and it ran", "The result of desk: Both are off."):
-        agent.run(session=user.chat.session, decisions={user.cards[0]["approval_id"]: True})
+    for booking in "AB":
+        decisions = {user.cards[0]["approval_id"]: Approve(by="Ana")}
+        agent.run(session=user.chat.session, decisions=decisions)
         user.decide(False)
-        assert outcome in user.page
+        assert f'cancel(booking="{booking}") was already approved by Ana.' in user.page
     assert cancelled == ["A", "B"]
 
 
@@ -346,7 +353,7 @@ def test_a_call_that_a_cell_s_message_denied_is_not_approved_later(cancel, cance
     user.ran(1)
     agent.run("Never mind", session=user.chat.session)
     user.decide(True)
-    assert re.search("Never mind.*As you wish.*too late.*did not run", user.page)
+    assert re.search("denied.*Never mind.*As you wish.*too late.*no longer waits", user.page)
     assert cancelled == [] and len(user.traces) == 1
 
 
@@ -359,7 +366,7 @@ def test_an_old_card_never_decides_a_call_of_the_next_conversation(cancel, cance
     wipe(user.chat.session)
     agent.run("Cancel it", session=user.chat.session)
     user.decide(True)
-    assert re.search('cleared or changed.*too late.*booking="A".*session has changed', user.page)
+    assert re.search("too late.*no longer waits", user.page)
     assert cancelled == [] and "&#34;B&#34;" in user.cards[0]["html"]
 
 
