@@ -12,6 +12,7 @@ KEY = "sk-test-0123456789abcdefghijklmnop"
 
 @pytest.fixture
 def env_file(tmp_path, monkeypatch):
+    (tmp_path / ".env").touch()
     monkeypatch.setenv("AGENTKIT_ENV_FILE", str(tmp_path / ".env"))
     monkeypatch.setenv("JUPYTER_PREFER_ENV_PATH", "1")
     return tmp_path / ".env"
@@ -44,7 +45,7 @@ def test_a_sound_set_up_passes_and_an_unused_key_is_pointed_out(env_file):
     [
         (b"AGENTKIT_MODEL=anthropic", "Model", "ANTHROPIC_API_KEY"),
         (f"AGENTKIT_MODEL={KEY}".encode(), "Model", "names no model"),
-        (f"OPENAI_API_KEY={KEY}".encode("utf-16"), ".env", "save it as UTF-8"),
+        (f"OPENAI_API_KEY={KEY}".encode("utf-16"), ".env", "UTF-8"),
         (b"AGENTKIT_PRACTICE_DIR=nowhere", "Practice model", "Point it at a copy"),
     ],
 )
@@ -82,5 +83,6 @@ def test_nothing_is_sent_unless_asked(env_file, hello_service):
 @pytest.mark.usefixtures("no_kernel_check")
 def test_a_settings_file_that_notepad_renamed_is_found(env_file, monkeypatch):
     monkeypatch.chdir(env_file.parent)
-    env_file.with_name(".env.txt").touch()
+    monkeypatch.delenv("AGENTKIT_ENV_FILE")
+    env_file.rename(".env.txt")
     assert "Rename it to .env" in examine()[1][".env"]

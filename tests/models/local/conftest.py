@@ -8,6 +8,7 @@ from tests.models.local import tiny
 def home(tmp_path, monkeypatch):
     """A user who has chosen the local LLM and downloaded nothing."""
     monkeypatch.setenv("AGENTKIT_LOCAL_DIR", str(tmp_path / "home"))
+    (tmp_path / ".env").touch()
     monkeypatch.setenv("AGENTKIT_ENV_FILE", str(tmp_path / ".env"))
     monkeypatch.setenv("AGENTKIT_MODEL", "local")
     yield tmp_path / "home"

@@ -124,7 +124,7 @@ def test_too_little_disk_is_found_before_the_download(hub, monkeypatch):
 def test_the_command_downloads_and_saves_the_choice_only_if_that_works(hub, tmp_path):
     hub.status = 500
     assert agentkit("local", "use").exit_code == 1
-    assert not (tmp_path / ".env").exists()
+    assert not (tmp_path / ".env").read_text()
     hub.status = 302
     done = agentkit("local", "use")
     assert done.exit_code == 0

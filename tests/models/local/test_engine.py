@@ -115,6 +115,7 @@ def test_an_engine_that_ends_just_as_it_is_found_is_replaced(file):
     async def run():
         asking = asyncio.ensure_future(Agent("a").run_async("Hello"))
         while not any(each.raddr == address for each in psutil.Process().net_connections()):
+            assert not asking.done()
             await asyncio.sleep(0.02)
         process.kill()
         return await asking
