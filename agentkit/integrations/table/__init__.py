@@ -139,7 +139,7 @@ class Table:
 
     def _filter(self, where: Mapping[str, str]) -> tuple[list[int], str, list[str]]:
         """The lines that pass the filters, the filters in words, and notes about them."""
-        lines, said, notes = list(self._rows), [], []
+        lines, said, notes = list(self._rows), [], list[str]()
         for name, wanted in where.items():
             column = choose("column", name, self.columns)
             values = self._values(column)
