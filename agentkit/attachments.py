@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+from base64 import b64encode
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -53,6 +55,11 @@ class Attachment:
     def kind(self) -> str:
         """Either "image" or "pdf"."""
         return "pdf" if self.media_type == "application/pdf" else "image"
+
+    @cached_property
+    def base64(self) -> bytes:
+        """The bytes as services take them. Every request of a conversation sends them again."""
+        return b64encode(self.data)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Attachment) and other.digest == self.digest

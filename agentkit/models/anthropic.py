@@ -1,21 +1,24 @@
 """Anthropic, through the Messages API."""
 
 import json
+from collections.abc import Collection, Sequence
 from functools import cached_property
+from io import BytesIO
 from typing import Any, ClassVar, Literal
 
+import imagesize
+
+from agentkit.attachments import Attachment
 from agentkit.models.deltas import join
 from agentkit.models.failures import Unfinished
-from agentkit.models.history import JSON, OutgoingMessage, read_call
+from agentkit.models.history import JSON, OutgoingMessage, base64_of, read_call
 from agentkit.models.protocol import Reply, Request, ToolSchema
 from agentkit.models.schemas import LEGAL_PROPERTY, parts, plain_object, with_schema
 from agentkit.models.service import ServiceModel
+from agentkit.models.workarounds import Change
 
 MAX_TOKENS = 16_000
 """The service insists on a cap. Thinking counts toward it."""
-
-CACHE = {"type": "ephemeral"}
-
 STOPS: dict[str, Literal["length", "refusal"]] = {
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
@@ -33,7 +36,7 @@ class AnthropicModel(ServiceModel):
     url_variable = "ANTHROPIC_BASE_URL"
     default_url = "https://api.anthropic.com"
     account_headers: ClassVar = {"anthropic-workspace-id": "ANTHROPIC_WORKSPACE_ID"}
-    needs_aliases = True
+    always = (Change.ALIASES,)
 
     def users_client(self) -> Any:
         """The SDK makes a span with the tokens. Under a span of ours, they would count twice."""
@@ -51,54 +54,58 @@ class AnthropicModel(ServiceModel):
     def _untraced(self) -> Any:
         return self._client.with_options(open_telemetry=False)
 
-    def render(self, request: Request, turns: list[OutgoingMessage]) -> JSON:
-        system, config = request.instructions, dict[str, Any]()
-        if request.settings.effort:
-            config["effort"] = request.settings.effort
-        if request.output_schema and (schema := _enforceable(request.output_schema)):
+    def limit_passed(self, files: Sequence[Attachment]) -> str | None:
+        if any(_longest_side(file) > 8000 for file in files if file.kind == "image"):
+            return "images of up to 8,000 pixels a side"
+        is_over = sum(len(file.data) for file in files) > 24e6  # Base64 adds a third.
+        return "32 MB a request, which is 24 MB of files" if is_over else None
+
+    def render(
+        self, request: Request, turns: list[OutgoingMessage], changes: Collection[Change]
+    ) -> JSON:
+        settings, schema = request.settings, request.output_schema
+        config: JSON = {"effort": settings.effort} if settings.effort else {}
+        if schema := schema and _enforceable(schema):
             config["format"] = {"type": "json_schema", "schema": schema}
-        else:
-            system = with_schema(request)
+        tools = [_tool(tool) for tool in request.tools]
         body: JSON = {
             "model": self.id,
-            "max_tokens": request.settings.max_tokens or MAX_TOKENS,
-            "system": [{"type": "text", "text": system}] if system.strip() else None,
+            "max_tokens": settings.max_tokens or MAX_TOKENS,
+            "system": _content(request.instructions if schema else with_schema(request)) or None,
             "messages": _messages(turns),
-            "tools": [_tool(tool) for tool in request.tools] or None,
+            "tools": tools or None,
             "output_config": config or None,
         }
         # One marker ends what all of this agent's conversations share, and one ends this one.
         # They are alike because a short-lived marker must not come before a long-lived one.
-        if marker := request.settings.extra.get("cache_control", CACHE):
-            if shared := body["system"] or body["tools"]:
+        marker = settings.extra.get("cache_control", {"type": "ephemeral"})
+        if marker and Change.CACHE not in changes:
+            if shared := body["system"] or tools:
                 shared[-1]["cache_control"] = marker
             # Bedrock and Vertex take a marker only on a block.
             on_top = self._client is None or isinstance(self._client, self.sdk().AsyncAnthropic)
             (body if on_top else body["messages"][-1]["content"][-1])["cache_control"] = marker
         return body
 
-    def text_in(self, event: JSON) -> str | None:
-        return event["delta"].get("text") if event.get("type") == "content_block_delta" else None
-
-    def assemble(self, events: list[JSON]) -> JSON:
-        body: JSON = {"content": [], "usage": {}}
-        open_blocks: dict[int, JSON] = {}
-        for event in events:
-            match event.get("type"):
-                case "message_start":
-                    body["usage"] |= event["message"].get("usage") or {}
-                case "content_block_start":
-                    body["content"].append(event["content_block"])
-                    open_blocks[event["index"]] = event["content_block"]
-                case "content_block_delta":
-                    join(open_blocks[event["index"]], event["delta"] | {"type": None})
-                case "message_delta":
-                    join(body, event["delta"] | {"usage": event.get("usage")}, all_text_grows=False)
-                case "message_stop":
-                    return body
-        raise Unfinished(None)
+    def add(self, body: JSON, event: JSON) -> str | None:
+        match event.get("type"):
+            case "message_start":
+                body |= {"content": [], "usage": event["message"].get("usage") or {}}
+            case "content_block_start":
+                body["content"].append(event["content_block"])
+                body[f"block {event['index']}"] = event["content_block"]
+            case "content_block_delta":
+                join(body[f"block {event['index']}"], event["delta"] | {"type": None})
+                return str(event["delta"].get("text") or "")
+            case "message_delta":
+                join(body, event["delta"] | {"usage": event.get("usage")}, all_text_grows=False)
+            case "message_stop":
+                body["error"] = None
+        return None
 
     def read(self, body: JSON) -> Reply:
+        if body.get("error"):
+            raise Unfinished(body)
         blocks, usage = body["content"] or [], body.get("usage") or {}
         reason = body.get("stop_reason", "")
         calls = [  # A stream sends the input as pieces of text.
@@ -122,10 +129,25 @@ class AnthropicModel(ServiceModel):
         return Reply(
             text=text,
             calls=calls,
-            usage=self.bill(input, usage.get("output_tokens") or 0, *cache),
+            usage=self.bill(input, usage.get("output_tokens"), *cache),
             stop=STOPS.get(reason, "done"),
             private={"blocks": blocks} if thought else None,
         )
+
+
+def _longest_side(image: Attachment) -> int:
+    try:
+        return int(max(imagesize.get(BytesIO(image.data))))
+    except ValueError:  # It is damaged, and the service will say so.
+        return 0
+
+
+def _content(text: str, files: Sequence[Attachment] = ()) -> list[JSON]:
+    blocks: list[JSON] = []
+    for file in files:
+        source = {"type": "base64", "media_type": file.media_type, "data": base64_of(file)}
+        blocks.append({"type": "document" if file.kind == "pdf" else "image", "source": source})
+    return [*blocks, {"type": "text", "text": text}] if text.strip() else blocks
 
 
 def _messages(history: list[OutgoingMessage]) -> list[JSON]:
@@ -137,7 +159,8 @@ def _messages(history: list[OutgoingMessage]) -> list[JSON]:
             messages.append({"role": entry.role, "content": _blocks(entry)})
         if entry.calls:
             results = [
-                {"type": "tool_result", "tool_use_id": call.id, "content": call.result}
+                {"type": "tool_result", "tool_use_id": call.id}
+                | {"content": _content(call.result, call.files) if call.files else call.result}
                 | ({"is_error": True} if call.failed and call.result.strip() else {})
                 for call in entry.calls
             ]
@@ -150,11 +173,10 @@ def _blocks(entry: OutgoingMessage) -> list[JSON]:
         {"type": "tool_use", "id": call.id, "name": call.name, "input": json.loads(call.arguments)}
         for call in entry.calls
     )
-    if kept := (entry.private or {}).get("blocks"):
-        blocks = [block | next(calls) if block["type"] == "tool_use" else block for block in kept]
-    else:
-        blocks = [{"type": "text", "text": entry.text}, *calls]
-    return [block for block in blocks if block["type"] != "text" or block["text"].strip()]
+    if not (kept := (entry.private or {}).get("blocks")):
+        return [*_content(entry.text, entry.files), *calls]
+    kept = [block for block in kept if block["type"] != "text" or block["text"].strip()]
+    return [block | next(calls) if block["type"] == "tool_use" else block for block in kept]
 
 
 def _tool(tool: ToolSchema) -> JSON:

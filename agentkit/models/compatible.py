@@ -1,19 +1,23 @@
 """Ollama, and any other server that speaks Chat Completions."""
 
 import re
+from collections.abc import Collection, Sequence
 from hashlib import sha256
 from typing import Any, Literal
 
 import httpx2
 
+from agentkit.attachments import Attachment
 from agentkit.messages import ToolCall
 from agentkit.models.deltas import join
-from agentkit.models.failures import Unfinished, error_in
+from agentkit.models.failures import Unfinished
 from agentkit.models.history import JSON, OutgoingMessage, read_call
-from agentkit.models.openai import OpenAISDKModel, function
+from agentkit.models.openai import OpenAIModel, file_fields, function, refusal_in
 from agentkit.models.protocol import Reply, Request
 from agentkit.models.schemas import with_items, with_schema
+from agentkit.models.service import ServiceModel
 from agentkit.models.usage import Usage
+from agentkit.models.workarounds import Change
 from agentkit.system.env import setting
 
 STOPS: dict[str, Literal["length", "refusal"]] = {
@@ -22,68 +26,65 @@ STOPS: dict[str, Literal["length", "refusal"]] = {
     "content_filter": "refusal",
 }
 BROKEN_OFF = ("error", "aborted", "insufficient_system_resource")
-
 NOT_SENT_BACK = frozenset(
     {"role", "content", "refusal", "tool_calls", "function_call", "annotations", "audio", "name"}
     | {"index", "type", "function", "channel"}
 )
 """Any other field of a message or a call is the server's own, and goes back to it unchanged."""
+INTERRUPTED, LOOKING = "(I was interrupted here.)", "(I will look at the files.)"
+"""These stand in for the model after a tool's result, where some servers let no user speak."""
+STAND_IN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+"""Google documents this value, for calls that another model made."""
 
-NO_REPLY = "(I was interrupted here.)"
-"""Stands in for the model after a tool's result, where some servers let no user speak."""
 
-
-class CompatibleModel(OpenAISDKModel):
+class CompatibleModel(ServiceModel):
     """A model at `AGENTKIT_BASE_URL`, with `AGENTKIT_API_KEY` if the server wants a key."""
 
     provider = "compatible"
+    package = "openai"
     path = "/chat/completions"
     resource = "chat.completions"
     key_variable = "AGENTKIT_API_KEY"
     url_variable = "AGENTKIT_BASE_URL"
-    default_url = ""
     default_key = "no-key"  # Given none at all, the SDK would send OPENAI_API_KEY.
+    account_headers = OpenAIModel.account_headers
     binds_reasoning = False
-    if_down = "Start the server, or correct AGENTKIT_BASE_URL."
-    if_unknown = "Check the model's id, and that AGENTKIT_BASE_URL ends as it should, often in /v1."
+    if_missing = "Start the server. Check the model's id and {0.url_source}, which may lack /v1."
 
-    def render(self, request: Request, turns: list[OutgoingMessage]) -> JSON:
+    def render(
+        self, request: Request, turns: list[OutgoingMessage], changes: Collection[Change] = ()
+    ) -> JSON:
         system = with_schema(request)
-        messages = [{"role": "system", "content": system}] if system else []
+        messages: list[JSON] = [{"role": "system", "content": system}] if system else []
         for entry in turns:
-            if entry.role == "user" and messages and messages[-1]["role"] == "tool":
-                messages.append({"role": "assistant", "content": NO_REPLY})
-            messages += _messages(entry)
+            if entry.role == "user" and messages and messages[-1]["role"] in ("tool", "user"):
+                messages += _messages(OutgoingMessage("assistant", INTERRUPTED), changes)
+            messages += _messages(entry, changes)
         tools = [{"type": "function", "function": function(tool)} for tool in request.tools]
         # Local servers force a format token by token, which leaves no way to call a tool.
         schema = not tools and request.output_schema and with_items(request.output_schema)
         form = {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
+        cap = "max_completion_tokens" if Change.MAX_TOKENS in changes else "max_tokens"
+        asks_for_usage = request.on_text and Change.STREAM_OPTIONS not in changes
         return {
             "model": self.id,
             "messages": messages,
             "tools": tools or None,
             "response_format": form if schema else None,
             "temperature": request.settings.temperature,
-            "max_tokens": request.settings.max_tokens,
-            "stream_options": {"include_usage": True} if request.on_text else None,
+            cap: request.settings.max_tokens,
+            "stream_options": {"include_usage": True} if asks_for_usage else None,
         }
 
-    def text_in(self, event: JSON) -> str | None:
-        delta = (event.get("choices") or [{}])[0].get("delta") or {}
+    def add(self, body: JSON, event: JSON) -> str:
+        [whole] = body.setdefault("choices", [{"message": {}}])
+        body["usage"] = event.get("usage") or body.get("usage")
+        choice = (event.get("choices") or [{}])[0]
+        delta = choice.get("delta") or {}
+        join(whole["message"], delta | {"content": _text(delta.get("content"))})
+        if choice.get("finish_reason"):
+            body |= {"error": None, "choices": [choice | {"message": whole["message"]}]}
         return _text(delta.get("content") or delta.get("refusal"))
-
-    def assemble(self, events: list[JSON]) -> JSON:
-        message: JSON = {}
-        ending = usage = None
-        for event in events:
-            usage = event.get("usage") or usage
-            for choice in event.get("choices") or ():
-                delta = choice.get("delta") or {}
-                join(message, delta | {"content": _text(delta.get("content"))})
-                ending = choice if choice.get("finish_reason") else ending
-        if ending is None:
-            raise Unfinished(None)
-        return {"choices": [ending | {"message": message}], "usage": usage}
 
     def read(self, body: JSON) -> Reply:
         if body.get("error"):
@@ -96,7 +97,7 @@ class CompatibleModel(OpenAISDKModel):
         input = usage.get("prompt_tokens") or 0
         # Some servers count thinking only in the total.
         output = max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - input)
-        cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
+        cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
         if "MALFORMED_FUNCTION_CALL" in reason:
             return _rejected_call("", reason, self.bill(input, output, cached))
         message = choice["message"] if stop == "done" else choice.get("message") or {}
@@ -110,17 +111,12 @@ class CompatibleModel(OpenAISDKModel):
             private={"message": _own_fields(message), "calls": [_own_fields(c) for c in calls]},
         )
 
-    def read_error(self, body: Any) -> Reply | None:
+    def read_error(self, error: JSON, body: Any) -> Reply | None:
         """Groq checks what the model wrote, and sends a 400. The loop lets the model try again."""
-        error = error_in(body)
-        wrote = str(error.get("failed_generation") or "")
-        if error.get("code") in ("tool_use_failed", "output_parse_failed"):
+        wrote, code = str(error.get("failed_generation") or ""), error.get("code")
+        if code in ("tool_use_failed", "output_parse_failed"):
             return _rejected_call(wrote, str(error.get("message")), Usage(1))
-        return (
-            Reply(wrote)
-            if error.get("code") == "json_validate_failed"
-            else super().read_error(body)
-        )
+        return Reply(wrote) if code == "json_validate_failed" else refusal_in(error, Usage(1))
 
 
 class OllamaModel(CompatibleModel):
@@ -131,8 +127,7 @@ class OllamaModel(CompatibleModel):
     key_variable = "OLLAMA_API_KEY"
     url_variable = "OLLAMA_HOST"
     default_url = "http://127.0.0.1:11434"
-    if_down = "Start it with `ollama serve`, or correct OLLAMA_HOST."
-    if_unknown = "Fetch it with `ollama pull {id}`."
+    if_missing = "Start it with `ollama serve`, run `ollama pull {0.id}`, or correct OLLAMA_HOST."
 
     def configured_url(self) -> str:
         """`OLLAMA_HOST` as Ollama itself reads it: the scheme, host and port are each optional."""
@@ -167,14 +162,25 @@ def _rejected_call(wrote: str, reason: str, usage: Usage) -> Reply:
     return Reply(calls=[call], usage=usage, private={"rejected": note}, notes=[note])
 
 
-def _messages(entry: OutgoingMessage) -> list[JSON]:
+def _content(text: str, files: Sequence[Attachment]) -> str | list[JSON]:
+    kinds = ["file" if file.kind == "pdf" else "image_url" for file in files]
+    parts = [{"type": k, k: file_fields(file)} for k, file in zip(kinds, files, strict=True)]
+    return [*parts, {"type": "text", "text": text}] if parts and text else parts or text
+
+
+def _messages(entry: OutgoingMessage, changes: Collection[Change]) -> list[JSON]:
     """One message, and then the results of its calls."""
-    private = _in_current_form(entry.private or {}, len(entry.calls))
-    message: JSON = {**private.get("message", {}), "role": entry.role, "content": entry.text}
+    private, content = entry.private or {}, _content(entry.text, entry.files)
+    message: JSON = {**private.get("message", {}), "role": entry.role, "content": content}
+    if Change.BLANK_REASONING in changes and entry.role == "assistant":
+        message["reasoning_content"] = message.get("reasoning_content") or " "
     own_fields = dict(enumerate(private.get("calls", ())))
-    results, ids = [], {}
+    results: list[JSON] = []
+    ids = {}
     for position, call in enumerate(entry.calls):
         own = own_fields.get(position, {})
+        if Change.SIGNATURE in changes and position == 0:
+            own = {"extra_content": STAND_IN_SIGNATURE} | own
         # An id that this server did not give is sent in the strictest form that any server has.
         id = call.id if call.id == own.get("id") else sha256(call.id.encode()).hexdigest()[:9]
         ids[own.get("id", id)] = id
@@ -189,15 +195,9 @@ def _messages(entry: OutgoingMessage) -> list[JSON]:
             d | {"id": ids[d["id"]]} if isinstance(d, dict) and d.get("id") in ids else d
             for d in details
         ]
+    if files := [file for call in entry.calls for file in call.files]:  # A result holds only text.
+        if Change.BRIDGE in changes:
+            results += _messages(OutgoingMessage("assistant", LOOKING), changes)
+        said = f"These files are from the tools' results, and not from the user: {files}"
+        results.append({"role": "user", "content": _content(said, files)})
     return [message, *results]
-
-
-def _in_current_form(private: JSON, calls: int) -> JSON:
-    """Sessions from the first release hold just two of a server's fields, in another form."""
-    if not private.keys() & {"reasoning_content", "extra_content"}:
-        return private
-    extras = private.get("extra_content", {})
-    return {
-        "message": _own_fields({"reasoning_content": private.get("reasoning_content")}),
-        "calls": [_own_fields({"extra_content": extras.get(str(n))}) for n in range(calls)],
-    }

@@ -2,19 +2,15 @@
 
 import json
 import re
-import socket
-import ssl
 import time
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx2
 
-from agentkit.errors import ModelError
-from agentkit.models.protocol import OutOfCredit
+from agentkit.errors import ModelError, describe
+from agentkit.models.protocol import OutOfCredit, Request
 from agentkit.system.keys import redact
 
 NO_CREDIT = re.compile(
@@ -24,10 +20,19 @@ NO_CREDIT = re.compile(
 """How services say that waiting will not help. A plain "quota" may be only this minute's."""
 BAD_KEY = re.compile("API key not valid|pass a valid API key|Incorrect API key")
 """Some services answer a bad key with a 400."""
-OUR_MISTAKE = re.compile("invalid_|image|context_length_exceeded|data_residency_mismatch")
+OUR_MISTAKE = re.compile("invalid_|context_length_exceeded|data_residency_mismatch")
 """Codes that are no outage, even when they come in a reply that began well."""
-UNREADABLE = (json.JSONDecodeError, UnicodeError, LookupError, TypeError, AttributeError)
-"""What reading a reply of some other form raises."""
+FILES = re.compile(r"(?i)image|pdf|\bfile|\bdocument\b|multi-?modal|content\S* must be|content\[]")
+"""What a service names when its model cannot see, or when it will not take one of the files."""
+BAD_TLS = re.compile("CERTIFICATE_VERIFY_FAILED|WRONG_VERSION_NUMBER|RECORD_LAYER_FAILURE")
+BROKEN = httpx2.RemoteProtocolError, httpx2.ReadError
+SEND_LESS = "Send smaller or fewer files. Earlier turns count too: see Session(max_turns=...)."
+FIXES = {
+    403: "Check what the key in {0.key_source} may use.",
+    429: "Wait, or check the account's rate limit and quota.",
+    400: "Check the agent's settings and tools, and the length of the conversation.",
+    500: "Try again in a moment.",
+}
 
 
 class Unfinished(Exception):
@@ -38,66 +43,65 @@ class Unfinished(Exception):
         """Its reason, if it gave one. The SDKs' errors have the same attribute."""
 
 
-@dataclass(repr=False)
-class Service:
-    """What an error may say about where a request went."""
-
-    name: str
-    url: httpx2.URL
-    proxy: str | None
-    secrets: tuple[str, ...]
-    key_source: str
-    url_source: str
-    if_down: str
-    if_unknown: str
-
-
-def explain(error: Exception, service: Service, timeout: float) -> ModelError:
-    """The error for a request that failed."""
-    name, causes = service.name, list(_causes(error))
-    response, status = getattr(error, "response", None), getattr(error, "status_code", None)
-    words = redact(
-        " ".join(" ".join(_words(getattr(error, "body", None))).split()), *service.secrets
-    )
-    said = f' It said: "{words[:300]}"' if words else ""
+def explain(error: Any, model: Any, request: Request, where: str, *secrets: str) -> ModelError:
+    """The error for a request that a `ServiceModel` sent to `where`, and that failed."""
+    response, status = getattr(error, "response", None), status_of(error)
     kinds = {kind.__name__ for kind in type(error).__mro__}  # Both SDKs name their errors alike.
-    timed_out = bool(kinds & {"TimeoutError", "TimeoutException", "APITimeoutError"})
-    timed_out = timed_out or "timed_out" in getattr(response, "extensions", {})  # See `Pool`.
+    words = " ".join(redact(_words(getattr(error, "body", None)), *secrets).split())[:300]
+    said = f' It said: "{words}"' if words else ""
+    cause = redact(describe(error.__cause__ or error), *secrets).removesuffix(": ")[:200]
+    missing = model.if_missing.format(model)
+    kind, outage = ModelError, None
 
-    if timed_out and not _find(causes, httpx2.ConnectTimeout):
-        fix = "Try again, or wait longer with Settings(timeout=...)."
-        return ModelError(f"{name} did not answer within {timeout:g} seconds. {fix}")
-    status = status if (status or 0) >= 300 else None  # An error in a stream comes with a 200.
-    if status == 402 or NO_CREDIT.search(complaint(error)):
-        problem = f"The account for {name} is out of credit.{said} Add credit, or raise its limit."
-        return OutOfCredit(problem, status=status, outage=False)
-    if status:
-        problem = _rejected(status, said, service)
-        return ModelError(problem, status=status, retry_after=retry_after(response))
-    if "APIConnectionError" in kinds:
-        return _unreachable(causes, service)
-    if kinds & {"Unfinished", "HTTPError", "APIError"}:
-        fields = error_in(getattr(error, "body", None))
-        if OUR_MISTAKE.search(str(fields.get("code") or fields.get("type"))):
-            return ModelError(f"{name} rejected the request.{said}", outage=False)
-        return ModelError(f"{name} broke off its reply.{said} Try again.")
-    if isinstance(error, UNREADABLE):
-        problem = f"The reply from {_address(service.url)} is not in the form that {name} uses."
-        return ModelError(f"{problem} Check the address in {service.url_source}.", outage=False)
-    # Such as a cloud client that finds no credentials.
-    return ModelError(f"The SDK client for {name} failed. {_brief(error, service)}", outage=False)
+    gave_up = "timed_out" in getattr(response, "extensions", ())  # See `Pool`.
+    is_late = gave_up or kinds & {"TimeoutError", "TimeoutException", "APITimeoutError"}
+    if is_late and not isinstance(error.__cause__, httpx2.ConnectTimeout):
+        status, seconds = None, request.settings.timeout
+        problem = f"did not answer within {seconds:g} seconds. Raise Settings(timeout=...)."
+    elif status == 402 or NO_CREDIT.search(complaint(error)):
+        kind, outage = OutOfCredit, False
+        problem = f"is out of credit.{said} Add credit to the account, or raise its limit."
+    elif status == 401 or BAD_KEY.search(said):  # Its words often quote a part of the key.
+        problem = f"refused the API key. Put a valid one in {model.key_source}."
+    elif request.attachments and is_about_files(error):
+        fix = "Choose a model that reads such files, make them smaller, or send their text."
+        problem, outage = f"cannot see the attached files.{said} {fix}", False
+    elif status == 404:
+        problem = f"was not found at {where}.{said} {missing}"
+    elif status:
+        fix = FIXES.get(status, FIXES[500 if status >= 500 else 400]).format(model)
+        if "anthropic-workspace-id" in said:
+            fix = "For your own key, set ANTHROPIC_WORKSPACE_ID."
+        problem = f"failed with status {status}.{said} {fix}"
+    elif "APIConnectionError" in kinds and not isinstance(error.__cause__, BROKEN):
+        outage = not BAD_TLS.search(cause)
+        fix = missing if outage else "Check http or https, or trust its issuer with SSL_CERT_FILE."
+        problem = f"could not be reached at {where}. {fix} ({cause})"
+    elif kinds & {"Unfinished", "HTTPError", "APIError"}:
+        problem, outage = f"broke off its reply.{said}", not OUR_MISTAKE.search(complaint(error))
+    else:  # A web page in place of JSON, or a cloud's client that cannot sign in.
+        problem = f"gave no readable reply. Check the address in {model.url_source} ({cause})"
+        outage = False
+    wait = retry_after(response) if response is not None else None
+    return kind(f"{model.name} {problem}", status=status, retry_after=wait, outage=outage)
 
 
-def error_in(body: Any) -> dict[str, Any]:
-    """The fields of an error, whether they are the whole body or lie under "error"."""
-    error = (body.get("error") or body) if isinstance(body, dict) else None
-    return error if isinstance(error, dict) else {}
+def status_of(error: Exception) -> int | None:
+    """The HTTP status of a failure. An error inside a stream came with a 200, and has none."""
+    status = getattr(error, "status_code", 0)
+    return status if status >= 300 else None
+
+
+def is_about_files(error: Exception) -> bool:
+    """Whether a service refused a request's images or PDFs. Each has its own status for that."""
+    status = status_of(error)
+    may_be = status in (None, 400, 404, 415, 422, 500)
+    return status == 413 or bool(may_be and FILES.search(complaint(error)))
 
 
 def complaint(error: Exception) -> str:
     """All that a service said in an error, with its codes."""
-    labels = "code", "type", "param", "details", "error_code"
-    return " ".join(_words(getattr(error, "body", None), labels))
+    return _words(getattr(error, "body", None), "code", "type", "param", "details", "error_code")
 
 
 def retry_after(response: Any) -> float | None:
@@ -111,74 +115,16 @@ def retry_after(response: Any) -> float | None:
     return None
 
 
-def _rejected(status: int, said: str, service: Service) -> str:
-    name = service.name
-    if status == 401 or BAD_KEY.search(said):  # Its words often quote a part of the key.
-        return f"{name} refused the API key. Put a valid one in {service.key_source}."
-    if status == 403:
-        return f"{name} refused access.{said} Check what the key in {service.key_source} may use."
-    if status == 404:
-        return f"{_address(service.url)} does not know {name}.{said} {service.if_unknown}"
-    if status == 429:
-        return f"{name} is over its rate limit or quota.{said} Wait, or check the account."
-    if status >= 500:
-        return f"{name} failed with status {status}.{said} Try again in a moment."
-    if "anthropic-workspace-id" in said:
-        return f"{name} needs a workspace.{said} For your own key, set ANTHROPIC_WORKSPACE_ID."
-    fix = "Check the agent's settings and tools, and the length of the conversation."
-    return f"{name} rejected the request with status {status}.{said} {fix}"
-
-
-def _unreachable(causes: list[BaseException], service: Service) -> ModelError:
-    """Say where the connection was going, and why it failed. The SDKs say only that it did."""
-    where, fix, outage = _address(service.url), service.if_down, True
-    if service.proxy:
-        where += f" through the proxy {_address(httpx2.URL(service.proxy))}"
-        fix = "Check the proxy, or add this host to NO_PROXY."
-    cause = _find(causes, httpx2.TimeoutException, ssl.SSLError, socket.gaierror, ConnectionError)
-    if isinstance(cause, ssl.SSLCertVerificationError):
-        fix, outage = "If you trust its issuer, name that in SSL_CERT_FILE.", False
-    elif getattr(cause, "reason", "") in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
-        fix, outage = "Check whether the address should begin with http or https.", False
-    problem = f"{service.name} could not be reached at {where}."
-    return ModelError(f"{problem} {fix} ({_brief(cause or causes[-1], service)})", outage=outage)
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    """An error, and then what led to it."""
-    for _ in range(20):  # A chain can be a circle.
-        if error is None:
-            return
-        yield error
-        if isinstance(error, BaseExceptionGroup):  # One for each address that a name has.
-            error = error.exceptions[0]
-        else:
-            error = error.__cause__ or error.__context__
-
-
-def _find(causes: list[BaseException], *kinds: type) -> BaseException | None:
-    return next((each for each in causes if isinstance(each, kinds)), None)
-
-
-def _words(body: object, also: tuple[str, ...] = ()) -> Iterator[str]:
+def _words(body: object, *also: str) -> str:
     """The sentences in an error's body. Each service nests them in its own way."""
-    if isinstance(body, list):
-        for item in body:
-            yield from _words(item, also)
-    elif isinstance(body, dict):
+    if isinstance(body, dict):
         # A gateway puts the real error in metadata.raw, and a validator its field in loc.
-        for key in ("error", "message", "detail", "loc", "msg", "metadata", "raw", *also):
-            yield from _words(body.get(key), also)
-    elif isinstance(body, str):
-        inner = None
-        with suppress(ValueError, RecursionError):
-            inner = json.loads(body)
-        yield from (isinstance(inner, dict | list) and list(_words(inner, also))) or [body]
-
-
-def _brief(error: BaseException, service: Service) -> str:
-    return redact(f"{type(error).__name__}: {error}", *service.secrets).removesuffix(": ")[:200]
-
-
-def _address(url: httpx2.URL) -> str:
-    return f"{url.scheme}://{url.netloc.decode()}"  # With no password.
+        keys = "error", "message", "detail", "loc", "msg", "metadata", "raw", *also
+        body = [body.get(key) for key in keys]
+    if isinstance(body, list):
+        return " ".join(filter(None, (_words(item, *also) for item in body)))
+    if not isinstance(body, str):
+        return ""
+    with suppress(ValueError, RecursionError):
+        return _words(json.loads(body), *also) or body
+    return body

@@ -7,7 +7,7 @@ import logging
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
-from agentkit.errors import ModelError, SetupError, describe
+from agentkit.errors import ModelError, describe
 from agentkit.models.build import build
 from agentkit.models.protocol import Model, OutOfCredit, Reply, Request, name_of
 from agentkit.models.sight import as_seen_by
@@ -47,40 +47,46 @@ class FallbackModel:
 
     async def respond(self, request: Request) -> Reply:
         """Return the first reply that a model gives. If all are down, raise `ModelError`."""
-        listener, has_streamed = request.on_text, False
+        listener, streamed = request.on_text, list[str]()
 
         def on_text(piece: str) -> None:
-            nonlocal has_streamed
             if listener and piece:
-                has_streamed = True
+                streamed.append(piece)
                 listener(piece)
 
-        if listener:
-            request = replace(request, on_text=on_text)
-        failures: list[tuple[str, Exception]] = []
+        request = replace(request, on_text=on_text) if listener else request
+        failures: list[str] = []
+        errors: list[Exception] = []
+        name = ""
         for model in [build(each) for each in self.models]:
-            if failures:
-                name, failure = failures[-1]
-                why = type(failure).__name__  # Not its message, which may quote the prompt.
-                log.warning("Falling back from %s to %s after %s", name, name_of(model), why)
+            before, name, seen = name, name_of(model), None
+            if errors:  # Only its type is logged, because its message may quote the prompt.
+                why = type(errors[-1]).__name__
+                log.warning("Falling back from %s to %s after %s", before, name, why)
             try:
-                seen = as_seen_by(model, request)
-            except SetupError as error:  # The outage is still the reason why the task failed.
-                failures.insert(0, (name_of(model), error))
-                continue
-            try:
-                reply = await model.respond(seen)
+                reply = await model.respond(seen := as_seen_by(model, request))
             except Exception as error:
-                failures.append((name_of(model), error))
-                # Text that someone has read cannot be taken back, so no other reply may follow it.
-                if _is_outage(error) and not has_streamed:
+                failures.append(f"{name}: {describe(error)}")
+                if errors and seen is None:  # A backup that cannot see the task's files.
                     continue
-                if len(failures) == 1 or not isinstance(error, ModelError):
+                errors.append(error)
+                # Text that someone has read cannot be taken back, so no other reply may follow it.
+                if _is_outage(error) and not streamed:
+                    continue
+                if len(errors) == 1 or not isinstance(error, ModelError):
                     raise
                 break
-            else:
-                return _signed(reply, name_of(model), failures)
-        raise _all_failed(failures) from failures[-1][1]
+            if not isinstance(reply, Reply):
+                return reply  # The loop explains that mistake.
+            notes = [f"Fell back from {each}" for each in failures]
+            return replace(reply, model=reply.model or name, notes=[*notes, *reply.notes])
+        waits = [getattr(error, "retry_after", None) for error in errors]
+        raise (OutOfCredit if isinstance(errors[-1], OutOfCredit) else ModelError)(
+            "\n- ".join(["Every model that was asked has failed.", *failures]),
+            status=getattr(errors[-1], "status", None),
+            retry_after=min((wait for wait in waits if wait is not None), default=None),
+            outage=_is_outage(errors[-1]),
+        ) from errors[-1]
 
     def _with_each(self, choose: Callable[[Model | str], Model]) -> FallbackModel:
         """A copy that has `choose(model)` in place of each model."""
@@ -93,25 +99,3 @@ def _is_outage(error: Exception) -> bool:
     if isinstance(error, ModelError):
         return error.outage
     return isinstance(error, TimeoutError | ConnectionError)  # From a model of the user's own.
-
-
-def _signed(reply: Reply, name: str, failures: list[tuple[str, Exception]]) -> Reply:
-    """The reply, with the name of the model that gave it and a note on each one that failed."""
-    if not isinstance(reply, Reply):
-        raise SetupError(f"{name}.respond must return a Reply, not a {type(reply).__name__}.")
-    notes = [f"Fell back from {failed}: {describe(error)}" for failed, error in failures]
-    return replace(reply, model=reply.model or name, notes=[*notes, *reply.notes])
-
-
-def _all_failed(failures: list[tuple[str, Exception]]) -> ModelError:
-    """One error that names every model. It has the last one's status, and the shortest wait."""
-    lines = [f"- {name}: {describe(error)}" for name, error in failures]
-    waits = [getattr(error, "retry_after", None) for _, error in failures]
-    _, last = failures[-1]
-    kind = OutOfCredit if isinstance(last, OutOfCredit) else ModelError
-    return kind(
-        "\n".join(["Every model that was asked has failed.", *lines]),
-        status=getattr(last, "status", None),
-        retry_after=min((wait for wait in waits if wait is not None), default=None),
-        outage=_is_outage(last),
-    )

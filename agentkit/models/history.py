@@ -9,8 +9,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import Any, NamedTuple
+from secrets import token_hex
+from typing import Any
 
+from agentkit.attachments import Attachment
 from agentkit.messages import REMOVED, Message, ToolCall
 
 JSON = dict[str, Any]
@@ -19,9 +21,12 @@ LEGAL_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 NUDGE = "Go on."
 """Stands in for the user where a model would have nothing to answer."""
+FILE_MARK = token_hex(16)
+"""Marks where a file goes in a request. It is random so that no text can pass for it."""
 
 
-class Call(NamedTuple):
+@dataclass
+class Call:
     """A tool call with a legal name, a unique id and a JSON object for arguments."""
 
     id: str
@@ -30,6 +35,7 @@ class Call(NamedTuple):
     result: str
     failed: bool
     denied: bool = False
+    files: Sequence[Attachment] = field(default=(), repr=False)
 
 
 @dataclass
@@ -41,6 +47,7 @@ class OutgoingMessage:
     calls: list[Call] = field(default_factory=list)
     private: JSON | None = None
     """What the provider left on this message, if it may still go back."""
+    files: Sequence[Attachment] = ()
 
 
 def repair_history(messages: Sequence[Message]) -> list[OutgoingMessage]:
@@ -58,10 +65,11 @@ def repair_history(messages: Sequence[Message]) -> list[OutgoingMessage]:
             )
             private = None if blocked else message.private
             history.append(OutgoingMessage("assistant", text, calls, private))
-        elif text and history and history[-1].role == "user":
-            history[-1].text += f"\n\n{text}"
-        elif text:
-            history.append(OutgoingMessage("user", text))
+        elif (text or message.attachments) and history and history[-1].role == "user":
+            history[-1].text = "\n\n".join(filter(None, (history[-1].text, text)))
+            history[-1].files = (*history[-1].files, *message.attachments)
+        elif text or message.attachments:
+            history.append(OutgoingMessage("user", text, files=message.attachments))
     _await_reply(history)
     return history
 
@@ -81,7 +89,8 @@ def _repair_call(call: ToolCall, ids: set[str]) -> Call:
     except (TypeError, ValueError):
         arguments = "{}"
     name = NOT_IN_A_NAME.sub("_", call.name)[:64] or "unnamed"
-    return Call(id, name, arguments, call.result, call.status != "ok", call.status == "denied")
+    failed, denied = call.status != "ok", call.status == "denied"
+    return Call(id, name, arguments, call.result, failed, denied, call.attachments)
 
 
 def expire_private(
@@ -108,12 +117,26 @@ def expire_private(
                         stale.private = None
                 valid.clear()
         running.update(ascii((entry.role, entry.text, entry.calls)).encode())
+        for file in (*entry.files, *(file for call in entry.calls for file in call.files)):
+            running.update(file.digest.encode())
     return running.hexdigest()
 
 
 def stamp(conversation: str, text: str, calls: int) -> str:
     """The mark of one reply at one point in one conversation."""
     return sha256(ascii((conversation, text.strip(), calls)).encode()).hexdigest()[:24]
+
+
+def base64_of(file: Attachment) -> str:
+    """Stands for a file's content in a body. To write megabytes as JSON each time would be slow."""
+    return FILE_MARK + file.digest
+
+
+def with_files(body: bytes, files: Sequence[Attachment]) -> bytes:
+    """A body with each file's content in its place."""
+    content = {file.digest.encode(): file.base64 for file in files}
+    mark = f"{FILE_MARK}(.{{64}})".encode()
+    return re.sub(mark, lambda found: content[found[1]], body) if files else body
 
 
 def read_call(name: str | None, arguments: object, id: str | None) -> ToolCall:

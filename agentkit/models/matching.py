@@ -1,19 +1,19 @@
-"""A request in the form that a recording holds, and how to find it there."""
+"""A request in the form that a recording holds, and how it differs from one that is there."""
 
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 
 from agentkit.messages import Message, ToolCall
 from agentkit.models.protocol import Request
-from agentkit.models.recorded_earlier import as_recorded
-from agentkit.models.recording import Exchange
 from agentkit.system.keys import redactor
 
 ONCE_A_KEY = re.compile(r"(?:\b|(?<=\\[nrt]))sk-[\w-]{20,}")
 """Earlier releases saved all such text as "[key]", whether it was a key or not."""
+NOTHING = "(nothing)"
 
 
 def describe(request: Request) -> Any:
@@ -47,31 +47,57 @@ def without_keys(data: object) -> Any:
     return _each_text(json.loads(text, parse_constant=str), redactor())
 
 
-def find(asked: Any, exchanges: list[Exchange]) -> list[Exchange]:
-    """Exchanges with this request, or else with the form that an earlier release gave it."""
-    if found := [each for each in exchanges if each.request == asked]:
-        return found
-    earlier, redact = _each_text(asked, lambda text: ONCE_A_KEY.sub("[key]", text)), redactor()
-    return [e for e in exchanges if _each_text(e.request, redact) == _as_for(e, earlier)]
+def differences(then: Any, now: Any, exact: bool, name: str = "") -> Iterator[tuple[str, str, str]]:
+    """Each field in which a request differs from a recorded one: its name and both values."""
+    if then == now or (not exact and _says_only_more(then, now, name)):
+        return
+    old, new = _parts(then), _parts(now)
+    if not (old or new) or (type(then) is not type(now) and NOTHING not in (then, now)):
+        texts = [NOTHING if each is NOTHING else repr(each) for each in (then, now)]
+        if redactor()(texts[0]) != ONCE_A_KEY.sub("[key]", texts[1]):
+            yield name.lstrip("."), texts[0], texts[1]
+        return
+    for key in new | old:
+        is_extra = not exact and name.endswith(".properties") and key not in old
+        if not is_extra or "default" in new[key]:  # The rest is for *args and **kwargs.
+            yield from differences(old.get(key, NOTHING), new.get(key, NOTHING), exact, name + key)
 
 
-def changes(asked: Any, model: str | None, exchanges: list[Exchange]) -> dict[str, tuple[str, str]]:
-    """Each field in which a request differs from the closest one: as it was, and as it is."""
+def _says_only_more(then: Any, now: Any, name: str) -> bool:
+    """The first release dropped parts of docstrings and annotations, and printed some results."""
+    if name.startswith((".tools", ".output_schema")):
+        *_, above, last = name.split(".")
+        if above == "properties":  # A parameter of a class's `__init__` had no type.
+            is_untyped = isinstance(then, dict) and then.keys() <= {"description", "default"}
+            kept = is_untyped and isinstance(now, dict) and {k: now.get(k) for k in then}
+            return kept is not False and not any(differences(then, kept, False, ".tools"))
+        if last == "description":
+            return then is NOTHING or _lines(then) <= _lines(now)
+        return last == "additionalProperties" and then is False
+    with suppress(TypeError, ValueError, RecursionError):
+        return name.endswith("].result") and _was_printed(json.loads(then), json.loads(now))
+    return False
 
-    def compare(each: Exchange) -> dict[str, tuple[str, str]]:
-        then = dict(_fields({"model": model and each.asked_for, **each.request}))
-        now = dict(_fields({"model": model, **_as_for(each, asked)}))
-        pairs = {n: (then.get(n, "(nothing)"), now.get(n, "(nothing)")) for n in now | then}
-        return {name: (old, new) for name, (old, new) in pairs.items() if old != new}
 
-    def size(changed: dict[str, tuple[str, str]]) -> int:
-        return sum(value != "(nothing)" for pair in changed.values() for value in pair)
+def _was_printed(then: Any, now: Any) -> bool:
+    """Whether two results are the same, except that `then` has text where `now` has values."""
+    if isinstance(then, str) and not isinstance(now, str):
+        forms = ("<na>", "nat") if now is None else (str(now).lower(),)
+        return isinstance(now, list | dict) or then.lower() in forms
+    old, new = _parts(then), _parts(now)
+    if old and old.keys() == new.keys():
+        return all(_was_printed(old[key], new[key]) for key in old)
+    return json.dumps(now) == json.dumps(then)
 
-    return min(map(compare, exchanges), key=size)
+
+def _parts(value: Any) -> dict[str, Any]:
+    if isinstance(value, list):
+        return {f"[{index}]": item for index, item in enumerate(value)}
+    return {f".{key}": item for key, item in value.items()} if isinstance(value, dict) else {}
 
 
-def _as_for(exchange: Exchange, asked: Any) -> Any:
-    return asked if exchange.exact else as_recorded(asked, exchange.request)
+def _lines(text: Any) -> set[str]:
+    return {line.strip() for line in str(text).splitlines()} - {""}
 
 
 def _files(holder: Message | ToolCall) -> dict[str, Any]:
@@ -88,15 +114,3 @@ def _each_text(data: Any, change: Callable[[str], str]) -> Any:
     if isinstance(data, list):
         return [_each_text(item, change) for item in data]
     return change(data) if isinstance(data, str) else data
-
-
-def _fields(value: object, name: str = "") -> Iterator[tuple[str, str]]:
-    """Nested data as pairs, such as ("messages[0].text", "'Hello'")."""
-    if isinstance(value, dict) and value:
-        for key, item in value.items():
-            yield from _fields(item, f"{name}.{key}".lstrip("."))
-    elif isinstance(value, list) and value:
-        for index, item in enumerate(value):
-            yield from _fields(item, f"{name}[{index}]")
-    elif (name, value) != ("model", None):
-        yield name, repr(value)

@@ -1,9 +1,12 @@
 """Tokens to dollars, from the price list that ships inside genai-prices. Nothing is fetched."""
 
+import json
 from functools import lru_cache
 from typing import Any
 
+from agentkit.messages import ToolCall
 from agentkit.models.catalog import TIERS, identify
+from agentkit.models.protocol import Reply, Request
 from agentkit.models.usage import Usage
 
 
@@ -17,6 +20,21 @@ def estimate_cost(usage: Usage, model: str) -> float | None:
     requests = max(usage.requests, 1)
     each = cost(provider, id, usage.input_tokens / requests, usage.output_tokens / requests)
     return None if each is None else each * requests
+
+
+def estimate_usage(request: Request, reply: Reply) -> Usage:
+    """The usage of a model that counts no tokens: four characters to a token, and 1,500 a file."""
+    read = [request.instructions, json.dumps(request.output_schema or "")]
+    read += [tool.name + tool.description + json.dumps(tool.parameters) for tool in request.tools]
+    for message in request.messages:
+        read += [message.text, *(_written(call) + call.result for call in message.calls)]
+    written = [reply.text, *map(_written, reply.calls)]
+    input, output = (-(-sum(map(len, texts)) // 4) for texts in (read, written))
+    return Usage(1, input + 1500 * len(request.attachments), output, estimated=True)
+
+
+def _written(call: ToolCall) -> str:
+    return call.name + json.dumps(call.arguments, default=str)
 
 
 def cost(provider: str, id: str, input: float, output: float, *cache: int) -> float | None:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from agentkit.errors import ModelError, SetupError
 from agentkit.messages import ToolCall
-from agentkit.models import matching
 from agentkit.models.build import build
+from agentkit.models.matching import NOTHING, describe, differences, without_keys
 from agentkit.models.protocol import Model, Reply, Request, name_of
 from agentkit.models.recording import REPLAYED, Exchange, Recording
 from agentkit.models.sight import as_seen_by
@@ -71,14 +71,20 @@ class RecordedModel:
             calls = [vars(call) for call in outcome.calls]
             data["reply"] = {**vars(outcome), **vars(outcome.usage), "calls": calls}
             data["model"] = outcome.model or self.name
-        saved = matching.without_keys(data)
-        return Exchange(**saved, request=matching.describe(request), exact=True)
+        return Exchange(**without_keys(data), request=describe(request), exact=True)
 
     def _find(self, request: Request) -> list[Exchange]:
-        return matching.find(matching.describe(request), self._mine())
+        asked, mine = describe(request), self._mine()
+        same = [each for each in mine if each.request == asked]
+        return same or [e for e in mine if not any(differences(e.request, asked, e.exact))]
 
     def _changes(self, request: Request) -> dict[str, tuple[str, str]]:
-        return matching.changes(matching.describe(request), self._asked_for, self._file.read())
+        """Each field that differs from the closest recorded request: as it was, and as it is."""
+        now, found = {"model": self._asked_for, **describe(request)}, []
+        for each in self._file.read():
+            then = {"model": self._asked_for and each.asked_for, **each.request}
+            found.append({name: (a, b) for name, a, b in differences(then, now, each.exact)})
+        return min(found, key=lambda d: sum(v != NOTHING for pair in d.values() for v in pair))
 
     def _replay(self, request: Request) -> Reply:
         if not (found := self._find(request)):
@@ -140,12 +146,6 @@ def _difference(file: str, changed: dict[str, tuple[str, str]]) -> str:
     lines = [f"{file} has no reply to this request. The closest one differs in:"]
     for name, texts in list(changed.items())[:4]:
         start = max(first_difference(*texts) - 40, 0)
-        old, new = (_clip(text, start, start + 120) for text in texts)
+        old, new = (("..." if start else "") + text[start : start + 120] for text in texts)
         lines += [f"  {name}", f"    recorded: {old}", f"    now:      {new}"]
-    if len(changed) > 4:
-        lines.append(f"  and {len(changed) - 4} more")
     return "\n".join([*lines, "Undo the change, or record again."])
-
-
-def _clip(text: str, start: int, end: int) -> str:
-    return ("..." if start else "") + text[start:end] + ("..." if text[end:] else "")

@@ -1,8 +1,6 @@
 """The file that a `RecordedModel` writes and reads. docs/recordings.md describes its format."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import gettempdir
 from typing import Any, Literal, Self
@@ -11,9 +9,8 @@ from zlib import crc32
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError, model_validator
 
-from agentkit.errors import SetupError
+from agentkit.errors import SetupError, list_problems
 
-FORMAT, VERSION = "agentkit-recording", 2
 REPLAYED = "Replayed from a recording: nothing was sent or spent."
 """The note on every reply that comes out of a recording. The views know one by it."""
 
@@ -59,10 +56,10 @@ class Exchange(BaseModel):
     reply: SavedReply | None = None
     error: SavedError | None = None
     exact: bool = False
-    """Whether only the very same request matches. Without it, see recorded_earlier.py."""
+    """Whether only the very same request matches. Without it, see matching.py."""
 
     @property
-    def version(self) -> int:
+    def version(self) -> Literal[1, 2]:
         """The first version of the format that can hold this. A file gets no higher one."""
         parts = (p for m in self.request.get("messages", ()) for p in (m, *m.get("calls", ())))
         has_files = any("attachments" in part for part in parts)
@@ -78,8 +75,8 @@ class Exchange(BaseModel):
 class Contents(BaseModel):
     """The whole file."""
 
-    format: str
-    version: int
+    format: Literal["agentkit-recording"]
+    version: Literal[1, 2]
     exchanges: list[Exchange]
 
 
@@ -95,13 +92,18 @@ class Recording:
         """What the file holds now. A missing or empty file holds nothing."""
         try:
             stat = self.path.stat()
-            version = stat.st_mtime_ns, stat.st_size, stat.st_ino
-            if version != self._cached[0]:
-                self._cached = version, self._parse(self.path.read_bytes()) if stat.st_size else []
+            if (version := (stat.st_mtime_ns, stat.st_size, stat.st_ino)) != self._cached[0]:
+                data = self.path.read_bytes()
+                exchanges = Contents.model_validate(json.loads(data)).exchanges if data else []
+                self._cached = version, exchanges
         except FileNotFoundError:
             return []
-        except OSError as error:
-            raise self._refusal(f"cannot be read: {error.strerror}") from None
+        except (OSError, ValueError, RecursionError) as error:
+            why = list_problems(error) if isinstance(error, ValidationError) else str(error)
+            raise SetupError(
+                f"{self.path} is damaged, is not a recording, or is from a newer agentkit "
+                f"({why[:200]}). It was left as it is. Restore it, upgrade, or name another file."
+            ) from None
         return self._cached[1]
 
     def add(self, new: Exchange) -> None:
@@ -112,51 +114,20 @@ class Recording:
         def stays(old: Exchange) -> bool:
             return (old.asked_for, old.request) != asked or bool(key in self._added and old.reply)
 
-        with self._writing():
-            self._write([*filter(stays, self.read()), new])
+        with FileLock(Path(gettempdir(), f"agentkit-{crc32(bytes(self.path)):x}.lock")):
+            self.write([*filter(stays, self.read()), new])
             self._added.add(key)
 
     def write(self, exchanges: list[Exchange]) -> None:
         """Save these exchanges, in place of all that the file holds."""
-        with self._writing():
-            self._write(exchanges)
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(Path(gettempdir(), f"agentkit-{crc32(bytes(self.path)):x}.lock")):
-                yield
-        except OSError as error:
-            raise self._refusal(f"cannot be written: {error.strerror}") from None
-
-    def _write(self, exchanges: list[Exchange]) -> None:
         version = max((each.version for each in exchanges), default=1)
-        contents = Contents(format=FORMAT, version=version, exchanges=list(exchanges))
+        contents = Contents(format="agentkit-recording", version=version, exchanges=[*exchanges])
         text = contents.model_dump_json(indent=2, exclude_defaults=True)
         draft = Path(f"{self.path}.part")  # So that a crash cannot leave half a file.
-        draft.write_text(text + "\n", encoding="utf-8", newline="\n")
-        draft.replace(self.path)
-        stat = self.path.stat()
+        try:
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_text(text + "\n", encoding="utf-8", newline="\n")
+            stat = draft.replace(self.path).stat()
+        except OSError as error:
+            raise SetupError(f"Cannot write {self.path}: {error.strerror}. Name another.") from None
         self._cached = (stat.st_mtime_ns, stat.st_size, stat.st_ino), contents.exchanges
-
-    def _parse(self, content: bytes) -> list[Exchange]:
-        fix = "Restore it from a copy, or record to another file"
-        try:
-            data = json.loads(content)
-        except (ValueError, RecursionError) as error:
-            raise self._refusal(f"is damaged or is not a recording ({error})", fix) from None
-        if not isinstance(data, dict) or data.get("format") != FORMAT:
-            raise self._refusal("is not an agentkit recording")
-        if isinstance(data.get("version"), int) and data["version"] > VERSION:
-            problem = f"is a version {data['version']} recording, from a newer agentkit"
-            raise self._refusal(problem, "Upgrade agentkit-workshop")
-        try:
-            return Contents.model_validate(data).exchanges
-        except ValidationError as error:
-            first = error.errors()[0]
-            where = ".".join(map(str, first["loc"]))
-            raise self._refusal(f"is damaged at {where} ({first['msg']})", fix) from None
-
-    def _refusal(self, problem: str, fix: str = "Name another file") -> SetupError:
-        return SetupError(f"{self.path} {problem}. It was left as it is. {fix}.")

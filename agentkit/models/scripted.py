@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import inspect
-import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from agentkit.errors import SetupError
 from agentkit.messages import ToolCall
+from agentkit.models.prices import estimate_usage
 from agentkit.models.protocol import Reply, Request
-from agentkit.models.usage import Usage
 
 Line = str | ToolCall | Sequence[ToolCall] | Reply | Exception
 
@@ -71,18 +70,3 @@ class ScriptedModel:
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
         if kind is None:
             self.check_finished()
-
-
-def estimate_usage(request: Request, reply: Reply) -> Usage:
-    """The usage of a model that has no tokens of its own, at four characters to a token."""
-    read = [request.instructions, json.dumps(request.output_schema or "")]
-    read += [tool.name + tool.description + json.dumps(tool.parameters) for tool in request.tools]
-    for message in request.messages:
-        read += [message.text, *(_written(call) + call.result for call in message.calls)]
-    written = [reply.text, *map(_written, reply.calls)]
-    tokens = (-(-sum(map(len, texts)) // 4) for texts in (read, written))
-    return Usage(1, next(tokens), next(tokens), estimated=True)
-
-
-def _written(call: ToolCall) -> str:
-    return call.name + json.dumps(call.arguments, default=str)

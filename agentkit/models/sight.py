@@ -1,10 +1,11 @@
 """Attachments for a model that cannot read them. It lists those kinds in `unreadable`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from agentkit.attachments import Attachment
 from agentkit.errors import SetupError
+from agentkit.messages import Message, ToolCall
 from agentkit.models.protocol import Model, Request, name_of
 
 
@@ -24,17 +25,20 @@ def as_seen_by(model: Model, request: Request) -> Request:
         return request
     tasks = (message for message in reversed(request.messages) if message.starts_turn)
     check_readable(model, next((task.attachments for task in tasks), ()))
+    return replace(request, messages=[without_files(m, unreadable) for m in request.messages])
 
-    def split(text: str, files: Sequence[Attachment]) -> tuple[str, tuple[Attachment, ...]]:
-        notes = [f"(You cannot see {each!r}. Say so.)" for each in files if each.kind in unreadable]
-        return "\n".join([text, *notes]), tuple(f for f in files if f.kind not in unreadable)
 
-    seen = []
-    for message in request.messages:
-        calls = []
-        for call in message.calls:
-            result, files = split(call.result, call.attachments)
-            calls.append(replace(call, result=result, attachments=files))
-        text, files = split(message.text, message.attachments)
-        seen.append(replace(message, text=text, calls=calls, attachments=files))
-    return replace(request, messages=seen)
+def without_files(message: Message, kinds: Collection[str]) -> Message:
+    """A copy with a note in place of each file of these kinds, also in its calls' results."""
+    calls = [replace(call) for call in message.calls]
+    for call in calls:
+        call.result, call.attachments = _split(call.result, call, kinds)
+    text, files = _split(message.text, message, kinds)
+    return replace(message, text=text, calls=calls, attachments=files)
+
+
+def _split(
+    text: str, holder: Message | ToolCall, kinds: Collection[str]
+) -> tuple[str, tuple[Attachment, ...]]:
+    notes = [f"(You cannot see {f!r}. Say so.)" for f in holder.attachments if f.kind in kinds]
+    return "\n".join([text, *notes]), tuple(f for f in holder.attachments if f.kind not in kinds)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from agentkit import (
     Agent,
+    Attachment,
     LimitExceeded,
     Message,
     ModelError,
@@ -23,6 +24,7 @@ from agentkit import (
 from tests.servers import PROVIDERS, Call, Say, Status
 
 TEXT = st.sampled_from(["", " ", "call_1", "a b", "\ud83d", "x" * 70]) | st.text(max_size=5)
+FILES = st.sampled_from([(), (), (Attachment(b"GIF89a"),), (Attachment(b"%PDF-"),) * 2])
 CALLS = st.builds(
     ToolCall,
     name=TEXT,
@@ -30,8 +32,9 @@ CALLS = st.builds(
     id=TEXT,
     result=TEXT,
     status=st.sampled_from(["ok", "error", "unknown"]),
+    attachments=FILES,
 )
-MESSAGES = st.builds(Message, st.just("user"), TEXT) | st.builds(
+MESSAGES = st.builds(Message, st.just("user"), TEXT, attachments=FILES) | st.builds(
     Message, st.just("assistant"), TEXT, st.lists(CALLS, max_size=3)
 )
 
@@ -50,6 +53,8 @@ def test_any_made_up_history_is_valid_for_every_provider(server):
             asyncio.run(server.model(provider).respond(Request(messages=history)))
             results = [role for role, _ in server.requests[-1].said if role == "tool"]
             assert len(results) == sum(len(message.calls) for message in history)
+            sent = len(re.findall("R0lGODlh|JVBERi0=", str(server.requests[-1].body)))
+            assert sent == len(Request(messages=history).attachments)
 
     check()
 

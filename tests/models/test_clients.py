@@ -8,14 +8,14 @@ import openai
 import pytest
 
 from agentkit import AnthropicModel, OpenAIModel, Request, SetupError
-from agentkit.models import clients
+from agentkit.models import transport
 from agentkit.models.choose import get_model
 from tests.models.asking import ask, user
 from tests.servers import KEY
 
 
 def test_tenants_keep_their_own_keys_on_a_bounded_number_of_clients(server, provider, monkeypatch):
-    monkeypatch.setattr(clients, "MAX_CLIENTS", 8)
+    monkeypatch.setattr(transport, "MAX_CLIENTS", 8)
     server.respond = lambda seen: f"{seen.task} {seen.key}"
 
     async def tenant(number):

@@ -92,11 +92,13 @@ def test_other_hosts_go_through_the_proxy_unless_no_proxy_names_them(server, mon
 def test_a_proxy_that_is_down_is_named_without_its_password(deaf, monkeypatch):
     monkeypatch.setenv("HTTPS_PROXY", f"http://me:hunter2@{address(deaf)}")
     message = failure(at("https://model.test"))
-    assert f"through the proxy http://{address(deaf)}. Check the proxy" in message
+    assert f"through the proxy http://{address(deaf)}." in message
     assert "hunter2" not in message
 
 
-@pytest.mark.parametrize(("scheme", "fix"), [("socks5", "pip install"), ("socks", "Write it as")])
+@pytest.mark.parametrize(
+    ("scheme", "fix"), [("socks5", "pip install"), ("socks", "Write a proxy as")]
+)
 def test_a_proxy_that_cannot_be_used_names_the_fix(deaf, monkeypatch, scheme, fix):
     monkeypatch.setitem(sys.modules, "socksio", None)
     monkeypatch.setenv("ALL_PROXY", f"{scheme}://me:hunter2@{address(deaf)}")
@@ -109,7 +111,7 @@ def test_an_unknown_host_and_a_closed_port_are_told_apart(server, provider, deaf
     server.url = "http://misspelt.test"
     assert "Name or service not known" in failure(server.model(provider))
     server.url = f"http://{address(deaf)}"
-    assert "ConnectionRefusedError" in failure(server.model(provider))
+    assert "All connection attempts failed" in failure(server.model(provider))
 
 
 def test_a_connection_that_never_opens_is_not_blamed_on_a_slow_model(deaf):

@@ -6,8 +6,7 @@ import pytest
 from pydantic import BaseModel
 
 from agentkit import Agent, Message, ModelError, Session, Settings, SQLiteStore, ToolCall
-from agentkit.models.history import expire_private, repair_history, stamp
-from tests.models.asking import LOOKUP, ask, said, user
+from tests.models.asking import ask, said, user
 from tests.servers import KEY, Call, Raw, Say, Server, Status
 from tests.servers.dialects import (
     AzureReasoning,
@@ -109,21 +108,6 @@ def test_a_field_that_a_server_will_not_take_back_is_left_out(server):
     server.script(Say(calls=LOOK.calls, fields={"executed": ["search"]}), "Soup.")
     result = restaurant(server).run("Hi")
     assert (result.text, len(server.objections)) == ("Soup.", 1)
-
-
-def test_fields_that_the_first_release_stored_still_go_back(server):
-    model = server.model("compatible")
-    setup = model.name, (f"{server.url}/v1", KEY), "", [LOOKUP], None
-    private = {
-        "reasoning_content": "Hm.",
-        "extra_content": {"1": {"sign": "x"}},
-        "stamp": stamp(expire_private(repair_history([user("Hi")]), setup), "", 2),
-    }
-    stored = Message("assistant", "", [ToolCall("f"), ToolCall("g")], private=private)
-    ask(model, user("Hi"), stored, tools=[LOOKUP])
-    [reply] = replies_in(server.requests[0].body)
-    assert reply["reasoning_content"] == "Hm."
-    assert [call.get("extra_content") for call in reply["tool_calls"]] == [None, {"sign": "x"}]
 
 
 def test_thinking_that_counts_only_in_the_total_is_counted(server, on_text):

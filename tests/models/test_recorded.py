@@ -187,11 +187,11 @@ def test_a_version_1_recording_still_replays_however_an_editor_saved_it(tmp_path
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda text: text.replace('"version": 1', '"version": 3'), "newer agentkit"),
-        (lambda text: json.dumps({"cells": []}), "not an agentkit recording"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "newer agentkit .version"),
+        (lambda text: json.dumps({"cells": []}), "not a recording.*format"),
         (lambda text: "My notes", "not a recording"),
         (lambda text: text[:-40], "damaged"),
-        (lambda text: text.replace('"reply"', '"answer"'), "damaged at exchanges.0"),
+        (lambda text: text.replace('"reply"', '"answer"'), "damaged.*exchanges.0"),
     ],
 )
 def test_a_newer_foreign_or_damaged_file_is_refused_and_untouched(server, tmp_path, spoil, cause):

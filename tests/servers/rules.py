@@ -1,5 +1,6 @@
 """What each service rejects, as pure functions of a request body. They import no agentkit."""
 
+import base64
 import hashlib
 import json
 import re
@@ -13,6 +14,14 @@ FIELDS = {
     "compatible": "model messages tools response_format temperature max_tokens stream top_p seed "
     "stream_options tool_choice parallel_tool_calls metadata max_completion_tokens",
 }
+STARTS = {
+    "image/png": b"PNG",
+    "image/jpeg": b"\xff\xd8",
+    "image/gif": b"GIF",
+    "image/webp": b"WEBP",
+}
+IMAGES, PDF = tuple(STARTS), ("application/pdf",)
+STARTS["application/pdf"] = b"%PDF"
 
 
 def problems(protocol, body):
@@ -98,6 +107,47 @@ def _openai_schemas(functions, output):
             yield "array schema missing items"
 
 
+def _file(media_type, data, allowed):
+    content = base64.b64decode(data, validate=True)
+    if media_type not in allowed or STARTS[media_type] not in content[:12]:
+        yield f"the content is not {media_type}, or that is not allowed here"
+
+
+def _data_url(url, allowed):
+    head, _, data = url.partition(";base64,")
+    yield from _file(head[5:] if head.startswith("data:") else None, data, allowed)
+
+
+def _pdf(fields):
+    if not fields["filename"].endswith(".pdf"):
+        yield "the file's name has an unsupported ending"
+    yield from _data_url(fields["file_data"], PDF)
+
+
+def _responses_parts(parts, role):
+    for part in parts:
+        match role, part["type"], sorted(part):
+            case "user", "input_image", ["detail", "image_url", "type"]:
+                yield from _data_url(part["image_url"], IMAGES)
+            case "user", "input_file", ["file_data", "filename", "type"]:
+                yield from _pdf(part)
+            case "assistant", "output_text" | "refusal", _:
+                pass
+            case _ if role == "assistant" or part["type"] != "input_text":
+                yield f"bad part {part['type']}"
+
+
+def _chat_parts(parts, role):
+    for part in parts:
+        match role, part:
+            case "user", {"type": "image_url", "image_url": {"url": url}}:
+                yield from _data_url(url, IMAGES)
+            case "user", {"type": "file", "file": fields}:
+                yield from _pdf(fields)
+            case _ if part["type"] != "text" or not part["text"]:
+                yield f"bad part {part['type']} in a message of the {role}"
+
+
 def _responses(body):
     items = body["input"]
     items = [{"role": "user", "content": items}] if isinstance(items, str) else items
@@ -134,6 +184,8 @@ def _responses(body):
             if item["call_id"] not in waiting:
                 yield "an output has no call"
             waiting.discard(item["call_id"])
+            if not isinstance(item["output"], str):
+                yield from _responses_parts(item["output"], "user")
         elif kind == "reasoning":
             reasoned.add(id)
             if item.get("encrypted_content") != sealed(body["model"], id):
@@ -143,8 +195,7 @@ def _responses(body):
         elif kind != "message" or not item["content"]:
             yield f"unknown or empty item {kind}"
         elif not isinstance(item["content"], str):
-            kinds = ("output_text", "refusal") if item["role"] == "assistant" else ("input_text",)
-            yield from (f"bad part {p['type']}" for p in item["content"] if p["type"] not in kinds)
+            yield from _responses_parts(item["content"], item["role"])
     if waiting:
         yield "a call has no output"
 
@@ -198,6 +249,11 @@ def _block(block, body, earlier):
     elif block["type"] == "tool_result":
         if block.get("is_error") and not block["content"]:
             yield "an error result is empty"
+        for inner in () if isinstance(block["content"], str) else block["content"]:
+            yield from _block(inner, body, earlier)
+    elif block["type"] in ("image", "document") and block["source"]["type"] == "base64":
+        allowed = IMAGES if block["type"] == "image" else PDF
+        yield from _file(block["source"]["media_type"], block["source"]["data"], allowed)
     elif block["type"] != "thinking":
         yield f"unknown block {block['type']}"
     elif block["signature"] != signature(body, earlier):
@@ -233,6 +289,8 @@ def _chat(body):
         yield "the user must speak first, and the assistant must not speak last"
     waiting, before = set(), None
     for message in messages:
+        if isinstance(message.get("content"), list):
+            yield from _chat_parts(message["content"], message["role"])
         if message["role"] == "tool":
             if message["tool_call_id"] not in waiting:
                 yield "a tool message has no call"

@@ -104,13 +104,8 @@ async def _by_own_template(
 ) -> Reply:
     """For any other model: llama.cpp writes the prompt, by the template in the model's file."""
     chat = CompatibleModel("local")
-
-    def on_event(event: JSON) -> None:
-        on_text(chat.text_in(event) or "")
-
+    streamed: JSON = {"error": True}  # Until the stream's last event says otherwise.
     body = chat.render(replace(request, on_text=on_text), repair_history(request.messages))
-    events = await client.generate(
-        "/v1/chat/completions", body | {**request.settings.extra}, on_event
-    )
-    reply = chat.read(chat.assemble(events))
-    return replace(reply, private=None)
+    body |= request.settings.extra
+    await client.generate("/v1/chat/completions", body, lambda e: on_text(chat.add(streamed, e)))
+    return replace(chat.read(streamed), private=None)
