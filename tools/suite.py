@@ -39,6 +39,7 @@ def missing(config: pytest.Config) -> dict[str, str]:
             os.environ.get("AGENTKIT_TEST_VIEWER"),
             "set AGENTKIT_TEST_VIEWER to a folder for Phoenix",
         ),
+        "vision": (os.environ.get("AGENTKIT_TEST_VISION"), "see tools/vision_model.sh"),
     }
     return {marker: fix for marker, (present, fix) in needs.items() if not present}
 

@@ -183,7 +183,8 @@ def _content(span: Span) -> Iterator[tuple[str, Any]]:
 
 def _messages(message: Message) -> Iterator[JSON]:
     """The message, and then one more for the result of each of its calls."""
-    yield {"role": message.role, "parts": _parts(message)}
+    files = [{"type": "text", "content": repr(each)} for each in message.attachments]  # No bytes.
+    yield {"role": message.role, "parts": [*_parts(message), *files]}
     for call in message.calls:
         result = {"type": "tool_call_response", "id": call.id, "response": call.result}
         yield {"role": "tool", "parts": [result]}

@@ -6,7 +6,7 @@ from functools import cached_property
 from io import BytesIO
 from typing import Any, ClassVar, Literal
 
-import imagesize
+import imagesize  # type: ignore[import-untyped]
 
 from agentkit.attachments import Attachment
 from agentkit.models.deltas import join
@@ -55,7 +55,7 @@ class AnthropicModel(ServiceModel):
         return self._client.with_options(open_telemetry=False)
 
     def limit_passed(self, files: Sequence[Attachment]) -> str | None:
-        if any(_longest_side(file) > 8000 for file in files if file.kind == "image"):
+        if any(max(imagesize.get(BytesIO(f.data))) > 8000 for f in files if f.kind == "image"):
             return "images of up to 8,000 pixels a side"
         is_over = sum(len(file.data) for file in files) > 24e6  # Base64 adds a third.
         return "32 MB a request, which is 24 MB of files" if is_over else None
@@ -133,13 +133,6 @@ class AnthropicModel(ServiceModel):
             stop=STOPS.get(reason, "done"),
             private={"blocks": blocks} if thought else None,
         )
-
-
-def _longest_side(image: Attachment) -> int:
-    try:
-        return int(max(imagesize.get(BytesIO(image.data))))
-    except ValueError:  # It is damaged, and the service will say so.
-        return 0
 
 
 def _content(text: str, files: Sequence[Attachment] = ()) -> list[JSON]:

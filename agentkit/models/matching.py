@@ -9,7 +9,7 @@ from typing import Any
 
 from agentkit.messages import Message, ToolCall
 from agentkit.models.protocol import Request
-from agentkit.system.keys import redactor
+from agentkit.system.keys import redact, redactor
 
 ONCE_A_KEY = re.compile(r"(?:\b|(?<=\\[nrt]))sk-[\w-]{20,}")
 """Earlier releases saved all such text as "[key]", whether it was a key or not."""
@@ -53,13 +53,13 @@ def differences(then: Any, now: Any, exact: bool, name: str = "") -> Iterator[tu
         return
     old, new = _parts(then), _parts(now)
     if not (old or new) or (type(then) is not type(now) and NOTHING not in (then, now)):
-        texts = [NOTHING if each is NOTHING else repr(each) for each in (then, now)]
-        if redactor()(texts[0]) != ONCE_A_KEY.sub("[key]", texts[1]):
-            yield name.lstrip("."), texts[0], texts[1]
+        was, has = (NOTHING if each is NOTHING else repr(each) for each in (then, now))
+        if "[key]" not in was + has or redact(was) != ONCE_A_KEY.sub("[key]", has):
+            yield name.lstrip("."), was, has
         return
     for key in new | old:
         is_extra = not exact and name.endswith(".properties") and key not in old
-        if not is_extra or "default" in new[key]:  # The rest is for *args and **kwargs.
+        if not is_extra or ".default" in _parts(new[key]):  # The rest is for *args and **kwargs.
             yield from differences(old.get(key, NOTHING), new.get(key, NOTHING), exact, name + key)
 
 

@@ -41,7 +41,10 @@ class Request(HasView):
     @property
     def attachments(self) -> list[Attachment]:
         """Every file in the messages and in their tools' results."""
-        return [f for m in self.messages for part in (m, *m.calls) for f in part.attachments]
+        files: list[Attachment] = []
+        for message in self.messages:
+            files += [*message.attachments, *(f for c in message.calls for f in c.attachments)]
+        return files
 
 
 @dataclass(frozen=True)

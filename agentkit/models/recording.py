@@ -120,7 +120,7 @@ class Recording:
 
     def write(self, exchanges: list[Exchange]) -> None:
         """Save these exchanges, in place of all that the file holds."""
-        version = max((each.version for each in exchanges), default=1)
+        version: Any = max((each.version for each in exchanges), default=1)
         contents = Contents(format="agentkit-recording", version=version, exchanges=[*exchanges])
         text = contents.model_dump_json(indent=2, exclude_defaults=True)
         draft = Path(f"{self.path}.part")  # So that a crash cannot leave half a file.

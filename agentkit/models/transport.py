@@ -78,7 +78,7 @@ async def post(client: Any, url: str, sent: bytes, seconds: float, on_event: OnE
     async with aclosing(response):
         async for frame in httpx2.EventSource(response, max_event_size=None):
             if frame.data.lstrip().startswith("{"):  # Other frames only keep a connection open.
-                on_event(frame.json())
+                on_event(json.loads(frame.data))
 
 
 async def create(

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from agentkit.attachments import Attachment
 from agentkit.conversion.results import to_data
 from agentkit.messages import Message, ToolCall
 from agentkit.models.protocol import Reply, Request
@@ -10,8 +11,11 @@ from agentkit.models.settings import Settings
 from agentkit.system.keys import redactor
 
 
-def plain(value: Any) -> Any:
-    """The value as dicts, lists, text and numbers, without what is secret or a provider's own."""
+def plain(value: Any, files: dict[str, Attachment] | None = None) -> Any:
+    """The value as dicts, lists, text and numbers, without what is secret or a provider's own.
+
+    An attachment becomes a label, and is put into `files` under its digest.
+    """
     without_keys = redactor()
 
     def public(part: Any) -> Any:
@@ -20,6 +24,10 @@ def plain(value: Any) -> Any:
                 return without_keys(str.__str__(part))
             case float() if not math.isfinite(part):  # JSON has no infinity.
                 return str(part)
+            case Attachment():
+                if files is not None:
+                    files[part.digest] = part
+                return {name: getattr(part, name) for name in ("media_type", "digest", "name")}
             case Settings():
                 return vars(part) | {"extra": dict.fromkeys(part.extra)}  # Only the names.
             case Message() | Reply() if part.private:

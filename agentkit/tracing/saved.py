@@ -7,9 +7,10 @@ import json
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Base64Bytes, BaseModel, Field, TypeAdapter, ValidationError
 
 from agentkit import errors
+from agentkit.attachments import Attachment
 from agentkit.conversion.results import to_data
 from agentkit.errors import AgentKitError, SetupError, list_problems
 from agentkit.messages import REMOVED
@@ -100,7 +101,10 @@ def write(top: "Span") -> str:
         if span.arguments and REMOVED in sent:
             saved["arguments"] = dict.fromkeys(span.arguments, REMOVED)  # A guardrail blocked them.
         spans.append({"parent": parents.get(span), **saved})
-    return json.dumps(plain({"format": FORMAT, "version": VERSION, "spans": spans}))
+    files: dict[str, Attachment] = {}
+    data = plain({"format": FORMAT, "version": VERSION, "spans": spans}, files)
+    stored = {digest: file.base64.decode() for digest, file in files.items()}
+    return json.dumps(data | {"files": stored} if files else data)
 
 
 def read(text: str | bytes, new_span: type["Span"]) -> "Span":
@@ -108,14 +112,15 @@ def read(text: str | bytes, new_span: type["Span"]) -> "Span":
     data = _parse(text)
     spans: list[Span] = []
     try:
+        files = TypeAdapter(dict[str, Base64Bytes]).validate_python(data.get("files", {}))
         for saved in data["spans"]:
-            span, parent = _restored_span(saved, new_span), saved.get("parent")
+            span, parent = _restored_span(saved, new_span, files), saved.get("parent")
             if spans and type(parent) is int and 0 <= parent < len(spans):
                 spans[parent].children.append(span)
             elif spans or parent is not None:
                 raise ValueError("its parent must be an earlier span, and only the first has none")
             spans.append(span)
-    except (ValueError, SetupError) as error:
+    except (ValueError, KeyError, SetupError) as error:
         problem = list_problems(error) if isinstance(error, ValidationError) else str(error)
         where = f"at span {len(spans)} ({ascii(problem[:300])[1:-1]})"
         raise SetupError(f"This trace is damaged {where}. {FIX}") from None
@@ -144,9 +149,9 @@ def _parse(text: str | bytes) -> dict[str, Any]:
     raise SetupError(f"This JSON is not an agentkit trace with a version and spans. {FIX}")
 
 
-def _restored_span(data: Any, new_span: type["Span"]) -> "Span":
+def _restored_span(data: Any, new_span: type["Span"], files: dict[str, bytes]) -> "Span":
     """One span, checked so that whatever opens can also be shown."""
-    saved = SavedSpan.model_validate(data)
+    saved = SavedSpan.model_validate(data, context=files)
     span = new_span(**dict(saved))
     span.result = Result(span, **dict(saved.result)) if saved.result else None
     span.error = _restored_error(saved.error, span.result) if saved.error else None

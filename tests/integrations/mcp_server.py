@@ -9,6 +9,7 @@ import time
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Image
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import BlobResourceContents, EmbeddedResource
 from pydantic import BaseModel
 
 server = MCPServer("test")
@@ -52,6 +53,12 @@ def variable(name: str) -> str:
 @server.tool()
 def picture() -> Image:
     return Image(data=b"png", format="png")
+
+
+@server.tool()
+def receipts():
+    bill = BlobResourceContents(uri="file:///bill.pdf", blob="JVBERi0=")
+    return ["Two.", Image(data=b"GIF89a", format="gif"), EmbeddedResource(resource=bill)]
 
 
 @server.tool()

@@ -88,6 +88,13 @@ def test_a_server_gets_only_the_variables_it_is_given(server):
     assert call(server, "variable", name="PRIVATE") == "unset"
 
 
+def test_a_picture_and_a_pdf_come_back_as_attachments(server):
+    model = ScriptedModel([ToolCall("receipts"), "Done."])
+    Agent("a", tools=server.tools(), model=model).run("Fetch them.")
+    assert [file.data for file in model.requests[1].attachments] == [b"GIF89a", b"%PDF-"]
+    assert "Two." in model.requests[1].messages[1].calls[0].result
+
+
 def test_results_and_errors_come_back_as_text(server):
     assert call(server, "geometry_area", corner={"x": 3, "y": 4}) == "12"
     assert call(server, "picture") == "(image/png content, which cannot be shown)"

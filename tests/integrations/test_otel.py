@@ -17,7 +17,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor, SimpleSpanProcess
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from opentelemetry.semconv._incubating.attributes import gen_ai_attributes
 
-from agentkit import Agent, Reply, ScriptedModel, SetupError, Usage
+from agentkit import Agent, Attachment, Reply, ScriptedModel, SetupError, Usage
 from agentkit.integrations.otel import instrument, uninstrument
 from tests.helpers import call, scripted
 from tests.runtime import traced_runs as runs
@@ -67,6 +67,13 @@ def test_a_delegation_is_a_tree_with_the_conventions_names(seen):
     ]
     tokens = (span.attributes.get("gen_ai.usage.input_tokens", 0) for span in seen.spans)
     assert sum(tokens) == result.usage.input_tokens
+
+
+def test_content_names_an_attachment_and_holds_none_of_it(seen):
+    instrument(seen.provider, content=True)
+    scripted("desk", "A dot.").run("What is it?", attachments=[Attachment(b"GIF89a")])
+    assert "<image attachment.gif>" in seen.text()
+    assert not any(form in seen.text() for form in ("GIF89a", "R0lGODlh"))
 
 
 def test_a_request_names_its_provider_model_usage_and_cost(seen):

@@ -20,6 +20,8 @@ from agentkit import (
     OpenAIModel,
     ScriptedModel,
     Session,
+    SetupError,
+    Span,
     ToolCall,
 )
 from tests.models.asking import ask, said, user
@@ -29,7 +31,7 @@ from tests.servers.dialects import DeepSeek, Gemini, Lacks, Mistral
 
 def png(width=640, height=480, more=b""):
     header = struct.pack(">I4sII", 13, b"IHDR", width, height)
-    return Attachment(b"\x89PNG\r\n\x1a\n" + header + more)
+    return Attachment(b"\x89PNG\r\n\x1a\n" + header + bytes(9) + more)
 
 
 def jpeg(width, height):
@@ -42,6 +44,10 @@ OTHERS = [jpeg(9, 9), Attachment(b"GIF89a"), Attachment(b"RIFF\0\0\0\0WEBPVP8 ")
 
 def times_sent(file, seen):
     return json.dumps(seen.body).count(base64.b64encode(file.data).decode())
+
+
+def today() -> str:
+    return "Friday"
 
 
 def scan() -> list[Attachment]:
@@ -97,14 +103,13 @@ def test_a_client_of_your_own_sends_files(server):
     assert [times_sent(file, seen) for seen in server.requests for file in (PHOTO, PDF)] == [1] * 4
 
 
-def test_a_photo_is_encoded_once_and_is_not_counted_as_text(server, model):
-    server.respond = lambda seen: Say("ok", tokens=None)
-    agent, session, photo = Agent("a", model=model), Session(), png(more=bytes(300_000))
+def test_a_run_encodes_a_photo_once_and_does_not_count_it_as_text(server, model):
+    server.script(Say(calls=[Call("today")], tokens=None), Say("ok", tokens=None))
+    agent, photo = Agent("a", model=model, tools=[today]), png(more=bytes(300_000))
     with mock.patch("agentkit.attachments.b64encode", wraps=base64.b64encode) as encode:
-        agent.run("Total?", attachments=[photo], session=session)
-        usage = agent.run("Sure?", session=session).usage
+        usage = agent.run("Is it in date?", attachments=[photo]).usage
     assert (encode.call_count, times_sent(photo, server.requests[1])) == (1, 1)
-    assert 1500 < usage.input_tokens < 1600
+    assert 3000 < usage.input_tokens < 3200
 
 
 @pytest.mark.parametrize(
@@ -183,3 +188,17 @@ def test_the_server_would_notice_a_file_in_another_form(server, model, provider,
     call = ToolCall("scan", result="", status="ok", attachments=(PHOTO, PDF))
     ask(model, user("Scan"), Message("assistant", calls=[call]))
     assert problems(provider, json.loads(json.dumps(server.requests[0].body).replace(right, wrong)))
+
+
+def test_a_saved_trace_holds_each_file_once_and_shows_as_before():
+    script = ScriptedModel([ToolCall("scan"), ToolCall("scan"), "12"])
+    trace = Agent("a", model=script, tools=[scan]).run("", attachments=[PHOTO]).trace
+    text = trace.to_json()
+    assert [text.count(base64.b64encode(file.data).decode()) for file in (PHOTO, PDF)] == [1, 1]
+    opened = Span.from_json(text)
+    files = opened.find("model")[-1].request.attachments
+    assert [file.data for file in files] == [PHOTO.data, *[PHOTO.data, PDF.data] * 2]
+    assert opened._repr_html_() == trace._repr_html_()
+    for spoiled in ({}, [], {PHOTO.digest: 1}):
+        with pytest.raises(SetupError, match="damaged"):
+            Span.from_json(json.dumps(json.loads(text) | {"files": spoiled}))

@@ -20,7 +20,7 @@ with needs_extra("mcp"):
     from mcp import MCPError, StdioServerParameters, types
 
     from agentkit.integrations.mcp.link import Link
-    from agentkit.integrations.mcp.results import result_text
+    from agentkit.integrations.mcp.results import result_value
     from agentkit.integrations.mcp.schemas import legal_parameters, spelling
 
 __all__ = ["MCPConnection"]
@@ -127,12 +127,12 @@ class MCPConnection:
     def _tool(self, name: str, listed: types.Tool, needs_approval: bool) -> Tool:
         parameters, own_names = legal_parameters(listed.input_schema)
 
-        async def invoke(arguments: dict[str, Any], _: object) -> str:
+        async def invoke(arguments: dict[str, Any], _: object) -> object:
             own = {own_names.get(key, key): value for key, value in arguments.items()}
             result = await asyncio.wrap_future(self._link.call(listed.name, own))
             if result.is_error:
-                raise RuntimeError(result_text(result))
-            return result_text(result)
+                raise RuntimeError(result_value(result))
+            return result_value(result)
 
         schema = ToolSchema(name, listed.description or listed.title or listed.name, parameters)
         return Tool(schema, invoke, needs_approval=needs_approval)
