@@ -6,7 +6,7 @@ from functools import cached_property
 from io import BytesIO
 from typing import Any, ClassVar, Literal
 
-import imagesize  # type: ignore[import-untyped]
+import imagesize
 
 from agentkit.attachments import Attachment
 from agentkit.models.deltas import join
