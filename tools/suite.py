@@ -23,6 +23,13 @@ def chromium() -> str | None:
     return next(filter(None, map(shutil.which, names)), None)
 
 
+def postgres() -> str | None:
+    """The program that starts PostgreSQL. Debian keeps it off PATH."""
+    on_debian = map(str, Path("/usr/lib/postgresql").glob("*/bin"))
+    path = os.pathsep.join([*os.get_exec_path(), *on_debian])
+    return shutil.which("pg_ctl", path=path) if os.name == "posix" else None
+
+
 def missing(config: pytest.Config) -> dict[str, str]:
     """By marker, what this computer would need in order to run those tests."""
     needs = {
@@ -34,6 +41,7 @@ def missing(config: pytest.Config) -> dict[str, str]:
         ),
         "ollama": (os.environ.get("AGENTKIT_TEST_OLLAMA"), "set AGENTKIT_TEST_OLLAMA to its URL"),
         "posix": (os.name == "posix", "use Linux or macOS"),
+        "postgres": (postgres(), "install PostgreSQL, on Linux or macOS"),
         "redis": (shutil.which("redis-server"), "put redis-server on PATH"),
         "viewer": (
             os.environ.get("AGENTKIT_TEST_VIEWER"),

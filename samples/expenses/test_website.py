@@ -133,10 +133,11 @@ def test_a_photo_in_the_chat_is_read_and_claimed(site, start, bank):
 def test_the_chat_takes_any_agent_and_lets_nobody_decide_by_default(site, monkeypatch):
     @tool(needs_approval=True)
     def launch() -> str:
+        """Launch it."""
         return "Launched."
 
-    model = ScriptedModel([ToolCall("launch")])
-    monkeypatch.setattr(website, "assistant", Agent("other", tools=[launch], model=model))
+    site.model = ScriptedModel([ToolCall("launch")])
+    monkeypatch.setattr(website, "assistant", Agent("other", tools=[launch]))
     with chat(site, "ana") as act:
         (card,) = act(kind="send", text="Go.")["cards"]
         view = act(kind="decide", id=card["approval_id"], approved=True)

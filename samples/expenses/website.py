@@ -38,6 +38,7 @@ HEADERS = {
 }
 templates = Jinja2Templates(PAGE)
 templates.env.globals.update(currency=CURRENCY, categories=list(LIMITS), policy=POLICY)
+templates.env.globals.update(limit=MAX_RECEIPT)
 
 
 class Pages:
@@ -65,8 +66,8 @@ class Pages:
         return response
 
     def home(self, request: Request) -> Response:
-        lists = {"mine": self.claims.mine(request.user), "inbox": self.claims.inbox(request.user)}
-        return self.show(request, "home", unreadable=unreadable(), limit=MAX_RECEIPT, **lists)
+        mine, inbox = self.claims.mine(request.user), self.claims.inbox(request.user)
+        return self.show(request, "home", mine=mine, inbox=inbox, unreadable=unreadable())
 
     def claim(self, request: Request) -> Response:
         claim = self.claims.get(request.user, request.path_params["id"])

@@ -5,6 +5,8 @@ import subprocess
 from tests.course.notebooks import ROOT
 
 SAMPLES = sorted(path.parent.name for path in ROOT.glob("samples/*/main.py"))
+SERVICES = ("postgres", "redis")
+NO_SERVICE = " and ".join(f"not {service}" for service in SERVICES)
 
 
 def run(*command, cwd=None, env=None):

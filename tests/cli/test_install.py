@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.samples import SAMPLES, passes_its_tests, run
+from tests.cli.samples import NO_SERVICE, SAMPLES, passes_its_tests, run
 from tests.cli.test_plain_install import EVERYDAY
 from tests.course.notebooks import ROOT
 from tests.setup.project import fresh_copy
@@ -53,7 +53,7 @@ def copy_and_test(name, scripts, install, url):
     run(scripts / "agentkit", "sample", name, name)
     assert f"] @ {url}\n" in Path(name, "requirements.txt").read_text()
     run(*install, "-r", f"{name}/requirements.txt")
-    passes_its_tests(scripts / "python", Path(name), "not redis")
+    passes_its_tests(scripts / "python", Path(name), NO_SERVICE)
 
 
 def check_plain(scripts):

@@ -3,7 +3,7 @@ from importlib.metadata import packages_distributions
 
 import pytest
 
-from tests.cli.samples import SAMPLES, passes_its_tests, run
+from tests.cli.samples import NO_SERVICE, SAMPLES, SERVICES, passes_its_tests, run
 from tests.course.notebooks import ROOT
 
 # Import names that a project with agents is likely to have, and that the kit does not install.
@@ -18,14 +18,15 @@ WELL_KNOWN = """
     validators wikipedia
 """
 
-ON_REDIS = [
-    pytest.param(name, "redis", marks=pytest.mark.redis)
+RUNS = [(name, NO_SERVICE) for name in SAMPLES] + [
+    pytest.param(name, service, marks=getattr(pytest.mark, service))
     for name in SAMPLES
-    if any(b"mark.redis" in path.read_bytes() for path in ROOT.glob(f"samples/{name}/**/*.py"))
+    for service in SERVICES
+    if any(f"mark.{service}".encode() in p.read_bytes() for p in ROOT.glob(f"samples/{name}/*.py"))
 ]
 
 
-@pytest.mark.parametrize(("name", "markers"), [(name, "not redis") for name in SAMPLES] + ON_REDIS)
+@pytest.mark.parametrize(("name", "markers"), RUNS)
 def test_a_copy_is_a_project_of_its_own_with_passing_tests(name, markers, tmp_path):
     run(sys.executable, "-m", "agentkit.cli", "sample", name, tmp_path)
     for needed in ("README.md", ".env.example", "main.py", "team.py", f"test_{name}.py"):
