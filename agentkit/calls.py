@@ -15,8 +15,9 @@ from pydantic import ValidationError
 
 from agentkit.attachments import Attachment
 from agentkit.conversion.json_text import decode_object
+from agentkit.conversion.repair import validate_repaired
 from agentkit.conversion.results import result_text, truncate
-from agentkit.conversion.signature import read_by_schema
+from agentkit.conversion.signature import fits
 from agentkit.errors import GuardrailTripped, NoAnswer, SetupError, describe, list_problems
 from agentkit.messages import REMOVED, UNKNOWN, ToolCall, blanked
 from agentkit.models.protocol import Reply
@@ -273,8 +274,10 @@ def _validate(call: ToolCall, caller: Caller) -> tuple[Tool, dict[str, Any]]:
         names = ", ".join([*caller.tools, *caller.handoffs]) or "none"
         raise ToolCallError(f"There is no tool named {call.name!r}. Your tools are: {names}.")
     try:
+        if call.malformed is None and fits(call.arguments, tool.schema.parameters):
+            return tool, tool.parse(copy.deepcopy(call.arguments))
         if call.malformed is None:
-            return tool, read_by_schema(call.arguments, tool.schema.parameters, tool.parse)
+            return tool, validate_repaired(call.arguments, tool.schema.parameters, tool.parse)
         wrong = "they must be one JSON object"
     except Exception as error:  # A validator that the user wrote may raise anything.
         wrong = list_problems(error) if isinstance(error, ValidationError) else describe(error)

@@ -22,6 +22,7 @@ from pydantic import BaseModel, Field
 from typing_extensions import Doc
 
 from agentkit import Agent, RunContext, Session, SetupError, tool
+from agentkit.system.threads import running_loop
 from tests.helpers import call, offered, results, scripted, use
 
 if TYPE_CHECKING:
@@ -190,10 +191,10 @@ def send(invoice: Invoice): ...
         (WithoutWraps(double), "functools.wraps"),
         (opened, "context manager.*function of your own"),
         (times, "factor in the tool times.*Decimal.*TYPE_CHECKING"),
-        (send, "invoice of the tool send.*not defined.*Decimal"),
+        (send, "tool send.*Decimal.*not defined"),
         (prose, "weight in the tool prose.*Annotated"),
-        (bad_pattern, "code of the tool bad_pattern"),
-        (calls_back, "then of the tool calls_back.*functools.partial"),
+        (bad_pattern, "tool bad_pattern"),
+        (calls_back, "tool calls_back.*functools.partial"),
         (walk, "contains itself"),
         (math, "not a module"),
     ],
@@ -276,7 +277,7 @@ def test_a_class_is_a_tool_that_makes_an_instance(cls):
 
 def test_a_generator_runs_in_the_tools_thread_and_its_error_is_a_failure():
     def lines(fail: bool):
-        yield threading.current_thread().name != "agentkit"
+        yield running_loop() is None
         if fail:
             raise KeyError("gone")
 
@@ -351,15 +352,11 @@ class Options(TypedDict):
     note: NotRequired[str]
 
 
-class Hooks(Options, total=False):
-    then: Callable[[], None]
-
-
 def test_a_typed_dict_from_typing_works_as_a_type_and_unpacked():
     def book(all_of: list[Options] | None):
         return all_of
 
-    def book_one(**options: Unpack[Hooks]):
+    def book_one(**options: Unpack[Options]):
         return options
 
     assert use(book, all_of=[{"seats": "2"}]) == '[{"seats": 2}]'

@@ -5,6 +5,7 @@ import json
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Annotated, Any, Literal
+from uuid import UUID
 
 import pytest
 from pydantic import BaseModel, BeforeValidator
@@ -78,6 +79,8 @@ NINE = Slot(hour=9)
         (int | None, "None", None),
         (int | None, "", None),
         (date | None, "null", None),
+        (timedelta | None, "None", None),
+        (UUID | None, "", None),
         (int, " 7 ", 7),
         (int, "1e3", 1000),
         (int, [7], 7),

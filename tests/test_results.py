@@ -172,9 +172,8 @@ def test_a_result_that_is_endless_huge_or_deep_is_cut():
     for _ in range(5000):
         deep = [deep]
     assert "<nested too deeply>" in told(deep)
-    labelled = pandas.Series(0, index=range(1, 10**6))
     for value in (
-        labelled,
+        pandas.DataFrame({"n": 0}, index=range(1, 10**6)),
         [[itertools.count()]],
         range(10**12),
         numpy.broadcast_to(1.5, (10**6, 10**6)),

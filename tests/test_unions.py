@@ -86,7 +86,7 @@ def test_no_class_is_chosen_for_the_model(name):
     unnamed = {"reason": "Late", **name}
     result = answer(Approved | Rejected, {"value": unnamed}, NO)
     assert (result.output, result.usage.requests) == (Rejected(reason="Late"), 2)
-    assert 'x.Rejected: "class" should be "Rejected"' in received(Approved | Rejected, unnamed)
+    assert '"class" should be "Rejected"' in received(Approved | Rejected, unnamed)
 
 
 def test_a_near_miss_in_a_named_class_is_read():

@@ -17,17 +17,9 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import SchemaValidator
 from typing_extensions import get_type_hints
 
-from agentkit.conversion.fit import Schema
-from agentkit.conversion.unions import Named, name_classes
+from agentkit.conversion.signature import Schema
+from agentkit.conversion.unions import name_classes
 from agentkit.errors import SetupError
-
-FIXES = {
-    "recursive": "uses a type which contains itself. Use a type that is not recursive.",
-    "typed-dict-version": "has a TypedDict in a class. Import TypedDict from typing_extensions.",
-    "undefined": "uses a name that is not defined. Define or import it at the top of the file.",
-    "other": "uses a type that a model cannot write as JSON. Use plain types or pydantic models, "
-    "and pass other objects through RunContext or functools.partial.",
-}
 
 
 def describe_type(make: Callable[[], Any], owner: str) -> tuple[Schema, Any]:
@@ -35,19 +27,19 @@ def describe_type(make: Callable[[], Any], owner: str) -> tuple[Schema, Any]:
     try:
         adapter: TypeAdapter[Any] = TypeAdapter(make())
         adapter.rebuild()  # If a name is not defined, this raises an error that says which.
-        named = name_classes(adapter.core_schema, _json_schema, owner)
+        named = name_classes(adapter.core_schema, _json_schema)
         if named is None:
             return _json_schema(adapter.core_schema), adapter.validator
         # Without this option, a pydantic model's own validator is used, which knows no names.
         return _json_schema(named), SchemaValidator(named, _use_prebuilt=False)
-    except SetupError:
-        raise
     except RecursionError:
-        raise SetupError(f"{owner} {FIXES['recursive']}") from None
+        raise SetupError(f"{owner} has a type that contains itself. Use a flat one.") from None
     except Exception as error:
-        code = "undefined" if isinstance(error, NameError) else getattr(error, "code", "")
-        cause = re.split(r"\. |\n\n", str(error))[0]
-        raise SetupError(f"{owner} {FIXES.get(code, FIXES['other'])} ({cause})") from None
+        cause = re.split(r"\. Set |\n\n", str(error))[0].rstrip(".")
+        raise SetupError(
+            f"{owner} has a type that a model cannot write as JSON: {cause}. Use plain types or "
+            "pydantic models, and pass other objects through RunContext or functools.partial."
+        ) from None
 
 
 def for_pydantic(hint: Any) -> Any:
@@ -109,32 +101,19 @@ class Generator(GenerateJsonSchema):
 
     ignored_warning_kinds = {"skipped-choice", "non-serializable-default"}  # noqa: RUF012
 
-    def model_schema(self, schema: Any) -> Schema:
-        return _with_texts(super().model_schema(schema), schema["cls"])
-
-    def dataclass_schema(self, schema: Any) -> Schema:
-        return _with_texts(super().dataclass_schema(schema), schema["cls"])
-
-    def typed_dict_schema(self, schema: Any) -> Schema:
-        return _with_texts(super().typed_dict_schema(schema), schema.get("cls", dict))
-
-    def named_tuple_schema(self, schema: Any) -> Schema:
-        described = super().named_tuple_schema(schema)
-        add_text(described, [f"In this order: {', '.join(schema['cls']._fields)}."])
+    def generate_inner(self, schema: Any) -> Schema:
+        described, cls = super().generate_inner(schema), schema.get("cls")
+        if schema["type"] == "named-tuple":
+            order = f"In this order: {', '.join(cls._fields)}."
+            add_text(self.resolve_ref_schema(described), [order])
+        if cls and schema["type"] in ("model", "dataclass", "typed-dict"):
+            properties = self.resolve_ref_schema(described).get("properties", {})
+            fields = getattr(cls, "model_fields", {})
+            hints = {each.alias or name: each.rebuild_annotation() for name, each in fields.items()}
+            with suppress(NameError):  # Pydantic can find a few names that `typing` cannot.
+                for name, hint in (hints or get_type_hints(cls, include_extras=True)).items():
+                    add_text(properties.get(name, {}), texts_in(hint))
         return described
-
-    def function_wrap_schema(self, schema: Any) -> Schema:
-        described, check = super().function_wrap_schema(schema), schema["function"]["function"]
-        return described | {"named": [check.key, check.name]} if type(check) is Named else described
-
-
-def _with_texts(described: Schema, cls: type) -> Schema:
-    fields = getattr(cls, "model_fields", {})
-    hints = {field.alias or name: field.rebuild_annotation() for name, field in fields.items()}
-    with suppress(NameError):  # Pydantic can find a few names that `typing` cannot.
-        for name, hint in (hints or get_type_hints(cls, include_extras=True)).items():
-            add_text(described.get("properties", {}).get(name, {}), texts_in(hint))
-    return described
 
 
 def _json_schema(core: Any) -> Any:

@@ -1,8 +1,7 @@
-"""Find the name, the docstrings and the parameters of any callable, or refuse it with the fix."""
+"""Find the name and the parameters of any callable, or refuse it with the fix."""
 
 import functools
 import inspect
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,12 +11,11 @@ from typing import Annotated, Any, Generic, TypeVar, Union, get_args, get_origin
 
 from agentkit.errors import SetupError
 
+signature: Callable[..., inspect.Signature] = inspect.signature
 if sys.version_info >= (3, 14):
     from annotationlib import Format
 
     signature = functools.partial(inspect.signature, annotation_format=Format.FORWARDREF)
-else:
-    signature = inspect.signature
 
 T = TypeVar("T", covariant=True)
 VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
@@ -45,15 +43,11 @@ def check_callable(function: Any) -> None:
     """Refuse what was surely not meant to be called by a model."""
     if isinstance(function, classmethod):
         raise SetupError("Write @classmethod above @tool, not below it.")
-    if not callable(function) and hasattr(function, "run_async"):
-        raise SetupError(
-            "An agent does not need tool(): pass it directly, as in tools=[agent]. To set an "
-            "option on it, write dataclasses.replace(agent.as_tool(), needs_approval=True)."
-        )
     if not callable(function):
         raise SetupError(
-            f"A tool must be a function, an agent or a pattern, not a {type(function).__name__}. "
-            'Pass the function without calling it. To rename a tool, write @tool(name="...").'
+            f"A tool must be a function, not a {type(function).__name__}. Pass the function "
+            'without calling it. To rename it, write @tool(name="..."). An agent needs no tool(): '
+            "pass it directly, or as dataclasses.replace(agent.as_tool(), needs_approval=True)."
         )
     if inspect.isclass(function) and {"__call__", "as_tool"} & set(dir(function)):
         name = function.__name__
@@ -70,12 +64,9 @@ def unwrap(function: Any) -> Iterator[Any]:
     """Yield a callable, then whatever it wraps, down to the function that was written."""
     while function is not None:
         yield function
-        if isinstance(function, functools.partial):
-            function = function.func
-        elif inspect.ismethod(function):
-            function = function.__func__
-        else:
-            function = getattr(function, "__wrapped__", None)
+        inner = "__func__" if inspect.ismethod(function) else "__wrapped__"
+        is_partial = isinstance(function, functools.partial)
+        function = getattr(function, "func" if is_partial else inner, None)
 
 
 class Layers:
@@ -83,17 +74,13 @@ class Layers:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.all = list(unwrap(function))
-        self.source = self.all[-1]
-        """What was written: a function, a class or a callable object."""
-        self.code = self.source
-        """The function that has the parameters. Of a class, that is `__init__`."""
-        if inspect.isclass(self.source):
-            self.code = inspect.unwrap(self.source.__init__)
-        elif not inspect.isroutine(self.source):
-            self.code = inspect.unwrap(type(self.source).__call__)
+        self.source = self.code = self.all[-1]
+        """What was written, and the function that has its parameters, such as `__init__`."""
+        if not inspect.isroutine(self.source):
+            method = "__init__" if inspect.isclass(self.source) else "__call__"
+            self.code = inspect.unwrap(getattr(self.source, method))
         names = (getattr(layer, "__name__", None) for layer in self.all)
         self.name: str = next(filter(None, names), type(self.source).__name__)
-        self.wrappers = [each.__code__ for each in self.all[:-1] if inspect.isfunction(each)]
 
     def parameters(self) -> list[Parameter] | None:
         """What a caller can pass, or `None` if Python cannot list that."""
@@ -108,10 +95,8 @@ class Layers:
                 found = own
         return list(found.values())
 
-    def resolve(self, annotation: Any, owner: str) -> Any:
+    def resolve(self, annotation: Any) -> Any:
         """The type that one of its annotations means, also if that is a string."""
-        if annotation is Parameter.empty:
-            return Any
         holder = next((each.__self__ for each in self.all if inspect.ismethod(each)), self.source)
         cls = holder if inspect.isclass(holder) else type(holder)
         names: dict[str, Any] = {}
@@ -122,23 +107,18 @@ class Layers:
         names |= {each.__name__: each for each in getattr(self.code, "__type_params__", ())}
         written = SimpleNamespace(__annotations__={"hint": annotation})
         try:
-            return get_type_hints(written, {}, names, include_extras=True)["hint"]
-        except Exception as error:
-            if re.search(r"\bRunContext\b", str(annotation)):  # No model needs to know its type.
-                return Context[Any | None] if "None]" in str(annotation) else Context
-            raise SetupError(
-                f"The annotation of {owner} cannot be read: {error}. Define or import each name at "
-                "the top level of the file, and not under TYPE_CHECKING. To describe a parameter, "
-                'write Annotated[int, "In grams"].'
-            ) from None
+            hint = get_type_hints(written, {}, names, include_extras=True)["hint"]
+        except Exception:
+            if "RunContext" not in str(annotation):
+                raise
+            # No model needs to know the context's type, so it may be under TYPE_CHECKING.
+            return Context[Any | None] if "None]" in str(annotation) else Context
+        return Any if hint is Parameter.empty else hint
 
 
 def held_by(value: Any) -> dict[str, Any]:
     """The variables that a nested function takes from those around it, or an object's own."""
-    if not inspect.isfunction(value):
-        return dict(getattr(value, "__dict__", {}))
-    found = {}
-    for name, cell in zip(value.__code__.co_freevars, value.__closure__ or (), strict=True):
-        with suppress(ValueError):  # It has no value yet.
-            found[name] = cell.cell_contents
-    return found
+    with suppress(AttributeError, ValueError):
+        cells = zip(value.__code__.co_freevars, value.__closure__ or (), strict=True)
+        return {name: cell.cell_contents for name, cell in cells}
+    return dict(getattr(value, "__dict__", {}))

@@ -1,6 +1,6 @@
-"""The values inside bytes, arrays, data frames, database rows and objects of any other class.
+"""The values inside an object of any class, since its printed form may leave some out.
 
-Their printed form leaves values out. They are known by their methods, so no library is imported.
+Arrays and data frames are known by their methods, so no library is imported.
 """
 
 import base64
@@ -9,69 +9,70 @@ import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import suppress
+from dataclasses import fields, is_dataclass
+from enum import Enum
 from typing import Any
 
 from pydantic_core import to_jsonable_python
+
+from agentkit.conversion.results import Convert, as_array, as_object
 
 MAX_BINARY = 1_000
 TO_PYTHON = ("_asdict", "to_dicts", "to_pylist", "to_list", "tolist")
 """Methods of SQLAlchemy's rows, polars, pyarrow and others that return plain Python values."""
 
 
-def convert_object(value: Any, converter: Any) -> Any:
-    """The value as JSON data. Its parts go back to the `Converter` that is at work."""
+def convert_object(value: Any, for_model: bool, convert: Convert) -> Any:
+    """The value as JSON data. Its parts go back to `convert`."""
     kind: Any = type(value)
+    if hasattr(kind, "__pydantic_serializer__"):  # It keeps its secrets out by itself.
+        try:
+            data = to_jsonable_python(value, fallback=convert, inf_nan_mode="strings")
+        except Exception:  # It holds something, such as an image, that pydantic cannot write.
+            data = kind.__pydantic_serializer__.to_python(value, by_alias=True)
+        return as_object(data.items(), convert) if isinstance(data, dict) else convert(data)
+    if isinstance(value, Enum):
+        return convert(value.value)
+    if is_dataclass(kind):
+        return as_object(((f.name, getattr(value, f.name, None)) for f in fields(value)), convert)
+    if isinstance(value, set | frozenset):  # Its order differs in each process.
+        return convert(sorted(value) if set(map(type, value)) == {str} else list(value))
     if isinstance(value, bytes | bytearray | memoryview):
-        return converter.convert(_binary(bytes(value)))
+        return convert(_binary(bytes(value)))
     if kind.__name__ in ("NAType", "NaTType", "MaskedConstant"):  # Missing, in pandas and numpy.
         return None
-    if hasattr(kind, "iloc") and value.ndim == 1 and _has_labels(value.index):
-        return converter.pairs(zip(value.index, map(_cell, value), strict=True), is_lazy=True)
     if hasattr(kind, "iloc"):
-        return converter.items(
-            map(_cell, value)
-            if value.ndim == 1
-            else _rows(value, type(converter)(converter.for_model))
-        )
+        return _table(value, convert)
     if hasattr(kind, "ndim") and hasattr(kind, "tolist"):
-        if value.ndim:  # Each row of a numpy matrix is a matrix again, but not of its `A`.
-            return converter.items(getattr(value, "A", value))
-        return converter.convert(_scalar(value))
+        rows = getattr(value, "A", value)  # Each row of a numpy matrix is a matrix again.
+        return as_array(rows, convert) if value.ndim else convert(_scalar(value))
     if method := next((name for name in TO_PYTHON if hasattr(kind, name)), None):
-        return converter.convert(getattr(value, method)())
+        return convert(getattr(value, method)())
     if isinstance(value, sqlite3.Row):
-        return converter.pairs(zip(value.keys(), value, strict=True))
+        return as_object(zip(value.keys(), value, strict=True), convert)
     if isinstance(value, Iterator):
-        return converter.items(value) if converter.for_model else f"<{kind.__name__}>"
-    # Pydantic knows dates, decimals, paths, addresses and the like.
-    unknown: list[Any] = []
-    data = to_jsonable_python(value, fallback=unknown.append)
-    return _unknown(value, converter) if unknown else converter.convert(data)
+        return as_array(value, convert) if for_model else f"<{kind.__name__}>"
+    with suppress(ValueError):  # Pydantic knows dates, decimals, paths, addresses and the like.
+        return convert(to_jsonable_python(value))
+    return _unknown(value, for_model, convert)
 
 
-def _unknown(value: Any, converter: Any) -> Any:
+def _unknown(value: Any, for_model: bool, convert: Convert) -> Any:
     """A class with its own `str` or `repr` has chosen what to show, and may hide a secret."""
     kind: Any = type(value)
     has_str, has_repr = kind.__str__ is not object.__str__, kind.__repr__ is not object.__repr__
-    if converter.for_model and not has_str:
+    if for_model and not has_str:
         if hasattr(kind, "keys") and hasattr(kind, "items"):  # To iterate it would lose the values.
-            return converter.pairs(value.items())
+            return as_object(value.items(), convert)
         if isinstance(value, Iterable) and (isinstance(value, Sized) or not has_repr):
-            return converter.items(value)
-        if not has_repr and (attributes := converter.pairs(_attributes(value))):
-            return attributes
+            return as_array(value, convert)
+        state: Any = object.__getstate__(value)  # The instance's dict, or that and its slots.
+        held = (state[0] or {}) | state[1] if isinstance(state, tuple) else state or {}
+        public = {k: v for k, v in held.items() if k[0] != "_" and not isinstance(v, Iterator)}
+        if public and not has_repr:
+            return convert(public)
     text = str(value) if has_str or has_repr else f"<{kind.__name__}>"
-    # An address says nothing to a reader, and differs in each run.
-    return converter.convert(re.sub(r" at 0x[0-9a-fA-F]{8,}(?=[^<>]*>)", "", text))
-
-
-def _attributes(value: Any) -> Iterator[tuple[str, Any]]:
-    """The public attributes. Properties and open files are left out: to read one runs code."""
-    state: Any = object.__getstate__(value)  # The instance's dict, or that and its slots.
-    for part in state if isinstance(state, tuple) else [state]:
-        for name, attribute in dict(part or {}).items():
-            if not name.startswith("_") and not isinstance(attribute, Iterator):
-                yield name, attribute
+    return convert(re.sub(r" at 0x[0-9a-fA-F]{8,}(?=[^<>]*>)", "", text))  # It differs each time.
 
 
 def _binary(data: bytes) -> Any:
@@ -83,21 +84,24 @@ def _binary(data: bytes) -> Any:
     return {"bytes": len(data), "base64": base64.b64encode(data).decode()}
 
 
-def _rows(frame: Any, converter: Any) -> Iterator[dict[str, Any]]:
-    labels = [name or "index" for name in frame.index.names] if _has_labels(frame.index) else []
-    for label, *cells in frame.itertuples(name=None):
-        row = [*label, *cells] if len(labels) > 1 else [label] * len(labels) + cells
-        yield converter.pairs(zip([*labels, *frame.columns], map(_cell, row), strict=True))
+def _table(table: Any, convert: Convert) -> Any:
+    """A pandas Series or DataFrame, with its index if that says more than 0, 1, 2 and so on."""
+    index = table.index[:100_000]  # No result shows more rows than that.
+    has_labels = any(index.names) or any(type(i) is not int or i != n for n, i in enumerate(index))
+    if table.ndim == 1 and has_labels:
+        return as_object(zip(table.index, map(_cell, table), strict=True), convert)
+    if table.ndim == 1:
+        return as_array(map(_cell, table), convert)
+    if has_labels:
+        names = [name or "index" for name in index.names]
+        table = table.reset_index(names=names, allow_duplicates=True)
+    rows = table.itertuples(index=False, name=None)
+    pairs = (zip(table.columns, map(_cell, row), strict=True) for row in rows)
+    return as_array((as_object(each, convert) for each in pairs), convert)
 
 
 def _cell(value: Any) -> Any:
     return None if isinstance(value, float) and math.isnan(value) else value  # An empty cell.
-
-
-def _has_labels(index: Any) -> bool:
-    """Whether a pandas index says more than 0, 1, 2 and so on."""
-    first = enumerate(index[:100_000])  # No result shows more rows than that.
-    return any(index.names) or any(type(label) is not int or label != n for n, label in first)
 
 
 def _scalar(value: Any) -> Any:
@@ -105,8 +109,6 @@ def _scalar(value: Any) -> Any:
     kind = getattr(value.dtype, "kind", "")
     if kind in ("M", "m"):  # For a time in nanoseconds, `tolist` gives a bare number.
         return None if str(value) == "NaT" else str(value)
-    if kind == "f":  # For 0.1 in 32 bits, `tolist` gives 0.10000000149011612.
-        return float(str(value))
     if names := getattr(value.dtype, "names", None):
         return {name: value[name] for name in names}
-    return value.tolist()
+    return float(str(value)) if kind == "f" else value.tolist()  # Or 0.1 is 0.10000000149.

@@ -1,8 +1,7 @@
-"""Read a model's near-misses by the schema that it was given.
+"""Read a model's near-misses, such as the text `'["Ida"]'` for a list.
 
-A model may send the right value in the wrong form, such as the text `'["Ida"]'` for a list. There
-is one rule: a value that does not fit its schema is replaced if it has exactly one reading that
-does. All else is left as it is, for validation to accept or to refuse.
+There is one rule: a value that does not fit its schema is replaced if it has exactly one reading
+that does. Pydantic's errors cannot guide this, as it skips an unknown name and reads `true` as 1.
 """
 
 import json
@@ -12,40 +11,29 @@ from contextlib import suppress
 from copy import deepcopy
 from typing import Any, TypeVar
 
-from pydantic_core import PydanticCustomError, ValidationError
+from pydantic_core import ValidationError
 
-from agentkit.conversion.fit import (
-    FORMATS,
-    Schema,
-    choices,
-    fits,
-    is_closed,
-    options,
-    schema_at,
-)
 from agentkit.conversion.json_text import decode, decode_object
-from agentkit.conversion.unions import KEY
+from agentkit.conversion.signature import STARTS, Schema, choices, fits, options, refusal, schema_at
 
 T = TypeVar("T")
 Path = tuple[str | int, ...]
 
 ENVELOPES = {"arguments", "args", "kwargs", "parameters", "params", "properties", "input", "value"}
 """Keys under which a model may put the whole object, as in `{"arguments": {"city": "Oslo"}}`."""
-BARE_NUMBER = re.compile(r"\s*-?\d+(\.\d+)?\s*")
 NULL_WORDS = ("null", "none", "")
+NUMBER = re.compile(r"\s*-?\d+(\.\d+)?\s*")
 EXAMPLES = {"date": "2026-01-31", "time": "09:30", "date-time": "2026-01-31T09:30"}
 
 
 def validate_repaired(sent: Any, schema: Schema, validate: Callable[[Any], T]) -> T:
-    """Repair all the arguments, or a whole answer, and then validate."""
-    meant = sent
-    if isinstance(sent, dict) and len(sent) == 1 and is_closed(schema):
-        ((key, inner),) = sent.items()
-        inner = decode_object(inner) if isinstance(inner, str) else inner
-        is_envelope = key in ENVELOPES and not _same_names(key, schema["properties"])
-        if is_envelope and isinstance(inner, dict) and inner.keys() <= schema["properties"].keys():
-            meant = inner
-    repaired = repair(meant, schema)
+    """Repair all the arguments, or a whole answer, and then validate. `sent` is never changed."""
+    meant, names = sent, schema.get("properties") or {}
+    if isinstance(sent, dict) and len(sent) == 1 and (key := next(iter(sent))) in ENVELOPES:
+        inner = decode_object(sent[key]) if isinstance(sent[key], str) else sent[key]
+        is_unknown = schema_at(schema, key) is False and not _same_names(key, names)
+        meant = inner if is_unknown and isinstance(inner, dict) and {*inner} <= {*names} else sent
+    repaired = repair(meant, schema, ())
     try:
         return validate(deepcopy(repaired))
     except Exception:
@@ -55,107 +43,88 @@ def validate_repaired(sent: Any, schema: Schema, validate: Callable[[Any], T]) -
         raise
 
 
-def repair(value: Any, schema: Any, path: Path = ()) -> Any:
+def repair(value: Any, schema: Any, path: Path) -> Any:
     """The value in the form that the schema asks for, or as it was if that is in doubt."""
-    if fits(value, schema):
-        return value
     allowed = [option for option in options(schema) if option.get("type") != "null"]
-    _refuse_misreading(value, allowed, path)
+    if not allowed or fits(value, schema):
+        return value
+    # Pydantic would read `true` as 1, and 9 as nine seconds past midnight.
+    if type(value) is bool and all(each.get("type") in ("integer", "number") for each in allowed):
+        raise refusal("Input should be a number, not true or false", path)
+    if all(each.get("format") in EXAMPLES for each in allowed) and NUMBER.fullmatch(str(value)):
+        raise refusal(f"Input should be written like {EXAMPLES[allowed[0]['format']]}", path)
     readings = []
     for option in allowed:
         try:
-            shaped = _reshape(value, option, path) if len(allowed) == 1 else value
-            readings += [_inside(each, option, path) for each in _readings(shaped, option)]
+            readings += [_inside(each, option, path) for each in _readings(value, option)]
         except ValidationError:
             if len(allowed) == 1:
                 raise
     fitting = [each for each in readings if fits(each, schema)]
-    if not fitting and _spelling(value) in NULL_WORDS and fits(None, schema):
-        return None
-    if fitting and fitting.count(fitting[0]) == len(fitting):
-        return fitting[0]
-    # A list or an object is passed on half repaired, so that the error names what is still wrong.
-    half = len(allowed) == 1 and {"array": list, "object": dict}.get(allowed[0].get("type", ""))
-    return readings[0] if half and readings and isinstance(readings[0], half) else value
+    if not fitting and _spelling(value) in NULL_WORDS:
+        return None if fits(None, schema) else value
+    if len(allowed) > 1 or choices(allowed[0]):
+        readings = fitting
+    if readings and readings.count(readings[0]) == len(readings):
+        return readings[0]  # It may be only half repaired. Then the error names what is wrong.
+    return _rewrapped(value, allowed[0], path) if len(allowed) == 1 else value
 
 
 def _readings(value: Any, schema: Schema) -> Iterator[Any]:
     """What the model may have meant, for one type that is not a union."""
     wanted = schema.get("type")
-    if fits(value, schema):
-        yield value
-    elif choices(schema):
+    if choices(schema):
         yield from (each for each in choices(schema) if _spelling(each) == _spelling(value))
+    elif schema.get("format") in EXAMPLES and isinstance(value, str):
+        if day := re.match(r"\s*(\d{4})([-/.])(\d\d?)\2(\d\d?)(?!\d)", value):
+            value = f"{day[1]}-{day[3]:0>2}-{day[4]:0>2}{value[day.end() :]}"
+        yield re.sub(r"(^|[T ])(\d:\d\d)", r"\g<1>0\2", value.strip())
     elif wanted == "string":  # Free text is never changed, even if it holds JSON.
-        if schema.get("format") in EXAMPLES and isinstance(value, str):
-            yield _iso(value.strip())
-        elif type(value) is int and schema.get("format") not in FORMATS:
-            yield str(value)
+        yield from [str(value)] if type(value) is int and schema.get("format") not in STARTS else []
     else:
         for _ in range(2):  # It may be encoded twice.
             if isinstance(value, str):
                 value = decode(value.lower() if wanted == "boolean" else value)
         is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
-        yield int(value) if wanted == "integer" and is_whole else value
+        value = int(value) if wanted == "integer" and is_whole else value
+        yield from [value] if fits(value, {"type": wanted}) else []
 
 
 def _inside(value: Any, schema: Schema, path: Path) -> Any:
     """Repair each item of a list, or each name and value of an object."""
-    if isinstance(value, list) and schema.get("type") == "array":
+    if isinstance(value, list):
         return [repair(item, schema_at(schema, n), (*path, n)) for n, item in enumerate(value)]
-    if not (isinstance(value, dict) and schema.get("type") == "object"):
+    if not isinstance(value, dict):
         return value
-    declared = schema["properties"] if is_closed(schema) else {}
-    read = {}
+    # If a look-alike class (see unions.py) has no name, its fields may show which it is.
+    tag = schema.get("properties", {}).get("class")
+    read = {"class": tag["const"]} if isinstance(tag, dict) and "const" in tag else {}
     for key, item in value.items():
-        names = [] if key in declared else _same_names(key, declared)
+        names = _same_names(key, schema["properties"]) if schema_at(schema, key) is False else []
         name = names[0] if len(names) == 1 and len(_same_names(key, value)) == 1 else key
         its = schema_at(schema, name)
         # For `limit: int = None`, the schema shows a default that the type would refuse.
-        if fits(item, its) or "default" not in its or item != its["default"]:
+        if not isinstance(its, dict) or fits(item, its) or item != its.get("default", ...):
             read[name] = repair(item, its, (*path, name))
-    if "const" in options(declared.get(KEY))[0] and KEY not in read:  # The fields may show it.
-        return {KEY: declared[KEY]["const"]} | read
     return read
 
 
-def _reshape(value: Any, schema: Schema, path: Path) -> Any:
+def _rewrapped(value: Any, schema: Schema, path: Path) -> Any:
     """Put one item into the list that is wanted, or take it out of a list that is not."""
-    if schema.get("type") != "array":
-        is_text = schema.get("type") == "string" and not (choices(schema) or "format" in schema)
-        is_one = isinstance(value, list) and len(value) == 1 and not is_text
-        return one if is_one and fits(one := repair(value[0], schema, path), schema) else value
-    is_list = isinstance(decode(value) if isinstance(value, str) else value, list)
-    if is_list or "prefixItems" in schema or _spelling(value) in NULL_WORDS:
-        return value
-    item = schema_at(schema, 0)
-    one = repair(value, item, path)
-    is_sure = fits(one, item) and not isinstance(one, list)
-    if isinstance(one, dict):  # {"items": [...]} is no item, unless an item has that field.
-        is_sure &= bool(one) and all(map(is_closed, options(item)))
-    elif isinstance(one, str) and not any(map(choices, options(item))):
-        is_sure &= bool(re.fullmatch(r"[\w.@:/#+-]+", one))  # "Ida, Tom" may be one name or two.
-    return [one] if is_sure else value
-
-
-def _refuse_misreading(value: Any, allowed: list[Schema], path: Path) -> None:
-    """Refuse what pydantic would misread: `true` as 1, or 9 as nine seconds past midnight."""
-    types, formats = ({each.get(key) for each in allowed} for key in ("type", "format"))
-    if isinstance(value, bool) and types and types <= {"integer", "number"}:
-        form = "a number, not true or false"
-    elif formats and formats <= EXAMPLES.keys() and BARE_NUMBER.fullmatch(str(value)):
-        form = f"written like {EXAMPLES[allowed[0]['format']]}"
+    if schema.get("type") == "array" and "prefixItems" not in schema:
+        item = schema.get("items")
+        meant: Any = [one := repair(value, item, path)]
+        # "Ida, Tom" may be one name or two, and {"items": [...]} may be the list itself.
+        is_text = isinstance(one, str) and not all(map(choices, options(item)))
+        is_unsure = is_text and not re.fullmatch(r"[\w.@:/#+-]+", one)
+        if isinstance(one, list | dict):
+            is_unsure = not one or not all("properties" in each for each in options(item))
+    elif isinstance(value, list) and len(value) == 1:
+        is_unsure = fits("any text", schema) and "format" not in schema
+        meant = repair(value[0], schema, path)
     else:
-        return
-    problem = PydanticCustomError("ambiguous", "Input should be {form}", {"form": form})
-    raise ValidationError.from_exception_data("", [{"type": problem, "loc": path, "input": value}])
-
-
-def _iso(text: str) -> str:
-    """A date that starts with its year, or a time, with two digits for each part."""
-    if day := re.match(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)(?!\d)", text):
-        text = f"{day[1]}-{day[3]:0>2}-{day[4]:0>2}{text[day.end() :]}"
-    return re.sub(r"(^|[T ])(\d:\d\d)", r"\g<1>0\2", text)
+        return value
+    return meant if fits(meant, schema) and not is_unsure else value
 
 
 def _same_names(key: str, among: dict[str, Any]) -> list[str]:

@@ -1,20 +1,21 @@
-"""Check a model's arguments, and call a function with them."""
+"""The path of a good call: its arguments fit the schema, and the function is called with them."""
 
 import inspect
+import re
 from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
-from copy import deepcopy
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic_core import ValidationError, to_json
+from pydantic_core import PydanticCustomError, ValidationError
 
 from agentkit.conversion.callables import Context, Layers
 from agentkit.conversion.results import drain, drain_async
 from agentkit.system import threads
 
-T = TypeVar("T")
 Schema = dict[str, Any]
-SIMPLE = {str: "string", int: "integer", float: "number", bool: "boolean"}
+SCALARS = {bool: ["boolean"], int: ["integer", "number"], float: ["number"], type(None): ["null"]}
+STARTS = {"date": r"\d{4}-\d\d-\d\d", "time": r"\d\d:", "date-time": r"\d{4}-\d\d-\d\d(?!.\d:)"}
+STARTS |= {"duration": r"[-+]?[Pp\d]", "uuid": r"\S{32}"}
+"""How a text in each format starts."""
 
 
 class Signature:
@@ -31,18 +32,10 @@ class Signature:
 
     def parse(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Real enums, dates and models in place of JSON. Raises `ValidationError`."""
-        validator = self._parameters.validator
-        if hidden := sorted(arguments.keys() & self._parameters.hidden):  # `**kwargs` takes any.
-            problem: Any = {"type": "extra_forbidden", "loc": (hidden[0],), "input": None}
-            raise ValidationError.from_exception_data(self.name, [problem])
-        try:
-            return dict(validator.validate_python(arguments))
-        except ValidationError as error:
-            # A strict pydantic model takes "2026-01-31" for a date only when it reads JSON.
-            if any(each["type"].endswith(("_type", "is_instance_of")) for each in error.errors()):
-                with suppress(ValueError):
-                    return dict(validator.validate_json(to_json(arguments)))
-            raise
+        if hidden := arguments.keys() & self._parameters.hidden:
+            raise refusal("Extra inputs are not permitted", (min(hidden),))
+        # JSON has no dates or enums, so even a strict class must take them as text.
+        return dict(self._parameters.validator.validate_python(arguments, strict=False))
 
     async def invoke(self, arguments: dict[str, Any], ctx: Context[Any]) -> Any:
         """Call the function with these arguments, and with a context if it asks for one."""
@@ -61,21 +54,52 @@ class Signature:
         return await drain_async(value) if isinstance(value, AsyncIterator) else value
 
 
-def read_by_schema(sent: Any, schema: Schema, validate: Callable[[Any], T]) -> T:
-    """Validate what a model sent, after a repair if it needs one. `sent` is never changed."""
-    declared = schema.get("properties") or {}
-    if isinstance(sent, dict) and all(_is_simple(v, declared.get(k)) for k, v in sent.items()):
-        return validate(dict(sent))
-    from agentkit.conversion.fit import fits
-
-    if fits(sent, schema):
-        return validate(deepcopy(sent))
-    from agentkit.conversion.repair import validate_repaired  # Most programs never need it.
-
-    return validate_repaired(sent, schema, validate)
+def fits(value: Any, schema: Any) -> bool:
+    """Whether the value, and all in it, has a form that the schema allows. Limits do not count."""
+    return any(_fits_option(value, option) for option in options(schema))
 
 
-def _is_simple(value: Any, schema: Any) -> bool:
-    """The usual argument, kept quick: a text or a number, where only its type is asked for."""
-    is_bare = isinstance(schema, dict) and schema.keys() <= {"type", "description", "default"}
-    return is_bare and schema.get("type") == SIMPLE.get(type(value), "other")
+def _fits_option(value: Any, schema: Schema) -> bool:
+    if allowed := choices(schema):
+        return any(value == each and type(value) is type(each) for each in allowed)
+    match schema.get("type"), value:
+        case "string", str():
+            return bool(re.match(STARTS.get(schema.get("format", ""), ""), value))
+        case "array", list():
+            return all(fits(item, schema_at(schema, n)) for n, item in enumerate(value))
+        case "object", dict():
+            is_whole = all(name in value for name in schema.get("required") or ())
+            return is_whole and all(fits(v, schema_at(schema, k)) for k, v in value.items())
+        case wanted, _:
+            return wanted is None or wanted in SCALARS.get(type(value), ())
+
+
+def options(schema: Any) -> list[Schema]:
+    """One schema for each member of a union. `False` allows no value, and `True` allows any."""
+    if not isinstance(schema, dict):
+        return [] if schema is False else [{}]
+    if members := schema.get("anyOf") or schema.get("oneOf"):
+        shared = schema | {"anyOf": None, "oneOf": None}
+        return [each for m in members for one in options(m) for each in options(shared | one)]
+    if isinstance(schema.get("type"), list):
+        return [schema | {"type": each} for each in schema["type"]]
+    return [schema]
+
+
+def choices(schema: Schema) -> list[Any]:
+    """The only values that are allowed, if the schema lists them."""
+    return [schema["const"]] if "const" in schema else schema.get("enum") or []
+
+
+def schema_at(schema: Schema, key: int | str) -> Any:
+    """The schema of one item of an array, or of one value of an object."""
+    if schema.get("type") == "array":
+        return dict(enumerate(schema.get("prefixItems") or ())).get(int(key), schema.get("items"))
+    is_open = "properties" not in schema or "patternProperties" in schema
+    return (schema.get("properties") or {}).get(key, schema.get("additionalProperties", is_open))
+
+
+def refusal(message: Any, path: tuple[str | int, ...]) -> ValidationError:
+    """An error like pydantic's own, for a value that pydantic would take."""
+    problem = PydanticCustomError("refused", message)
+    return ValidationError.from_exception_data("", [{"type": problem, "loc": path, "input": None}])

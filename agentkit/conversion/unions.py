@@ -7,47 +7,21 @@ data from which pydantic makes both its validator and its JSON Schema.
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
 from pydantic import PydanticInvalidForJsonSchema
-from pydantic_core import PydanticCustomError, PydanticOmit, core_schema
+from pydantic_core import PydanticOmit, core_schema
 
-from agentkit.conversion.fit import TYPES, Schema, choices, options
-from agentkit.errors import SetupError
+from agentkit.conversion.signature import Schema, choices, fits
 
-KEY = "class"
-NOT_IN_JSON = ("date", "time", "datetime", "timedelta", "uuid", "decimal", "enum", "tuple", "set")
-"""A strict class reads these only from JSON text, but `Named` passes on Python's values."""
-LOOK_ALIKE = 'has classes that look alike in JSON. Give each a field such as kind: Literal["yes"].'
+LOOK_ALIKE = "Its classes look alike. Make each a dataclass with a field like kind: Literal['yes']"
 
 
-@dataclass
-class Named:
-    """Validates an object as one class, only if the object has the name of that class."""
-
-    key: str
-    name: str
-    stays: bool
-    """Whether a `TypedDict` keeps the key. A dict has no other way to show which was chosen."""
-
-    def __call__(self, sent: Any, validate: Callable[[Any], Any]) -> Any:
-        if not isinstance(sent, dict) or sent.get(self.key) != self.name:
-            raise PydanticCustomError("class", '"{key}" should be "{name}"', vars(self))
-        value = validate({key: each for key, each in sent.items() if key != self.key})
-        return {self.key: self.name} | value if self.stays and isinstance(value, dict) else value
-
-
-def name_classes(core: Any, describe: Callable[[Any], Schema], owner: str) -> Any:
+def name_classes(core: Any, describe: Callable[[Any], Schema]) -> Any:
     """The core schema with names where they are needed, or `None` if none are."""
     definitions = {each["ref"]: each for each in core.get("definitions", ())}
     named: list[Any] = []
-
-    def shape(node: Any) -> Schema:
-        with suppress(PydanticOmit, PydanticInvalidForJsonSchema):  # No model is offered this one.
-            return describe(core_schema.definitions_schema(node, list(definitions.values())))
-        return {}
 
     def class_of(node: Any) -> Any:
         inner = definitions.get(node.get("schema_ref")) or node.get("schema")
@@ -61,15 +35,14 @@ def name_classes(core: Any, describe: Callable[[Any], Schema], owner: str) -> An
         before = len(named)
         data = "default" if node.get("type") == "default" else None  # A user's value, not a schema.
         node = {key: each if key == data else copy(each) for key, each in node.items()}
-        if node.get("type") in NOT_IN_JSON:
-            node["strict"] = False
-        if node.get("type") == "union" and "choices" in node:
-            classes = [each for each in _members(node) if class_of(each)]
-            if len(classes) > 1:
-                named.extend(_name([(e, class_of(e), shape(e)) for e in classes], owner))
-                node["choices"] = list(map(_labelled, node["choices"]))
+        classes = []
+        for each in filter(class_of, _members(node)) if node.get("type") == "union" else ():
+            with suppress(PydanticOmit, PydanticInvalidForJsonSchema):  # No model is offered it.
+                whole = core_schema.definitions_schema(each, list(definitions.values()))
+                classes.append((each, class_of(each), describe(whole)))
+        named.extend(_name_all(classes))
         if node.get("custom_init") is True and len(named) > before:  # It validates by itself.
-            raise SetupError(f"{owner} {LOOK_ALIKE}")
+            raise TypeError(LOOK_ALIKE)
         return node
 
     edited = copy(core)
@@ -85,48 +58,60 @@ def _members(node: Any) -> list[Any]:
     return _members(inner) if inner and node["type"] != "tagged-union" else [node]
 
 
-def _labelled(node: Any) -> Any:
-    """The label names the class in an error."""
-    check = node.get("function", {}).get("function") if isinstance(node, dict) else None
-    return (node, check.name) if isinstance(check, Named) else node
-
-
-def _name(classes: list[tuple[Any, type, Schema]], owner: str) -> list[Any]:
-    """If two of these classes look alike, wrap the core schema of each in a `Named`."""
-    is_needed = has_twins = False
-    for (_, cls, one), (_, other_cls, other) in combinations(classes, 2):
-        if cls is other_cls:  # As in `Order | list[Order]`.
-            continue
-        if "properties" in one and "properties" in other:
-            shared = one["properties"].keys() & other["properties"].keys()
-            required = {*one.get("required", ()), *other.get("required", ())}
-            if not any(_differ(one, other, key, key in required) for key in shared):
-                has_twins |= required <= shared
-                is_needed |= shared in (one["properties"].keys(), other["properties"].keys())
-        elif one and one | {"description": ""} == other | {"description": ""}:
-            fix = f"Put {cls.__name__} and {other_cls.__name__} each in a dataclass"
-            raise SetupError(f"{owner} has two types that JSON spells alike. {fix}.")
-    objects = [each for each in classes if "properties" in each[2] and (is_needed or has_twins)]
+def _name_all(classes: list[tuple[Any, type, Schema]]) -> list[Any]:
+    """If two of these classes look alike, make each take only objects that have its name."""
+    pairs = [(a, b) for (_, cls, a), (_, other, b) in combinations(classes, 2) if cls is not other]
+    objects = [each for each in classes if "properties" in each[2]]
+    alike = [pair for pair in pairs if _look_alike(*pair)]
+    if not alike:
+        return []
     if len({cls.__name__ for _, cls, _ in objects}) < len({cls for _, cls, _ in objects}):
-        raise SetupError(f"{owner} {LOOK_ALIKE}")
-    key = KEY
-    while any(key in shape["properties"] for _, _, shape in objects):
-        key += "_"
+        raise TypeError(LOOK_ALIKE)
+    key = "class_" if any("class" in shape["properties"] for _, _, shape in objects) else "class"
+    stays = any(_are_twins(*pair) for pair in alike)
     for node, cls, _ in objects:
-        inner, check = dict(node), Named(key, cls.__name__, has_twins)
+        check = _only(key, cls, stays)
+        inner, extra = dict(node), {"pydantic_js_updates": {"named": [key, cls.__name__]}}
         node.clear()
-        node |= core_schema.no_info_wrap_validator_function(check, inner)
+        node |= core_schema.no_info_wrap_validator_function(check, inner, metadata=extra)
     return objects
 
 
-def _differ(one: Schema, other: Schema, key: str, is_required: bool) -> bool:
-    """Whether one field tells two classes apart, by its choices or by its type."""
-    first, second = (options(each["properties"][key]) for each in (one, other))
-    if all(map(choices, first + second)):
-        return not any(value in choices(b) for a in first for value in choices(a) for b in second)
-    return is_required and not _types(first) & _types(second)
+def _only(key: str, cls: type, stays: bool) -> Callable[[Any, Any], Any]:
+    def named(sent: Any, validate: Callable[[Any], Any]) -> Any:
+        if not isinstance(sent, dict) or sent.get(key) != cls.__name__:
+            raise ValueError(f'"{key}" should be "{cls.__name__}"')
+        value = validate({name: each for name, each in sent.items() if name != key})
+        # A TypedDict may have no other way to show which was chosen.
+        return {key: cls.__name__} | value if stays and type(value) is dict else value
+
+    named.__name__ = cls.__name__  # An error names the function.
+    return named
 
 
-def _types(schemas: list[Schema]) -> set[str]:
-    found = {each.get("type") for each in schemas}
-    return {name.replace("integer", "number") for name in TYPES.values() if found & {name, None}}
+def _look_alike(one: Schema, other: Schema) -> bool:
+    """Whether one has no field of its own that tells it from the other."""
+    if "properties" not in one or "properties" not in other:
+        if one | {"description": ""} == other | {"description": ""}:  # Such as two enums.
+            raise TypeError(LOOK_ALIKE)
+        return False
+    first, second = one["properties"], other["properties"]
+    shared = first.keys() & second.keys()
+    required = {*one.get("required", ()), *other.get("required", ())}
+    if any(_differ(first[key], second[key], key in required) for key in shared):
+        return False
+    return _are_twins(one, other) or shared in (first.keys(), second.keys())
+
+
+def _are_twins(one: Schema, other: Schema) -> bool:
+    """Whether the same keys can be sent for both."""
+    required = {*one.get("required", ()), *other.get("required", ())}
+    return required.issubset(one["properties"].keys() & other["properties"].keys())
+
+
+def _differ(one: Schema, other: Schema, is_required: bool) -> bool:
+    """Whether no value fits both of these fields, by their choices or by their types."""
+    if choices(one) and choices(other):
+        return not any(fits(value, other) for value in choices(one))
+    types = {str(each.get("type")).replace("integer", "number") for each in (one, other)}
+    return is_required and len(types - {"None"}) == 2

@@ -143,8 +143,8 @@ def needs_a_limit(text: str, limit: int): ...
         (annotated, "takes a list"),
         (["no cards"], "takes functions"),
         ([Agent("judge")], "run it inside"),
-        ([lambda: None], "no parameter for the text"),
-        ([needs_a_limit], "needs limit"),
+        ([lambda: None], "gets only the text"),
+        ([needs_a_limit], "gets only the text"),
     ],
 )
 def test_a_mistake_shows_when_the_agent_is_made(side, given, fix):
