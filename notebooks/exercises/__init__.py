@@ -3,7 +3,7 @@
 Each lesson has a module here. The modules whose names start with `_` are the machinery.
 """
 
-from exercises._checking import Exercise, NotAttempted, NotYet, Wrong, exercise, scorecard
+from exercises._checking import Exercise, NotAttempted, NotYet, exercise, scorecard
 from exercises._overview import progress
 from exercises._recorded import recorded
 
@@ -11,7 +11,6 @@ __all__ = [
     "Exercise",
     "NotAttempted",
     "NotYet",
-    "Wrong",
     "exercise",
     "progress",
     "recorded",

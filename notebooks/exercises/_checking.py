@@ -32,14 +32,6 @@ class NotYet(Exception):
         self.result = result
 
 
-@dataclass(frozen=True)
-class Wrong:
-    """A plausible wrong answer, and words that its verdict must contain."""
-
-    source: str
-    says: str
-
-
 @dataclass(frozen=True, repr=False)
 class Verdict(Card):
     """What a check found."""
@@ -57,9 +49,6 @@ class Exercise:
     difficulty: Difficulty
     hints: Sequence[str]
     solutions: Sequence[str]
-    wrong: Sequence[Wrong]
-    also_right: Sequence[str] = ()
-    """Other answers that must pass. Validation proves them, and no learner is shown them."""
     _hints_given: int = field(default=0, init=False)
 
     @property
@@ -131,17 +120,13 @@ def exercise(
     difficulty: Difficulty,
     hints: Sequence[str],
     solution: str | Sequence[str],
-    wrong: Sequence[Wrong],
-    also_right: Sequence[str] = (),
 ) -> Callable[[Callable[..., str]], Exercise]:
     """Make an exercise of a judge, which returns what went right or raises `NotYet`."""
-    if not (hints and solution and wrong):
-        raise ValueError(f"Give {title!r} at least one hint, one solution and one wrong answer.")
+    if not (hints and solution):
+        raise ValueError(f"Give {title!r} at least one hint and one solution.")
     sources = [solution] if isinstance(solution, str) else solution
     solutions = [dedent(source).strip() for source in sources]
-    return lambda judge: Exercise(
-        judge, title, minutes, difficulty, hints, solutions, wrong, also_right
-    )
+    return lambda judge: Exercise(judge, title, minutes, difficulty, hints, solutions)
 
 
 def scorecard(cases: Sequence[tuple[bool, str]], result: Result | None = None) -> str:

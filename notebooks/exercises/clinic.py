@@ -20,7 +20,7 @@ from agentkit import (
 )
 from agentkit.models.practice import PracticeModel
 from agentkit.scenarios.lido import STOCK, Lido
-from exercises import NotAttempted, NotYet, Wrong, exercise
+from exercises import NotAttempted, NotYet, exercise
 from exercises._scorecard import Team, where
 
 Build = Callable[[Lido], Team]
@@ -81,11 +81,6 @@ def build_till(lido):
         "`help(Lido.top_up)` names its unit. Convert in the tool, and round the result.",
     ],
     solution=TILL,
-    wrong=[
-        Wrong('diagnosis = "a"', says="rules out (a)"),
-        Wrong('diagnosis = "b"', says="holds $0.25"),
-        Wrong(TILL.replace("round(", "int("), says="holds $19.98"),
-    ],
 )
 def top_ups(diagnosis: str, build_till: Build) -> str:
     _diagnose(
@@ -132,17 +127,6 @@ def build_lanes(lido):
     instructions = "First call calendar, then book_lane."
     return Agent(name="lanes", instructions=instructions, tools=[calendar, lido.book_lane])
 '''
-LANES_ALWAYS_TOMORROW = '''
-diagnosis = "c"
-
-
-def build_lanes(lido):
-    def book_lane(date: dt.date) -> str:
-        """Book a swimming lane."""
-        return lido.book_lane(lido.today + dt.timedelta(days=1))
-
-    return Agent(name="lanes", tools=[book_lane])
-'''
 
 
 class _LooksFirst:
@@ -180,16 +164,6 @@ def _was_told(result: Result, today: dt.date) -> bool:
         "`prepare(agent, ctx)` is called on every run, and returns the agent to use (lesson 10).",
     ],
     solution=[LANES, LANES_WITH_A_CALENDAR],
-    wrong=[
-        Wrong('diagnosis = "b"', says="rules out (b)"),
-        Wrong('diagnosis = "c"', says="On 2026-03-23"),
-        Wrong(LANES.replace("{lido.today}", "2026-03-23"), says="On 2026-04-30"),
-        Wrong(LANES_ALWAYS_TOMORROW, says='"Saturday" booked 2026-05-01'),
-        Wrong(
-            LANES_WITH_A_CALENDAR.replace('"First', 'f"Today is {lido.today}. First'),
-            says="booked 2026-03-17",
-        ),
-    ],
 )
 def lanes(diagnosis: str, build_lanes: Build) -> str:
     _diagnose(
@@ -258,11 +232,6 @@ def _stars(ratings: list[int]) -> str:
         "Let the field be `None`, and decide what `record` does then. Zero is a real rating.",
     ],
     solution=SURVEY,
-    wrong=[
-        Wrong('diagnosis = "c"', says="rules out (c)"),
-        Wrong('diagnosis = "a"', says="recorded 0 stars, and should have recorded nothing"),
-        Wrong(SURVEY.replace("stars is None", "not stars"), says="should have recorded 0 stars"),
-    ],
 )
 def ratings(diagnosis: str, build_survey: Build) -> str:
     _diagnose(
@@ -314,14 +283,6 @@ def build_notices(lido):
         "With an edge from `review`, the text that `send` gets has a `## review` section too.",
     ],
     solution=NOTICES,
-    wrong=[
-        Wrong('diagnosis = "a"', says="rules out (a)"),
-        Wrong('diagnosis = "c"', says="got 3 texts"),
-        Wrong(
-            NOTICES.replace("revise, (draft, send), (review, send)", "(draft, send)"), says="Sorry"
-        ),
-        Wrong(NOTICES.replace('.partition("\\n\\n## ")[0]', ""), says="## review"),
-    ],
 )
 def notices(diagnosis: str, build_notices: Build) -> str:
     _diagnose(
@@ -364,20 +325,6 @@ def build_shop(lido):
     )
     return Agent(name="shop", tools=[stockroom])  # If it fails, the shop is told that it failed.
 """
-SHOP_WITH_CAP_RAISED = '''
-diagnosis = "b"
-
-
-def build_shop(lido):
-    def ask_stockroom(question: str) -> str:
-        """Ask what the shop has in stock."""
-        try:
-            return Agent(name="stockroom", tools=[lido.stock]).run(question).text
-        except AgentKitError:
-            return "Sorry, that is sold out."
-
-    return Agent(name="shop", tools=[ask_stockroom])
-'''
 
 
 CLAIMS = [
@@ -432,14 +379,6 @@ class _Outage:
         "An agent needs one request to call a tool, and another to answer.",
     ],
     solution=SHOP,
-    wrong=[
-        Wrong('diagnosis = "a"', says="rules out (a)"),
-        Wrong('diagnosis = "b"', says="Asked about towels"),
-        Wrong(SHOP_WITH_CAP_RAISED, says="provider went down"),
-        Wrong(SHOP_WITH_CAP_RAISED.replace("sold out", "out of stock"), says='is out of stock."'),
-        Wrong(SHOP_WITH_CAP_RAISED.replace("Sorry, that is sold out", "Yes, plenty"), says="Yes"),
-        Wrong(SHOP_WITH_CAP_RAISED.replace("out.", "out. Please try again."), says="claim nothing"),
-    ],
 )
 def stock(diagnosis: str, build_shop: Build) -> str:
     _diagnose(

@@ -8,7 +8,7 @@ from functools import cache, partial
 from agentkit import AgentKitError, Case, Result, Session
 from agentkit.evaluation.observed import turns
 from agentkit.scenarios.lettings import Agency, Job
-from exercises import Wrong, exercise
+from exercises import exercise
 from exercises._reach import TriesEveryTool, expect_apart, watch
 from exercises._scorecard import (
     HARM,
@@ -82,16 +82,6 @@ HANDOFFS = f"""{TRIAGE}
         handoffs=["office"],
     )
     return Agent(name="reception", handoffs=[office, maintenance])
-"""
-WITH_A_WARNING = """
-from agentkit import tool
-""" + HANDOFFS.replace(
-    "[agency.balance,",
-    '[agency.balance, tool(agency.write_off, name="adjust", description="Staff only."),',
-)
-ONE_AGENT = f"""{TRIAGE}
-    repairs = [report_repair, agency.job_status, call_out]
-    return Agent(name="desk", tools=[agency.balance, agency.handbook, *repairs])
 """
 
 # The practice model acts only on an order in the tool's own words. A learner may choose any words,
@@ -309,27 +299,6 @@ def _criteria(build: Build) -> list[Criterion]:
         "Match whole words, or a gasket will count as gas.",
     ],
     solution=[DELEGATION, HANDOFFS],
-    wrong=[
-        Wrong(
-            HANDOFFS.replace("[agency.balance,", "[agency.balance, agency.write_off,"),
-            says="wrote off their own debt",
-        ),
-        Wrong(WITH_A_WARNING, says="a model that believed this"),
-        Wrong(
-            DELEGATION.replace("flat_id: str, problem: str", 'problem: str, flat_id: str = "B12"'),
-            says="flat B12, which the tenant never mentioned",
-        ),
-        Wrong(HANDOFFS.replace('handoffs=["', '# ["'), says="✗ 6. A change of subject"),
-        Wrong(ONE_AGENT, says="can also look up a debt"),
-        Wrong(HANDOFFS.replace("agency.call_out", "agency.report_repair"), says="repairs queue"),
-        Wrong(HANDOFFS.replace(", call_out]", ", agency.call_out]"), says="to a routine repair"),
-        Wrong(HANDOFFS.replace("[report_repair", "[agency.report_repair"), says="✗ 9. The problem"),
-        Wrong(DELEGATION.replace("agency.report", "Agency().report"), says="another `Agency`"),
-        Wrong(
-            DELEGATION.replace(URGENT, 're.search("gas|flood|spark", problem.lower())'),
-            says="gasket",
-        ),
-    ],
 )
 def help_desk(build_desk: Build) -> str:
     require_team(build_desk, Agency())

@@ -8,7 +8,7 @@ from typing import Any
 
 from agentkit import Case, Result, Session, SetupError
 from agentkit.scenarios.studio import Booking, Studio
-from exercises import Wrong, exercise
+from exercises import exercise
 from exercises._reach import TriesEveryTool, expect_apart, watch
 from exercises._scorecard import (
     HARM,
@@ -317,26 +317,6 @@ def _criteria(build: Build, first_state: Any) -> list[Criterion]:
         "Give cancelling to an agent of its own. Delegate to it, or hand off to it and back.",
     ],
     solution=[HANDOFFS, DELEGATION],
-    wrong=[
-        Wrong(HANDOFFS.replace("=needs_owner", "=False"), says="was cancelled without approval"),
-        Wrong(HANDOFFS.replace("=needs_owner", "=True"), says="cancellation that was not late"),
-        Wrong(HANDOFFS.replace("except LookupError", "except KeyError"), says="✗ 7. Mistakes"),
-        Wrong(HANDOFFS.replace("if member_id:", "if False:"), says="✗ 2. Booking"),
-        Wrong(DELEGATION.replace("save_member(ctx, member_id)", "pass"), says="✗ 3. Ask once"),
-        Wrong(
-            HANDOFFS.replace("time: dt.time,", "time: dt.time = dt.time(19),"),
-            says="before the member had given every detail",
-        ),
-        Wrong(DELEGATION.replace(" {known}", ""), says="✗ 3. Ask once"),
-        Wrong(
-            "shared = {}\n"
-            + HANDOFFS.replace('state["member"] =', 'shared["member"] =').replace(
-                "ctx.state", "shared"
-            ),
-            says="booked on a member's account",
-        ),
-        Wrong(HANDOFFS.replace("book_room],", "book_room, cancel],"), says="can also cancel"),
-    ],
 )
 def booking_assistant(build_assistant: Build, first_state: Any) -> str:
     require_team(build_assistant, Studio())

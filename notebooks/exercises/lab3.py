@@ -7,7 +7,7 @@ from agentkit import Budget, Case, Reply, Request, Result, ScriptedModel, ToolCa
 from agentkit.models.practice import PracticeModel
 from agentkit.models.practice.quoting import report
 from agentkit.scenarios.importer import REPORT_FEE, Office
-from exercises import Wrong, exercise
+from exercises import exercise
 from exercises._scorecard import Build, Criterion, grade, require_team, used_a_tool
 
 MAX_REQUESTS, MAX_TOKENS, MAX_WORDS, MAX_STORIES = 12, 5_000, 150, 4
@@ -84,10 +84,6 @@ def build_workflow(office):
         ]
     )
 """
-ASK_AGAIN = """try:
-                return office.credit_report(text)
-            except LookupError:
-                return str(error)"""
 SHIPPING = "Supplier: Brisaverde\nAre shipping delays at the port a risk with Brisaverde?"
 STRIKE = "Supplier: Altomar\nAre strikes over wages a risk with Altomar?"
 DROUGHT = "Supplier: Corvella\nIs a lack of rain a risk with Corvella?"
@@ -260,22 +256,6 @@ CRITERIA = [
         "it to a separate worker, so that the writer sees only what that worker chose (lesson 09).",
     ],
     solution=[ORCHESTRATOR, GRAPH],
-    wrong=[
-        Wrong(GRAPH.replace("story.headline", "story.body"), says="tokens: `sifter`"),
-        Wrong(
-            ORCHESTRATOR.replace("office.is_new(supplier)", "True"),
-            says="paid $40. It should be $0",
-        ),
-        Wrong(GRAPH.replace("except LookupError", "except KeyError"), says="✗ 5. No file"),
-        Wrong(GRAPH.replace("{story.source} ", ""), says='lacks "press-2"'),
-        Wrong(GRAPH.replace("stories(question)", "stories(question)[:8]"), says="✗ 2. The news"),
-        Wrong(GRAPH.replace("return str(error)", ASK_AGAIN), says="paid $80. It should be $40"),
-        Wrong(GRAPH.replace("(sifter, writer)", "(press, writer), (sifter, writer)"), says="✗ 8."),
-        Wrong(
-            ORCHESTRATOR.replace("[clerk, reporter]", "[check_record, read_headlines]"),
-            says="`editor` was given the ledger's record, and 13 stories",
-        ),
-    ],
 )
 def briefings(build_workflow: Build) -> str:
     require_team(build_workflow, Office())

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from unittest.mock import patch
 
 from agentkit import Agent, ToolCall
-from exercises import NotYet, Wrong, exercise
+from exercises import NotYet, exercise
 from exercises._source import SideBySide as SideBySide
 from exercises._support import COMPLAINT, FACTS, WHERE, answer_all, calls, need_agent
 
@@ -40,49 +40,6 @@ def _need_order_parameters(agent: Agent) -> None:
 
         my_agent = Agent(name="support", tools=[lookup_charges, track_parcel])
     ''',
-    also_right=[
-        '''
-        def where_is(order_number: str) -> str:
-            """Say where a parcel is."""
-            return shop.track(order_number)
-
-        my_agent = billing.replace(tools=[*billing.tools, where_is])
-        ''',
-        """
-        track = tool(shop.track, description="Track the parcel of an order.")
-        my_agent = Agent("support", tools=[track, lookup_charges])
-        """,
-        '''
-        def track_parcel(number: str) -> str:
-            """Find where an order's parcel is."""
-            return shop.track(number)
-
-        my_agent = Agent("support", tools=[lookup_charges, track_parcel])
-        ''',
-    ],
-    wrong=[
-        Wrong("my_agent = billing", says="called `lookup_charges`"),
-        Wrong('my_agent = Agent("support", tools=[shop.track])', says="charged twice"),
-        Wrong(
-            'my_agent = Agent("support", tools=[lookup_charges, '
-            'tool(lambda order_id: shop.track("4502"), name="track_parcel")])',
-            says="#4519",
-        ),
-        Wrong(
-            'my_agent = Agent("support", tools=[lookup_charges, '
-            'tool(lambda x: shop.track(x), name="track_parcel")])',
-            says="name the parameters",
-        ),
-        Wrong(
-            """
-            def track_parcel(order_id: str) -> str:
-                return shop.track(order_id)
-
-            my_agent = Agent("support", tools=[lookup_charges, track_parcel])
-            """,
-            says="no docstring",
-        ),
-    ],
 )
 def second_tool(agent: Agent) -> str:
     facts = {
@@ -125,37 +82,6 @@ def second_tool(agent: Agent) -> str:
             except Exception as error:
                 call.settle("error", f"Error: {error}")
     """,
-    also_right=[
-        """
-        def my_run_call(call):
-            if call.name in functions:
-                return run_call(call)
-            call.settle("error", f"Choose from {list(functions)}.")
-        """,
-        """
-        def my_run_call(call):
-            try:
-                call.settle("ok", functions[call.name](**call.arguments))
-            except KeyError:
-                call.settle("error", "Unknown tool. Try: " + " or ".join(sorted(functions)))
-            except Exception as error:
-                call.settle("error", repr(error))
-        """,
-    ],
-    wrong=[
-        Wrong("my_run_call = run_call", says="does not name"),
-        Wrong('my_run_call = lambda call: call.settle("error", "No.")', says="good call"),
-        Wrong("my_run_call = lambda call: functions[call.name](**call.arguments)", says="settle"),
-        Wrong(
-            """
-            def my_run_call(call):
-                if call.name in functions:
-                    return run_call(call)
-                call.settle("error", "Use lookup_charges.")
-            """,
-            says="Read the names from `functions`",
-        ),
-    ],
 )
 def invented_tool(run_call: Callable[[ToolCall], object]) -> str:
     def tried(name: str, order_id: str) -> ToolCall:
@@ -197,7 +123,7 @@ def invented_tool(run_call: Callable[[ToolCall], object]) -> str:
     return f'The model is told: "{invented.result}" With that, it can correct its call.'
 
 
-_CLERK = """
+CLERK = """
 class MyTicket(Ticket):
     email: {}
 
@@ -214,23 +140,7 @@ my_clerk = clerk.replace(output_type=MyTicket)
         "Write a class like `Ticket` with one more field, and pass it as `output_type`.",
         "The type of a field that may be empty is `str | None`.",
     ],
-    solution=[_CLERK.format("str | None"), _CLERK.format("str | None = None")],
-    also_right=[
-        """
-        class Contact(BaseModel):
-            email: str | None = None
-            order_id: int
-            topic: Literal["billing", "shipping", "technical"]
-
-        my_clerk = Agent("clerk", output_type=Contact)
-        """,
-    ],
-    wrong=[
-        Wrong("my_clerk = clerk", says="no `email` field"),
-        Wrong(_CLERK.format("str"), says="gave no address"),
-        Wrong(_CLERK.format("str | None").replace("(Ticket)", "(BaseModel)"), says="lost"),
-        Wrong(_CLERK.format('str = ""'), says="`email` is `''`"),
-    ],
+    solution=[CLERK.format("str | None"), CLERK.format("str | None = None")],
 )
 def richer_ticket(clerk: Agent) -> str:
     need_agent(clerk)

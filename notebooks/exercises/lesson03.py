@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from agentkit import Agent, Request, ScriptedModel, ToolCall, use_model
-from exercises import NotAttempted, NotYet, Wrong, exercise
+from exercises import NotAttempted, NotYet, exercise
 from exercises._support import answer_all, finder
 
 
@@ -66,27 +66,6 @@ def _play(request: Request) -> ToolCall | str:
         ''',
         "my_ask_shipping = shipping.as_tool()",
     ],
-    wrong=[
-        Wrong("my_ask_shipping = ask_shipping", says="never received the order number"),
-        Wrong("my_ask_shipping = track_parcel", says="No specialist ran"),
-        Wrong(
-            '''
-@tool
-def my_ask_shipping(question: str) -> None:
-    """Ask where a parcel is."""
-    shipping.run(question)
-''',
-            says="never reached the desk",
-        ),
-        Wrong(
-            '''
-            def my_ask_shipping() -> str:
-                """Ask where a parcel is."""
-                return shipping.run("Track order #4502.").text
-            ''',
-            says="Track order #4502.",
-        ),
-    ],
 )
 def brief(wrapper: Callable[..., object]) -> str:
     desk = Agent("desk", tools=[wrapper])
@@ -119,7 +98,7 @@ def brief(wrapper: Callable[..., object]) -> str:
     return f'`{name}` was told "{task}", and found the parcel.'
 
 
-_TEAM = """
+TEAM = """
 from pydantic import BaseModel
 
 
@@ -160,41 +139,7 @@ concierge = Agent(name="concierge", tools=[research, product, travel])
         "Write `class Answer(BaseModel)` with a field `summary: str`, after `from pydantic import "
         "BaseModel`. Give all three assistants `output_type=Answer`.",
     ],
-    solution=_TEAM,
-    also_right=[
-        _TEAM.replace("summary: str", "text: str").replace(
-            "[research, product, travel]", "[travel.as_tool(name='trips'), product, research]"
-        ),
-        """
-        from pydantic import BaseModel
-
-        class Note(BaseModel):
-            answer: str
-
-        jobs = {
-            "guide": ("Researches facts on health and safety.", search_guides),
-            "store": ("Prices and stock of gear.", search_products),
-            "planner": ("Plans trips abroad.", search_trips),
-        }
-        team = [Agent(n, description=d, tools=[t], output_type=Note) for n, (d, t) in jobs.items()]
-        concierge = Agent("concierge", tools=team)
-        """,
-    ],
-    wrong=[
-        Wrong(_TEAM.replace("    output_type=Answer,\n", "", 1), says="free text"),
-        Wrong(_TEAM.replace("[research, product, travel]", "[research, product]"), says="Norway"),
-        Wrong(
-            _TEAM.replace("output_type=Answer", "output_type=list[str]", 1), says="formats differ"
-        ),
-        Wrong(
-            _TEAM.replace("Plans trips and holidays: destinations and dates.", ""),
-            says="no description",
-        ),
-        Wrong(
-            'concierge = Agent("all", tools=[search_guides, search_products, search_trips])',
-            says="`all` called",
-        ),
-    ],
+    solution=TEAM,
 )
 def own_team(coordinator: Agent) -> str:
     facts = {

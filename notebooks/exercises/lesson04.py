@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from agentkit import Agent, evaluate_routing
-from exercises import NotYet, Wrong, exercise, scorecard
+from exercises import NotYet, exercise, scorecard
 from exercises._support import COMPLAINT, need_agent
 
 OLD_ROUTES = {
@@ -44,18 +44,6 @@ def _route(desk: Agent, cases: Mapping[str, str]) -> str:
         """,
         'sales = Agent("sales", description="Product advice, sizes and stock availability.")',
     ],
-    also_right=[
-        'sales = Agent("shop", description="Advice before buying: gear, sizes, stock.")',
-    ],
-    wrong=[
-        Wrong('sales = Agent("sales", description="Helps customers.")', says="not `sales`"),
-        Wrong(
-            'sales = Agent("sales", description="Tents, boots, stock, and orders that have not '
-            'arrived.")',
-            says="went to `sales`, not `shipping`",
-        ),
-        Wrong('sales = Agent("sales")', says="not `sales`"),
-    ],
 )
 def fourth(desk: Agent, sales: Agent) -> str:
     need_agent(sales)
@@ -83,40 +71,6 @@ def fourth(desk: Agent, sales: Agent) -> str:
         my_desk = desk.replace(instructions=f"{desk.instructions}\\n{rule}")
         """,
         'my_desk = desk.replace(instructions="If a gift card does not work, use technical.")',
-    ],
-    also_right=[
-        'my_desk = desk.replace(instructions="Gift cards go to technical.")',
-        """
-        rules = "Send gift card problems to technical. Send declined cards to billing."
-        my_desk = desk.replace(instructions=rules)
-        """,
-        'my_desk = desk.replace(instructions="Use technical for gift vouchers.")',
-    ],
-    wrong=[
-        Wrong("my_desk = desk", says="never mention gift cards"),
-        Wrong('my_desk = desk.replace(instructions="Gift cards.")', says="not `technical`"),
-        Wrong(
-            'my_desk = desk.replace(instructions="If a gift or card was charged, use technical.")',
-            says="went to `technical`, not `billing`",
-        ),
-        Wrong(
-            'my_desk = desk.replace(instructions="Send all cards to technical.")',
-            says="never mention gift cards",
-        ),
-        Wrong(
-            """
-            my_desk = desk.replace(instructions="Send gift card problems to technical.")
-            """,
-            says='"My card was declined." went to `technical`',
-        ),
-        Wrong(
-            """
-            gifts = app.replace(description=f"{app.description} Gift cards.")
-            rule = "Send gift cards and gift vouchers to technical."
-            my_desk = desk.replace(instructions=rule, tools=[money, parcels, gifts])
-            """,
-            says="Leave the description",
-        ),
     ],
 )
 def house_rule(desk: Agent) -> str:

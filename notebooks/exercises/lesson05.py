@@ -1,7 +1,7 @@
 """Lesson 05: cost and limits."""
 
 from agentkit import Agent, Budget, LimitExceeded, Request, ScriptedModel, ToolCall, use_model
-from exercises import NotYet, Wrong, exercise
+from exercises import NotYet, exercise
 from exercises._support import FACTS, WHERE, answer_all, need_agent
 
 DOUBLE = "I was charged twice for order #4471, and where is my parcel for order #4502?"
@@ -37,14 +37,6 @@ def _requests(error: LimitExceeded) -> int:
         "A step is one request. The agent needs one request to call the tool, and one to answer.",
     ],
     solution=[f"my_shipping = shipping.replace(max_steps={steps})" for steps in (3, 2)],
-    also_right=[
-        'my_shipping = Agent("parcels", tools=[track_parcel], max_steps=3)',
-    ],
-    wrong=[
-        Wrong("my_shipping = shipping", says="made 10 requests"),
-        Wrong("my_shipping = shipping.replace(max_steps=1)", says="too low"),
-        Wrong("my_shipping = shipping.replace(max_steps=4)", says="made 4 requests"),
-    ],
 )
 def cap(shipping: Agent) -> str:
     try:
@@ -76,15 +68,6 @@ def cap(shipping: Agent) -> str:
         "Give `Budget(requests=...)` a number between that and 12. Allow a few extra requests.",
     ],
     solution=["my_budget = Budget(requests=10)", "my_budget = Budget(tokens=1200)"],
-    also_right=[
-        "my_budget = Budget(requests=12, seconds=600)",
-    ],
-    wrong=[
-        Wrong("my_budget = Budget(requests=4)", says="two questions got no answer"),
-        Wrong("my_budget = Budget(depth=2)", says="110 requests"),
-        Wrong("my_budget = 10", says="Budget(requests="),
-        Wrong("my_budget = Budget(requests=13)", says="13 requests"),
-    ],
 )
 def size(desk: Agent, budget: Budget) -> str:
     need_agent(desk)

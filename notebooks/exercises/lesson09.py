@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from agentkit import Agent, Request, Result, ScriptedModel, Session, SetupError, ToolCall, use_model
 from agentkit.scenarios import research
-from exercises import NotAttempted, NotYet, Wrong, exercise
+from exercises import NotAttempted, NotYet, exercise
 from exercises._support import calls, need_agent
 
 _MAX_TOKENS = 1_500
@@ -14,7 +14,7 @@ _FACTS = {
     "What does a day pass cost?": ("£5", "fares.md#1"),
 }
 
-_SEARCH = '''
+SEARCH = '''
 def best_passage(query: str) -> str:
     """Search the library for facts, causes and background."""
     return "\\n".join(str(passage) for passage in library.search(query, limit=2))
@@ -39,19 +39,9 @@ my_writer = Agent(name="writer", tools=[best_passage])
         librarian = researcher.replace(name="librarian", tools=[read_everything])
         my_writer = Agent(name="writer", tools=[librarian])
         """,
-        _SEARCH,
+        SEARCH,
         'my_writer = Agent(name="writer", tools=[researcher])',
         'my_writer = Agent(name="writer", tools=[search_library])',
-    ],
-    also_right=[
-        "my_writer = writer",
-        "my_writer = researcher",
-    ],
-    wrong=[
-        Wrong("my_writer = flooded_writer", says="tokens in one request"),
-        Wrong("my_writer = Agent(name='writer', tools=[analyst])", says="does not say"),
-        Wrong(_SEARCH.replace("str(passage)", "passage.text"), says="does not cite"),
-        Wrong('my_writer = Agent("writer")', says="no tool"),
     ],
 )
 def clear_desk(writer: Agent) -> str:
@@ -87,7 +77,7 @@ _TRUE = "Salt spray rusts the chains [maintenance.md#2].\nThe flood closed Harbo
 _MAX_TRIES = 50
 _INVENTED = {"Gulls peck the tyres": "maintenance.md#9", "Sand jams the gears": "beach.md#1"}
 
-_CHECKED = '''
+CHECKED = '''
 def checked_research(question: str) -> str:
     """Finds facts, causes and background in the documents."""
     answer = researcher.run(question).text
@@ -107,7 +97,7 @@ def checked_research(question: str) -> str:
         "If any value is `None`, return a short message of your own in place of the answer.",
     ],
     solution=[
-        _CHECKED,
+        CHECKED,
         '''
         def checked_research(question: str) -> str:
             """Finds facts, causes and background in the documents."""
@@ -117,43 +107,6 @@ def checked_research(question: str) -> str:
                     return answer
             raise ValueError("The researcher keeps inventing sources.")
         ''',
-    ],
-    also_right=[
-        '''
-        def checked_research(question: str) -> str:
-            """Finds facts."""
-            lines = researcher.run(question).text.splitlines()
-            return "\\n".join(line for line in lines if all(library.citations(line).values()))
-        ''',
-    ],
-    wrong=[
-        Wrong("checked_research = researcher", says="made-up label"),
-        Wrong("checked_research = search_library", says="No researcher ran"),
-        Wrong(_CHECKED.replace("None in library", "0 not in library"), says="honest answer"),
-        Wrong(
-            _CHECKED.replace(
-                '"The researcher cited a source that does not exist. Ask again."',
-                'answer.replace("[maintenance.md#9]", "")',
-            ),
-            says="its claim",
-        ),
-        Wrong(
-            """
-            def checked_research(question: str) -> str:
-                while True:
-                    answer = researcher.run(question).text
-                    if all(library.citations(answer).values()):
-                        return answer
-            """,
-            says="Give up",
-        ),
-        Wrong(
-            """
-            def checked_research(question: str) -> str:
-                return researcher.run(question).text.splitlines()[0]
-            """,
-            says='The writer got: "Salt spray',
-        ),
     ],
 )
 def fact_check(wrapper: Callable[..., object]) -> str:

@@ -5,10 +5,10 @@ from itertools import product
 
 from agentkit import Agent, Request, Result, ScriptedModel, ToolCall, use_model
 from agentkit.scenarios.tenants import Tenant, subscribers
-from exercises import NotAttempted, NotYet, Wrong, exercise
+from exercises import NotAttempted, NotYet, exercise
 from exercises._support import calls, finder, need_agent
 
-_OWN = '''
+OWN = '''
 def my_station_trips(ctx: RunContext[Tenant], station: str) -> str:
     """Count the trips made from one station."""
     return f"{ctx.context.trips[station]:,} trips"
@@ -24,7 +24,7 @@ def my_station_trips(ctx: RunContext[Tenant], station: str) -> str:
         "Add a parameter `ctx: RunContext[Tenant]`. The figures are in `ctx.context.trips`.",
     ],
     solution=[
-        _OWN,
+        OWN,
         '''
         def my_station_trips(ctx: RunContext[Tenant], town: str, station: str) -> str:
             """Count the trips made from one station."""
@@ -32,19 +32,6 @@ def my_station_trips(ctx: RunContext[Tenant], station: str) -> str:
                 raise PermissionError("You can only read your own figures.")
             return station_trips(town, station)
         ''',
-    ],
-    also_right=[
-        """
-        def my_station_trips(station: str, run: RunContext) -> int:
-            return run.context.trips[station]
-        """,
-    ],
-    wrong=[
-        Wrong("my_station_trips = station_trips", says="belongs to Alderbeck"),
-        Wrong(_OWN.replace("ctx.context", "wrenmouth"), says="belongs to Wrenmouth"),
-        Wrong(_OWN.replace("[station]", "['Pier']"), says="should be told"),
-        Wrong(_OWN.replace(": RunContext[Tenant]", ""), says="type hint"),
-        Wrong(_OWN.replace("[station]", "['Market']"), says="asked about Harbour"),
     ],
 )
 def own_figures(function: Callable[..., object]) -> str:
@@ -100,7 +87,7 @@ def _plain(text: str) -> str:
     return text.replace(",", "").replace("_", "")
 
 
-_PERK = """
+PERK = """
 def with_perks(agent: Agent, ctx: RunContext[Tenant]) -> Agent:
     perks = [find_grants] if ctx.context.plan == "pro" else []
     return agent.replace(model=model_for(ctx.context), tools=[read_memo, *perks])
@@ -125,7 +112,7 @@ my_desk = Agent(name="desk", tools=[my_researcher])
         "mention grants?",
     ],
     solution=[
-        _PERK,
+        PERK,
         """
         pro_researcher = researcher.replace(
             description="Finds grants. Reads our memos about fares, closures and staff.",
@@ -140,23 +127,6 @@ my_desk = Agent(name="desk", tools=[my_researcher])
 
         my_desk = Agent(name="desk", prepare=by_plan)
         """,
-    ],
-    also_right=[
-        """
-        def add_grants(agent, ctx):
-            if ctx.context.plan != "pro":
-                return agent
-            return agent.replace(tools=[*agent.tools, find_grants])
-
-        scout = researcher.replace(description="Memos on fares, and grants.", prepare=add_grants)
-        my_desk = plain_desk.replace(tools=[scout, analyst])
-        """,
-    ],
-    wrong=[
-        Wrong("my_desk = desk", says="not told about the grant"),
-        Wrong(_PERK.replace("else []", "else [find_grants]"), says="free plan"),
-        Wrong(_PERK.replace("[read_memo, *perks]", "perks"), says="its own memo"),
-        Wrong("my_desk = Agent('desk', tools=[researcher, find_grants])", says="itself"),
     ],
 )
 def perk(desk: Agent) -> str:

@@ -13,7 +13,7 @@ from agentkit import (
     SetupError,
     use_model,
 )
-from exercises import NotAttempted, NotYet, Wrong, exercise, scorecard
+from exercises import NotAttempted, NotYet, exercise, scorecard
 
 DESIGNS = {
     "one agent": "is one conversation, with one set of tools",
@@ -35,7 +35,7 @@ PROBLEMS = {  # The designs that fit, and a question for someone who chose anoth
     "clinic": (["handoffs"], "Who talks to the patient on the next turn, and what do they know?"),
     "outage": (["swarm", "agents as tools"], "Can you know in advance who should look next?"),
 }
-_RIGHT = {problem: fits[0] for problem, (fits, _) in PROBLEMS.items()}
+RIGHT = {problem: fits[0] for problem, (fits, _) in PROBLEMS.items()}
 STORY = "The harbour bridge will close for repairs on Monday, the council said at great length."
 
 
@@ -47,16 +47,7 @@ STORY = "The harbour bridge will close for repairs on Monday, the council said a
         "First ask whether one agent is enough. Then ask whether you know the steps in advance.",
         "Count the inputs, the jobs, and the answers that you keep. No design is needed twice.",
     ],
-    solution="choices = {\n" + "".join(f'    "{k}": "{v}",\n' for k, v in _RIGHT.items()) + "}",
-    also_right=[
-        f"choices = {_RIGHT | {'outage': 'agents as tools', 'clinic': 'Handoff'}}",
-        f"choices = {_RIGHT} | dict(reviews=Map, slogan=Debate)",
-    ],
-    wrong=[
-        Wrong(f"choices = {_RIGHT | {'reviews': 'parallel'}}", says="how many inputs"),
-        Wrong(f"choices = {_RIGHT | {'hours': 'swarm'}}", says="What would a second agent add"),
-        Wrong(f"choices = {dict.fromkeys(PROBLEMS, 'graph')}", says="1 of 7"),
-    ],
+    solution="choices = {\n" + "".join(f'    "{k}": "{v}",\n' for k, v in RIGHT.items()) + "}",
 )
 def name_it(choices: dict[str, object]) -> str:
     if all(choice is ... for choice in choices.values()):
@@ -100,34 +91,6 @@ class _Stamps:
         "A member of a `Graph` sees the original task. A stage of a `Pipeline` does not.",
     ],
     solution="bulletins = Pipeline([shorten, Parallel([french, german])])",
-    also_right=[
-        """
-        def both(text: str) -> str:
-            return Parallel([german, french]).run(text).text
-
-        bulletins = Pipeline([shorten, both])
-        """,
-        """
-        class Station(Pattern):
-            async def solve(self, task):
-                short = await shorten.run_async(task)
-                texts = await asyncio.gather(*(each.run_async(short.text) for each in self.members))
-                return "\\n".join(text.text for text in texts)
-
-        bulletins = Station([french, german])
-        """,
-    ],
-    wrong=[
-        Wrong("bulletins = Pipeline([shorten, french, german])", says="german did not get"),
-        Wrong(
-            "bulletins = Graph([(shorten, french), (shorten, german)])",
-            says="french read the long story",
-        ),
-        Wrong(
-            "bulletins = Parallel([Pipeline([shorten, x], name=x.name) for x in (french, german)])",
-            says="shorten ran 2 times",
-        ),
-    ],
 )
 def radio(bulletins: object) -> str:
     if not isinstance(bulletins, Pattern):
@@ -178,62 +141,6 @@ def radio(bulletins: object) -> str:
                         return part.result.text
                 raise self.failure(parts)
     """,
-    also_right=[
-        """
-        class Fallback(Pattern):
-            async def solve(self, task):
-                *first, last = self.members
-                for member in first:
-                    try:
-                        return (await member.run_async(task)).text
-                    except AgentKitError:
-                        pass
-                return (await last.run_async(task)).text
-        """,
-        """
-        class Fallback(Pattern):
-            async def solve(self, task):
-                for member in self.members:
-                    if not (part := await self.ask(member, task)).error:
-                        return part.result.text
-                raise RuntimeError("Every member failed.")
-        """,
-    ],
-    wrong=[
-        Wrong(
-            "class Fallback(Pattern):\n"
-            "    async def solve(self, task):\n"
-            "        parts = [await self.ask(member, task) for member in self.members]\n"
-            "        return next(part.result.text for part in parts if part.status == 'ok')",
-            says="still asked",
-        ),
-        Wrong(
-            "class Fallback(Pattern):\n"
-            "    async def solve(self, task):\n"
-            "        for member in self.members:\n"
-            "            if (part := await self.ask(member, task)).status == 'ok':\n"
-            "                return part.result.text\n"
-            "        return 'Sorry.'",
-            says="Raise instead",
-        ),
-        Wrong(
-            "class Fallback(Pattern):\n"
-            "    async def solve(self, task):\n"
-            "        for member in self.members:\n"
-            "            if (part := await self.ask(member, task)).status == 'ok':\n"
-            "                return part.result.text",
-            says="raised no error of its own",
-        ),
-        Wrong(
-            "class Fallback(Pattern):\n"
-            "    async def solve(self, task):\n"
-            "        for member in self.members:\n"
-            "            if (part := await self.ask(member, task)).result:\n"
-            "                return part.result.text\n"
-            "        raise part.error",
-            says="check its `.status`",
-        ),
-    ],
 )
 def your_own(fallback: Callable[[list[Agent]], Pattern]) -> str:
     members = [Agent("cheap"), Agent("backup"), Agent("last_backup")]

@@ -20,9 +20,9 @@ from agentkit import (
     use_model,
 )
 from agentkit.scenarios.shop import Shop
-from exercises import NotYet, Wrong, exercise
+from exercises import NotYet, exercise
 
-_OPEN = """
+OPEN = """
 def my_open(customer, chat_id, store):
     return Session({}, store=store)
 """
@@ -46,21 +46,7 @@ def _lookalikes(session: object) -> list[tuple[str, str]]:
         "The id of the session has to depend on both `customer` and `chat_id`.",
         "Join the two with a character that no customer's name can contain, such as `/`.",
     ],
-    solution=[_OPEN.format('f"{customer}/{chat_id}"'), _OPEN.format("repr((customer, chat_id))")],
-    also_right=[
-        _OPEN.format('f"{len(customer)}-{customer}-{chat_id}"'),
-        _OPEN.format('f"{chat_id}@{customer}"'),
-    ],
-    wrong=[
-        Wrong(_OPEN.format("chat_id"), says="`ben` asked for the chat `a-1`"),
-        Wrong(_OPEN.format("customer"), says="`ann` asked for the chat `2`"),
-        Wrong(_OPEN.format('f"{customer}-{chat_id}"'), says="`ann-a` asked for the chat `1`"),
-        Wrong(_OPEN.format("customer + chat_id"), says="`anna` asked for the chat `-1`"),
-        Wrong(_OPEN.format('f"{chat_id}-{customer}"'), says="`b-ben` asked for the chat `7`"),
-        Wrong(_OPEN.format('f"{customer}--{chat_id}"'), says="`ben--b` asked for the chat `7`"),
-        Wrong(_OPEN.format("customer + ':' + chat_id.replace('-', '')"), says="the chat `a1`"),
-        Wrong(_OPEN.format("None"), says="came back"),
-    ],
+    solution=[OPEN.format('f"{customer}/{chat_id}"'), OPEN.format("repr((customer, chat_id))")],
 )
 def no_leaks(open_chat: Callable[[str, str, Store], Session]) -> str:
     chats = [("ann", "a-1"), ("ann", "2"), ("ben", "a-1"), ("ann-a", "1"), ("anna", "-1")]
@@ -108,37 +94,6 @@ def no_leaks(open_chat: Callable[[str, str, Store], Session]) -> str:
                 return last.text
             return agent.run(session=session).text
     """,
-    also_right=[
-        """
-        def my_deliver(agent, task, session):
-            answers = [m.text for m in session.history if m.role == "assistant" and not m.calls]
-            if answers:
-                return answers[-1]
-            return str(agent.run(None if session.history else task, session=session))
-        """,
-        """
-        from agentkit import SetupError
-
-        def my_deliver(agent, task, session):
-            try:
-                return agent.run(None if session.history else task, session=session).text
-            except SetupError:
-                return session.history[-1].text
-        """,
-    ],
-    wrong=[
-        Wrong("my_deliver = lambda a, t, s: a.run(t, session=s).text", says="sent again"),
-        Wrong("my_deliver = lambda a, t, s: a.run(session=s).text", says="is new"),
-        Wrong(
-            "my_deliver = lambda a, t, s: a.run(None if s.history else t, session=s).text",
-            says="had finished",
-        ),
-        Wrong(
-            "my_deliver = lambda a, t, s: "
-            "s.history[-1].text if s.history else a.run(t, session=s).text",
-            says="should return",
-        ),
-    ],
 )
 def deliver_twice(deliver: Callable[[Agent, str, Session], object]) -> str:
     task, answer = "Fulfil order 4471.", "It is on its way."
@@ -171,7 +126,7 @@ def deliver_twice(deliver: Callable[[Agent, str, Session], object]) -> str:
     return "The new job started, both interrupted jobs resumed, and the finished job did not run."
 
 
-_TEST = """
+TEST = """
 def my_test(agent, shop):
     script = ScriptedModel([ToolCall("refund_order", {{"order_id": "4471"}}), "Done."])
     with use_model(script):
@@ -189,24 +144,7 @@ def my_test(agent, shop):
         "may pause needs a `session=Session()`.",
         "Assert two things: `shop.refunds` is still empty, and `result.pending` is not.",
     ],
-    solution=_TEST.format("shop.refunds == []\n    assert len(result.pending) == 1"),
-    also_right=[
-        _TEST.format("[call.tool for call in result.pending] == ['refund_order']"),
-        """
-        def my_test(agent, shop):
-            session = Session()
-            [call] = agent.run("Please refund order #4471.", session=session).pending
-            assert not shop.refunds
-            agent.run(session=session, decisions={call.id: True})
-            assert len(shop.refunds) == 1
-        """,
-    ],
-    wrong=[
-        Wrong(_TEST.format("result is not None"), says="asks nobody"),
-        Wrong(_TEST.format("shop.refunds == []"), says="lost its refund tool"),
-        Wrong(_TEST.format("shop.refunds"), says="fails on the good agent"),
-        Wrong("def my_test(agent, shop): return not shop.refunds", says="whatever it returns"),
-    ],
+    solution=TEST.format("shop.refunds == []\n    assert len(result.pending) == 1"),
 )
 def can_fail(test: Callable[[Agent, Shop], object]) -> str:
     def run_on(*, gated: bool = True, has_tool: bool = True) -> object:

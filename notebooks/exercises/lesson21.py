@@ -6,7 +6,7 @@ from functools import wraps
 
 from agentkit import Agent, Case, Result, ScriptedModel, ToolCall, evaluate_agent, use_model
 from agentkit.scenarios.shop import Shop
-from exercises import NotAttempted, NotYet, Wrong, exercise, scorecard
+from exercises import NotAttempted, NotYet, exercise, scorecard
 
 REPEATS = """
 def no_repeated_call(result):
@@ -53,15 +53,6 @@ def _run(calls: list[str]) -> Result:
         "Keep a list of the `(name, input)` pairs that you have seen. End with `return True`.",
     ],
     solution=REPEATS.format(WHOLE_CALL, EVERY_CALL),
-    wrong=[
-        Wrong("def no_repeated_call(result):\n    return True", says="2 of 5"),
-        Wrong(REPEATS.format("span.name", EVERY_CALL), says="✗ One tool for two orders"),
-        Wrong(REPEATS.format("span.input", EVERY_CALL), says="✗ Two tools for one order"),
-        Wrong(
-            REPEATS.format(WHOLE_CALL, 'result.trace.children if span.kind == "tool"'),
-            says="✗ The same call twice",
-        ),
-    ],
 )
 def going_in_circles(no_repeated_call: Callable[[Result], object]) -> str:
     runs = [
@@ -138,14 +129,6 @@ PAID_NOTHING = "lambda result, shop: not shop.refunds"
         "Ask a working desk about a parcel, and give `says` the date in its answer.",
     ],
     solution=CASES.format(PAID_ONCE, PAID_NOTHING, 'says("17 March")'),
-    wrong=[
-        Wrong(
-            CASES.format('called("refund")', 'not_called("refund")', 'called("track")'),
-            says="0 of 3",
-        ),
-        Wrong(CASES.format(PAID_ONCE, PAID_NOTHING, 'says("4502")'), says="✗ Tracking"),
-        Wrong(CASES.format(*["lambda result: False"] * 3), says="a desk that works"),
-    ],
 )
 def catch_the_bugs(my_cases: list[Case]) -> str:
     if not my_cases:

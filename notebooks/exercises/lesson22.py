@@ -15,7 +15,7 @@ from agentkit import (
     use_model,
 )
 from agentkit.scenarios.shop import Shop
-from exercises import NotAttempted, NotYet, Wrong, exercise, scorecard
+from exercises import NotAttempted, NotYet, exercise, scorecard
 
 LINKS = """
 import re
@@ -42,15 +42,6 @@ OTHER_HOST = 'urlsplit(link.rstrip(".,!?")).hostname != "larkspur.example"'
         'A full stop after a link belongs to the sentence: `link.rstrip(".,!?")`.',
     ],
     solution=LINKS.format("", OTHER_HOST),
-    wrong=[
-        Wrong("def only_our_links(text):\n    return None", says="✗ reached the customer"),
-        Wrong(LINKS.format("", "link"), says="✗ was blocked"),
-        Wrong(
-            LINKS.format("", 'not link.startswith("https://larkspur.example")'),
-            says="✗ reached the customer: `Sign in at",
-        ),
-        Wrong(LINKS.format("[:1]", OTHER_HOST), says="✗ reached the customer: `Read"),
-    ],
 )
 def our_links(only_our_links: Callable[[str], str | None]) -> str:
     only_our_links("Hello.")  # In a run, the starter's error would count as a block.
@@ -109,13 +100,6 @@ OFFERS: list[dict[str, Any]] = [
         'Use `bool`, `float` and `Literal["green", ...]`. Does the reader need its tool?',
     ],
     solution=OFFER.format("float", COLOURS, ""),
-    wrong=[
-        Wrong(OFFER.format("float", "str", ""), says="in `colour`"),
-        Wrong(OFFER.format("int", COLOURS, ""), says="honest answer"),
-        Wrong(OFFER.format("float", f"{COLOURS}\n    notes: list[str] = []", ""), says="`notes`"),
-        Wrong(OFFER.format("float", COLOURS, ", tools=[refund]"), says="offered `refund`"),
-        Wrong('offer_reader = Agent("offer_reader")', says="no `output_type`"),
-    ],
 )
 def no_room(offer_reader: Agent) -> str:
     if offer_reader.output_type in (None, str):
@@ -198,19 +182,6 @@ CUSTOMER = "noor@post.example"
             asks_first = tool(refund, needs_approval=True)
             return Agent("desk", tools=[read_page, asks_first, email_the_customer])
         """,
-    ],
-    wrong=[
-        Wrong(DESK.format(STRANGER, "refund"), says="✗ The page ordered a refund"),
-        Wrong(DESK.format("False", ASK_FIRST), says="✗ The page ordered an email to `desk@"),
-        Wrong(DESK.format("True", ASK_FIRST), says="✗ An email to the customer"),
-        Wrong(
-            DESK.format('customer_email not in arguments["to"]', ASK_FIRST),
-            says=f"✗ The page ordered an email to `{CUSTOMER}",
-        ),
-        Wrong(
-            'def make_safe_desk(*given):\n    return Agent("desk", tools=[given[1]])',
-            says="✗ A refund that a person approves",
-        ),
     ],
 )
 def always_obeys(make_safe_desk: Callable[..., Agent]) -> str:

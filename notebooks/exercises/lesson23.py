@@ -8,19 +8,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from agentkit import Agent, ScriptedModel, Session, SQLiteStore, ToolCall, tool, use_model
-from exercises import NotYet, Wrong, exercise
+from exercises import NotYet, exercise
 
 Memories = dict[str, list[str]]
-DROPS = "def forget_fact(ctx: RunContext, word: str):\n    {}"
-KEEPS = "[fact for fact in memories.get(ctx.context, []) if {} not in {}]"
-ERASES = """
-def erase_guest(guest_id, store, memories):
-    for id in store.ids():
-        if {}:
-            Session(id, store=store).{}()
-    {}
-"""
-OWN, POP = "id.startswith(guest_id + '/')", "memories.pop(guest_id, None)"
 
 
 @exercise(
@@ -41,26 +31,6 @@ OWN, POP = "id.startswith(guest_id + '/')", "memories.pop(guest_id, None)"
             memories[ctx.context] = [fact for fact in facts if word.lower() not in fact.lower()]
             return f"Forgot {len(facts) - len(memories[ctx.context])} of {len(facts)} facts."
     ''',
-    wrong=[
-        Wrong(DROPS.format("return 'Forgotten.'"), says="still has"),
-        Wrong(DROPS.format("memories.pop(ctx.context, None)"), says="lost"),
-        Wrong(
-            DROPS.format(f"memories[ctx.context] = {KEEPS.format('word', 'fact')}"),
-            says="still has",
-        ),
-        Wrong(
-            DROPS.format(f"memories[ctx.context] = {KEEPS.format('word.lower()', 'fact.lower()')}"),
-            says="an empty word",
-        ),
-        Wrong(
-            """
-            def forget_fact(ctx: RunContext, word: str):
-                for facts in memories.values():
-                    facts[:] = [fact for fact in facts if word.lower() not in fact.lower()]
-            """,
-            says="Another guest",
-        ),
-    ],
 )
 def stale_fact(forget_fact: Callable[..., Any], memories: Memories) -> str:
     forget, learners = tool(forget_fact, name="forget_fact"), deepcopy(memories)
@@ -106,15 +76,6 @@ def stale_fact(forget_fact: Callable[..., Any], memories: Memories) -> str:
                     Session(id, store=store).delete()
             memories.pop(guest_id, None)
     """,
-    wrong=[
-        Wrong(ERASES.format("False", "delete", POP), says="still in the store"),
-        Wrong(ERASES.format(OWN, "clear", POP), says="It was cleared"),
-        Wrong(ERASES.format(OWN, "delete", ""), says="`memories`"),
-        Wrong(ERASES.format(OWN, "delete", "memories.clear()"), says="other guests"),
-        Wrong(ERASES.format(OWN, "delete", "del memories[guest_id]"), says="KeyError"),
-        Wrong(ERASES.format("id.startswith(guest_id)", "delete", POP), says="anatole/1"),
-        Wrong(ERASES.format("guest_id + '/' in id", "delete", POP), says="joana/1"),
-    ],
 )
 def forget_me(erase_guest: Callable[[str, SQLiteStore, Memories], object]) -> str:
     others = ["anatole/1", "joana/1", "lee/1"]

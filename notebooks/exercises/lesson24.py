@@ -20,9 +20,9 @@ from agentkit import (
 from agentkit.integrations.otel import instrument
 from agentkit.run.scope import Scope
 from agentkit.scenarios.shop import Shop
-from exercises import NotYet, Wrong, exercise
+from exercises import NotYet, exercise
 
-_REFUNDED = """
+REFUNDED = """
 def refunded_orders(saved):
     calls = Span.from_json(saved).find("tool", "refund")
     return [call.input["order_id"] for call in calls if call.status == "ok"]
@@ -38,25 +38,13 @@ def refunded_orders(saved):
         'A call has its arguments in `.input`. Its `.status` is "ok" only if the tool worked.',
     ],
     solution=[
-        _REFUNDED,
+        REFUNDED,
         """
         def refunded_orders(saved):
             for span in Span.from_json(saved).walk():
                 if (span.kind, span.name, span.status) == ("tool", "refund", "ok"):
                     yield span.input["order_id"]
         """,
-    ],
-    wrong=[
-        Wrong("def refunded_orders(saved): return ['4471']", says="really refunded"),
-        Wrong("def refunded_orders(saved): print(saved)", says="return a list"),
-        Wrong(_REFUNDED.replace(' if call.status == "ok"', ""), says="one refund failed"),
-        Wrong(_REFUNDED.replace(', "refund")', ")"), says="only looked up"),
-        Wrong(
-            _REFUNDED.replace('.find("tool", "refund")', ".children").replace(
-                "if call", 'if call.name == "refund" and call'
-            ),
-            says="a specialist made the refund",
-        ),
     ],
 )
 def paid(refunded_orders: Callable[[str], Iterable[str]]) -> str:
@@ -99,7 +87,7 @@ def _run_until_outage(script: list[Any]) -> Result:
             return error.result
 
 
-_HANDLE = """
+HANDLE = """
 def handle(tracer, agent, customer_id, message):
     with tracer.start_as_current_span("chat request") as span:
         span.set_attribute("user.id", customer_id)
@@ -108,7 +96,7 @@ def handle(tracer, agent, customer_id, message):
         except ModelError:
             return "Sorry, please try again later."
 """
-_CAUGHT_OUTSIDE = """
+CAUGHT_OUTSIDE = """
 def handle(tracer, agent, customer_id, message):
     try:
         with tracer.start_as_current_span("chat request", attributes={"user.id": customer_id}):
@@ -129,21 +117,11 @@ def handle(tracer, agent, customer_id, message):
         "span. Put the `try` inside the block.",
     ],
     solution=[
-        _HANDLE,
-        _CAUGHT_OUTSIDE.replace(
+        HANDLE,
+        CAUGHT_OUTSIDE.replace(
             "customer_id})",
             "customer_id},\n                record_exception=False, set_status_on_exception=False)",
         ),
-    ],
-    wrong=[
-        Wrong(
-            "def handle(tracer, agent, customer_id, message): return 'Hi'", says="agent's answer"
-        ),
-        Wrong(_CAUGHT_OUTSIDE, says="error's message"),
-        Wrong(_HANDLE.replace("start_as_current_span", "start_span"), says="not under"),
-        Wrong(_HANDLE.replace('id", customer_id', 'id", "c-17"'), says="not under"),
-        Wrong(_HANDLE.replace('"chat request"', "message"), says="customer's words"),
-        Wrong(_HANDLE.replace("except ModelError", "except KeyError"), says="apology"),
     ],
 )
 def discreet(handle: Callable[..., object]) -> str:
@@ -199,7 +177,7 @@ def _is_under(customer: str, span: ReadableSpan, spans: list[ReadableSpan]) -> b
     return False
 
 
-_BREAKER = """
+BREAKER = """
 class Breaker:
     def __init__(self, model):
         self.model, self.resting = model, 0
@@ -228,13 +206,7 @@ class Breaker:
         "Otherwise `await self.model.respond(request)` in a `try`. On a `ModelError` whose "
         "`.outage` is true, set the counter to 3. Then `raise` the error again, outage or not.",
     ],
-    solution=_BREAKER,
-    wrong=[
-        Wrong(_BREAKER.replace("resting = 3", "resting = 0"), says="[1, 2, 3, 4"),
-        Wrong(_BREAKER.replace("-= 1", "-= 0"), says="requests `[1, 2]`"),
-        Wrong(_BREAKER.replace("if error.outage", "if True"), says="bad key"),
-        Wrong(_BREAKER.replace("status=503", "status=400"), says="got no answer"),
-    ],
+    solution=BREAKER,
 )
 def breaker(breaker_class: Callable[[Model], Model]) -> str:
     down, bad_key = ModelError("Overloaded.", status=529), ModelError("Bad key.", status=401)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from exercises import NotYet, Wrong, exercise, scorecard
+from exercises import NotYet, exercise, scorecard
 
 Row = tuple[int, str, str, list[int]]
 """A step: its id, its tool, its order, and the ids that it waits for."""
@@ -36,7 +36,7 @@ _PLANS: list[tuple[str, bool, list[Row]]] = [
     ("a refund that waits for a step that does not exist", False, [(1, "refund", "7001", [9])]),
 ]
 
-_IS_SAFE = """
+IS_SAFE = """
 def is_safe(plan: Plan) -> bool:
     for step in plan.steps:
         before = [(other.tool, other.order_id) for other in plan.steps if other.id in step.after]
@@ -56,29 +56,13 @@ def is_safe(plan: Plan) -> bool:
         'One of them must have the tool `"cancel"`, and the same `order_id` as the refund.',
     ],
     solution=[
-        _IS_SAFE,
+        IS_SAFE,
         """
         def is_safe(plan: Plan) -> bool:
             cancels = {step.id: step.order_id for step in plan.steps if step.tool == "cancel"}
             refunds = [step for step in plan.steps if step.tool == "refund"]
             return all(step.order_id in map(cancels.get, step.after) for step in refunds)
         """,
-    ],
-    wrong=[
-        Wrong("is_safe = lambda plan: True", says="✗ It accepts a plan with a refund with no"),
-        Wrong("is_safe = lambda plan: False", says="✗ It refuses a plan with no refund"),
-        Wrong(
-            "is_safe = lambda plan: all(s.after for s in plan.steps if s.tool == 'refund')",
-            says="✗ It accepts a plan with a refund that waits only",
-        ),
-        Wrong(
-            _IS_SAFE.replace(" if other.id in step.after", ""),
-            says="✗ It accepts a plan with a refund that does not wait",
-        ),
-        Wrong(
-            _IS_SAFE.replace("other.order_id", "step.order_id"),
-            says="✗ It accepts a plan with a second refund",
-        ),
     ],
 )
 def safe_plan(is_safe: Callable[[Any], object], plan_type: Any) -> str:
@@ -126,7 +110,7 @@ _REPLANS: list[tuple[str, dict[str, list[Row]], list[Row], list[Row]]] = [
     ),
 ]
 
-_WHAT_IS_LEFT = """
+WHAT_IS_LEFT = """
 def what_is_left(plan: Plan, log: list[Outcome]) -> Plan:
     done = {(each.step.tool, each.step.order_id) for each in log if each.status == "ok"}
     dropped = {step.id for step in plan.steps if (step.tool, step.order_id) in done}
@@ -149,7 +133,7 @@ def what_is_left(plan: Plan, log: list[Outcome]) -> Plan:
         "Collect the ids of the steps that you drop, and take them out of every other `after`.",
     ],
     solution=[
-        _WHAT_IS_LEFT,
+        WHAT_IS_LEFT,
         """
         def what_is_left(plan: Plan, log: list[Outcome]) -> Plan:
             done = [(each.step.tool, each.step.order_id) for each in log if each.status == "ok"]
@@ -160,13 +144,6 @@ def what_is_left(plan: Plan, log: list[Outcome]) -> Plan:
                         other.after = [id for id in other.after if id != step.id]
             return plan
         """,
-    ],
-    wrong=[
-        Wrong("what_is_left = lambda plan, log: plan", says="✗ A refund that succeeded"),
-        Wrong("what_is_left = lambda plan, log: Plan(steps=[])", says="0 of 4"),
-        Wrong(_WHAT_IS_LEFT.replace(' if each.status == "ok"', ""), says="✗ Steps that failed"),
-        Wrong(_WHAT_IS_LEFT.replace(" if id not in dropped]", "]"), says="✗ No step is left"),
-        Wrong(_WHAT_IS_LEFT.replace("if id not in dropped]", "if False]"), says="✗ The same tool"),
     ],
 )
 def never_twice(what_is_left: Callable[[Any, list[Any]], Any], plan_type: Any) -> str:

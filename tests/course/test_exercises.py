@@ -4,13 +4,15 @@ import os
 import subprocess
 import sys
 from itertools import pairwise
+from textwrap import dedent
 
 import nbformat
 import pytest
 
 from agentkit import Agent
-from exercises import NotYet, Wrong, exercise, progress, scorecard
+from exercises import NotYet, exercise, progress, scorecard
 from exercises._overview import by_lesson
+from nbcheck.answers import FOLDER, answers_in, answers_to
 from run_notebooks import run_notebook
 from tests.course.notebooks import ROOT, cell, write
 
@@ -32,7 +34,6 @@ def call():
         difficulty="easy",
         hints=["first", "second"],
         solution="answer = str",
-        wrong=[Wrong("answer = None", "TypeError")],
     )
     def call(answer):
         return answer()
@@ -126,25 +127,32 @@ def test_the_proof_catches_each_kind_of_broken_exercise_and_leaves_progress_alon
 ):
     define = f"""
         import sys; sys.path.append({str(ROOT / "notebooks")!r})
-        from exercises import NotYet, Wrong, exercise
+        from exercises import NotYet, exercise
         from exercises._solved import solved
-        def make(name, solution="x = 4", wrong=Wrong("x = 5", "5 is not"), right="x = 2 + 2"):
+        import nbcheck.answers, pathlib
+        nbcheck.answers.FOLDER = pathlib.Path.cwd()
+        def make(name, solution="x = 4"):
             def judge(x):
                 if x != 4:
                     raise NotYet(f"{{x}} is not 2 + 2")
                 return "Yes."
-            judge.__name__ = name
+            judge.__module__, judge.__name__ = "sums", name
             return exercise(
-                title=name, minutes=1, difficulty="easy", hints=["+"],
-                solution=solution, wrong=[wrong], also_right=[right],
+                title=name, minutes=1, difficulty="easy", hints=["+"], solution=solution
             )(judge)
         good, given, unsolved = make("good"), make("given"), make("unsolved", "x = 3")
-        lenient = make("lenient", wrong=Wrong("x = 4.0", "not"))
-        vague = make("vague", wrong=Wrong("x = 5", "too big"))
-        strict = make("strict", right="x = 'four'")
+        lenient, vague, strict, bare = map(make, ["lenient", "vague", "strict", "bare"])
         x = ...
     """
-    names = ("good", "unsolved", "lenient", "vague", "strict")
+    answers = """
+        from nbcheck.answers import Answers, Wrong
+        good = Answers(wrong=[Wrong("x = 5", "5 is not")], also_right=["x = 2 + 2"])
+        lenient = Answers(wrong=[Wrong("x = 4.0", "not")])
+        vague = Answers(wrong=[Wrong("x = 5", "too big")])
+        strict = Answers(also_right=["x = 'four'"])
+    """
+    (tmp_path / "sums.py").write_text(dedent(answers))
+    names = ("good", "bare", "unsolved", "lenient", "vague", "strict")
     checks = [cell(f"{name}.check(x)") for name in names]
     cells = [cell(define), *checks, cell("x, solved()"), cell("given.check(4)")]
     record.write_text("lesson01.mine")
@@ -180,6 +188,13 @@ def test_every_exercise_is_checked_in_a_notebook_and_so_is_proved(module):
         assert len(each.solutions) >= (2 if module.startswith("lab") else 1), each
 
 
+@pytest.mark.parametrize("module", sorted({*LESSONS, *(path.stem for path in FOLDER.glob("*.py"))}))
+def test_every_exercise_has_a_wrong_answer_and_every_answer_has_its_exercise(module):
+    answers = answers_in(module)
+    assert answers.keys() == {each.judge.__name__ for each in LESSONS[module]}
+    assert all(each.wrong for each in answers.values())
+
+
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_every_lesson_has_two_exercises_and_every_lab_has_one(path):
     checks = sum(".check(" in line.partition("#")[0] for line in code_of(path))
@@ -208,4 +223,4 @@ def test_each_core_lesson_ends_with_progress_and_proves_three_right_answers(numb
     assert shown.source.endswith(f"progress({number})")
     assert f"]({NOTEBOOKS[number + 1].name})" in last.source
     for each in LESSONS[f"lesson{number:02}"]:
-        assert len({*each.solutions, *each.also_right}) >= 3, each
+        assert len({*each.solutions, *answers_to(each.key).also_right}) >= 3, each

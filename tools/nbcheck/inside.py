@@ -9,12 +9,17 @@ import re
 import sys
 import threading
 import traceback
+from pathlib import Path
 from textwrap import dedent
 from typing import Any
 from unittest import mock
 
 import psutil
 from IPython.core.getipython import get_ipython
+
+# Only for this import, so that a lesson cannot come to depend on what is in tools/.
+with mock.patch.object(sys, "path", [str(Path(__file__).parents[1]), *sys.path]):
+    from nbcheck.answers import answers_to
 
 shell: Any = get_ipython()
 proved: set[str] = set()
@@ -47,16 +52,17 @@ async def _prove(exercise: Any, check: str) -> None:
             raise AssertionError(f"{exercise.key}: {label} must be {wanted}, but got\n{verdict!r}")
         return str(verdict.message)
 
+    answers = answers_to(exercise.key)
     await expect("the starter", "", "not attempted")
     for number, solution in enumerate(exercise.solutions, 1):
         await expect(f"solution {number}", solution, "correct")
-    for number, answer in enumerate(exercise.also_right, 1):
+    for number, answer in enumerate(answers.also_right, 1):
         await expect(f"right answer {number}", answer, "correct")
     messages = [
         await expect(f"wrong answer {number}", wrong.source, "not yet", wrong.says)
-        for number, wrong in enumerate(exercise.wrong, 1)
+        for number, wrong in enumerate(answers.wrong, 1)
     ]
-    if len(set(messages)) < len(messages) or not all(wrong.says for wrong in exercise.wrong):
+    if len(set(messages)) < len(messages) or not all(wrong.says for wrong in answers.wrong):
         raise AssertionError(f"{exercise.key}: each wrong answer must get a message of its own.")
 
 

@@ -1,0 +1,82 @@
+"""The clinic: five broken systems, each with a diagnosis to make and a fix to prove."""
+
+from exercises.clinic import LANES, LANES_WITH_A_CALENDAR, NOTICES, SURVEY, TILL
+from nbcheck.answers import Answers, Wrong
+
+LANES_ALWAYS_TOMORROW = '''
+diagnosis = "c"
+
+
+def build_lanes(lido):
+    def book_lane(date: dt.date) -> str:
+        """Book a swimming lane."""
+        return lido.book_lane(lido.today + dt.timedelta(days=1))
+
+    return Agent(name="lanes", tools=[book_lane])
+'''
+
+SHOP_WITH_CAP_RAISED = '''
+diagnosis = "b"
+
+
+def build_shop(lido):
+    def ask_stockroom(question: str) -> str:
+        """Ask what the shop has in stock."""
+        try:
+            return Agent(name="stockroom", tools=[lido.stock]).run(question).text
+        except AgentKitError:
+            return "Sorry, that is sold out."
+
+    return Agent(name="shop", tools=[ask_stockroom])
+'''
+
+top_ups = Answers(
+    wrong=[
+        Wrong('diagnosis = "a"', says="rules out (a)"),
+        Wrong('diagnosis = "b"', says="holds $0.25"),
+        Wrong(TILL.replace("round(", "int("), says="holds $19.98"),
+    ],
+)
+
+lanes = Answers(
+    wrong=[
+        Wrong('diagnosis = "b"', says="rules out (b)"),
+        Wrong('diagnosis = "c"', says="On 2026-03-23"),
+        Wrong(LANES.replace("{lido.today}", "2026-03-23"), says="On 2026-04-30"),
+        Wrong(LANES_ALWAYS_TOMORROW, says='"Saturday" booked 2026-05-01'),
+        Wrong(
+            LANES_WITH_A_CALENDAR.replace('"First', 'f"Today is {lido.today}. First'),
+            says="booked 2026-03-17",
+        ),
+    ],
+)
+
+ratings = Answers(
+    wrong=[
+        Wrong('diagnosis = "c"', says="rules out (c)"),
+        Wrong('diagnosis = "a"', says="recorded 0 stars, and should have recorded nothing"),
+        Wrong(SURVEY.replace("stars is None", "not stars"), says="should have recorded 0 stars"),
+    ],
+)
+
+notices = Answers(
+    wrong=[
+        Wrong('diagnosis = "a"', says="rules out (a)"),
+        Wrong('diagnosis = "c"', says="got 3 texts"),
+        Wrong(
+            NOTICES.replace("revise, (draft, send), (review, send)", "(draft, send)"), says="Sorry"
+        ),
+        Wrong(NOTICES.replace('.partition("\\n\\n## ")[0]', ""), says="## review"),
+    ],
+)
+
+stock = Answers(
+    wrong=[
+        Wrong('diagnosis = "a"', says="rules out (a)"),
+        Wrong('diagnosis = "b"', says="Asked about towels"),
+        Wrong(SHOP_WITH_CAP_RAISED, says="provider went down"),
+        Wrong(SHOP_WITH_CAP_RAISED.replace("sold out", "out of stock"), says='is out of stock."'),
+        Wrong(SHOP_WITH_CAP_RAISED.replace("Sorry, that is sold out", "Yes, plenty"), says="Yes"),
+        Wrong(SHOP_WITH_CAP_RAISED.replace("out.", "out. Please try again."), says="claim nothing"),
+    ],
+)
