@@ -7,11 +7,7 @@ from functools import cache
 from tests.course.notebooks import ROOT
 
 PAGE = (ROOT / "docs/glossary.md").read_text(encoding="utf-8")
-ROWS = [
-    line.strip("| ").split(" | ")
-    for line in PAGE.splitlines()
-    if line.startswith("| ") and not line.startswith("| Term |")
-]
+ROWS = re.findall(r"(?m)^- \*\*(.+?)\*\* \((.+?)\): ", PAGE)
 
 
 def words(text):
@@ -39,8 +35,8 @@ def unused(terms, lessons):
 
 
 def test_each_linked_lesson_uses_every_name_of_the_term():
-    assert ROWS
-    problems = [problem for terms, _, lessons in ROWS for problem in unused(terms, lessons)]
+    assert len(ROWS) == PAGE.count("\n- ") > 0
+    problems = [problem for terms, lessons in ROWS for problem in unused(terms, lessons)]
     assert not problems, "\n".join(problems)
 
 
