@@ -240,5 +240,5 @@ def test_it_says_when_the_environment_overrules_the_file(monkeypatch):
 
 def test_a_file_that_cannot_be_read_is_named_and_left_alone(env_file):
     env_file.write_text(UNTOUCHED, encoding="utf-16")
-    save(filled("openai", KEY), "UTF-16")
+    save(filled("openai", KEY), "not saved as UTF-8")
     assert env_file.read_text(encoding="utf-16") == UNTOUCHED
