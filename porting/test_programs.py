@@ -18,6 +18,11 @@ from tests.servers import Say, Status
 FRIDAY = {"party_size": 4, "date": "2030-05-17", "time": "19:00"}
 
 
+def conversation(request):
+    """Without the instructions, which agentkit sends as a message so that they can be cached."""
+    return [(role, text) for role, text in request.said if role != "developer"]
+
+
 @pytest.fixture(params=["agentkit", "openai"])
 def library(request):
     return request.param
@@ -69,7 +74,7 @@ async def test_a_specialist_gets_only_its_task_and_reports_back(
 ):
     server.script(ask(specialist, "The task."), lookup, "The report.", "The answer.")
     assert await desk("Help!") == "The answer."
-    assert server.requests[1].said == [("user", "The task.")]
+    assert conversation(server.requests[1]) == [("user", "The task.")]
     assert found in server.requests[2].results[0]
     assert server.requests[3].results == ["The report."]
 
@@ -94,7 +99,8 @@ async def test_a_card_number_reaches_no_model_and_the_conversation_goes_on(serve
     await desk("Hi.")
     assert "without your card number" in await desk("My card is 4111 1111 1111 1111.")
     assert await desk("Bye.") == "Goodbye."
-    assert server.requests[1].said == [("user", "Hi."), ("assistant", "Hello."), ("user", "Bye.")]
+    said = conversation(server.requests[1])
+    assert said == [("user", "Hi."), ("assistant", "Hello."), ("user", "Bye.")]
 
 
 async def test_a_booking_stays_with_reservations_until_it_is_made(server, host, restaurant):
