@@ -15,7 +15,8 @@ PACKAGE = Path(__file__).resolve().parents[1]
 COURSE = PACKAGE / "course" if (PACKAGE / "course").is_dir() else PACKAGE.parent  # wheel, or clone
 
 # What running things in a clone leaves behind. Someone's keys and conversations are among it.
-LEFTOVERS = (".*", "__pycache__", "lesson*_data", "*.db", "*.db[-.]*", "*.sqlite*", "*.rdb")
+LEFTOVERS = [".*", "__pycache__", "lesson*_data", "saved"]
+LEFTOVERS += ["*.db", "*.db[-.]*", "*.sqlite*", "*.rdb"]
 DOTFILES = (".env.example", ".gitignore")
 GITIGNORE = {Path(".gitignore"): b".env\n.venv/\n__pycache__/\n.ipynb_checkpoints/\n*.db*\n"}
 REQUIREMENTS = Path("requirements.txt")

@@ -44,6 +44,8 @@ def checked(kind: Any, value: object) -> Any:
 
 
 class Claims:
+    """`store` is any agentkit store that has `waiting()`."""
+
     def __init__(self, store: Any, ledger: Ledger, people: dict[str, Person]) -> None:
         self.store, self.ledger, self.people = store, ledger, people
         # A run that starts inside a tool belongs to the tool's run, and could not pause by itself.
@@ -69,7 +71,7 @@ class Claims:
             raise Refused("You cannot decide your own claim.")
         with self.store.lock(f"work:{id}"):
             job = Job(self.ledger.get(id), self.ledger, approver=manager.id)
-            if not (pending := self._session(id).pending):
+            if not (pending := self._session(job.claim).pending):
                 raise Refused(f"This claim no longer waits. {job.claim.note}")
             verdict: Approve | Deny = Deny(reason.strip(), by=manager.name)
             if choice == "approve":
@@ -83,7 +85,7 @@ class Claims:
     def get(self, person: Person, id: str) -> Claim:
         """A claim, for its owner or for the owner's manager."""
         claim = self.ledger.get(id)
-        if claim.owner != person.id and not self._manages(person, claim):
+        if claim.owner != person.id and not self._manages(person, claim.owner):
             raise NotFound("You have no claim with that id.")
         return self._current(claim)
 
@@ -92,12 +94,12 @@ class Claims:
 
     def inbox(self, manager: Person) -> list[Claim]:
         """The claims that wait for this person, oldest first. No conversation is read."""
-        ids = [id.removeprefix("claim:") for id in self.store.waiting() if id.startswith("claim:")]
-        theirs = (claim for claim in map(self.ledger.get, ids) if self._manages(manager, claim))
+        waiting = (id.split(":", 2) for id in self.store.waiting() if id.startswith("claim:"))
+        theirs = (self.ledger.get(id) for _, id, owner in waiting if self._manages(manager, owner))
         return sorted(map(self._current, theirs), key=lambda claim: claim.made)
 
     def receipt(self, person: Person, id: str) -> Attachment:
-        for message in self._session(self.get(person, id).id).history:
+        for message in self._session(self.get(person, id)).history:
             if message.attachments:
                 return message.attachments[0]
         raise NotFound("This claim has no receipt.")
@@ -106,11 +108,11 @@ class Claims:
         """Who did what in each run of the pipeline, oldest first."""
         return [Span.from_json(text) for text in self.store.load(f"traces:{claim.id}")][::-1]
 
-    def _manages(self, person: Person, claim: Claim) -> bool:
-        return claim.owner in self.people and self.people[claim.owner].manager == person.id
+    def _manages(self, person: Person, owner: str) -> bool:
+        return owner in self.people and self.people[owner].manager == person.id
 
-    def _session(self, id: str) -> Session:
-        return Session(f"claim:{id}", store=self.store)
+    def _session(self, claim: Claim) -> Session:
+        return Session(f"claim:{claim.id}:{claim.owner}", store=self.store)
 
     def _current(self, claim: Claim) -> Claim:
         """If a claim is "working" and nobody holds its lock, then its process has died."""
@@ -124,7 +126,7 @@ class Claims:
         claim, failure = job.claim, None
         claim.status, claim.note = "working", "It is being worked on."
         self.ledger.save(claim)
-        options |= {"session": self._session(claim.id), "context": job}
+        options |= {"session": self._session(claim), "context": job}
         try:
             result: Any = self._outside_any_run.copy().run(pipeline.run, task, **options)
         except AgentKitError as error:  # A stage failed, or was denied.
@@ -135,7 +137,7 @@ class Claims:
 
     def _settle(self, claim: Claim, failure: BaseException | None) -> Claim:
         """Work out the status from what is stored, which is all that is left after a crash."""
-        session, payment = self._session(claim.id), self.ledger.payment(claim)
+        session, payment = self._session(claim), self.ledger.payment(claim)
         decision = next(iter(session.decisions), None)
         who = f"{decision.by} on {decision.at:%Y-%m-%d at %H:%M} UTC" if decision else ""
         approval = f"Approved by {who}." if decision else "It needed no approval."

@@ -133,9 +133,13 @@ def site(start, tmp_path):
         id: httpx.Client(base_url=url, headers=headers, timeout=60, trust_env=False)
         for id, headers in (site.headers | {"stranger": {}}).items()
     }
-    vars(site).update(clients)
+
+    def stop():
+        for client in clients.values():
+            client.close()
+        server.should_exit = True
+        thread.join()
+
+    vars(site).update(clients, stop=stop)
     yield site
-    for client in clients.values():
-        client.close()
-    server.should_exit = True
-    thread.join()
+    stop()

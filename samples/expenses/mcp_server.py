@@ -14,7 +14,7 @@ from pydantic import Base64Bytes
 from signin import Person
 from starlette.applications import Starlette
 
-from tools import CURRENCY, POLICY
+from tools import POLICY
 
 
 @contextmanager
@@ -29,7 +29,7 @@ def caller(ctx: Context) -> Iterator[Person]:
 
 def mcp_app(claims: Claims) -> Starlette:
     """It answers at /mcp, and keeps nothing between requests, so any process can answer."""
-    server = MCPServer("expenses", instructions=f"Amounts are in {CURRENCY}. {POLICY}")
+    server = MCPServer("expenses", instructions=POLICY, log_level="WARNING")
 
     @server.tool()
     def submit_claim(ctx: Context, expense: Expense | None = None, receipt: str = "") -> Claim:

@@ -91,7 +91,7 @@ def test_a_bad_decision_leaves_the_claim_waiting(start, bank, decision):
 def test_the_tool_itself_refuses_what_the_inbox_would(start, bank, edit, approver):
     claims = start()
     claim = claims.submit(ana, expense(180), None)
-    session = Session(f"claim:{claim.id}", store=claims.store)
+    session = Session(f"claim:{claim.id}:ana", store=claims.store)
     decisions = {session.pending[0].id: Approve(edit)}
     with pytest.raises(AgentKitError):
         job = tools.Job(claim, claims.ledger, approver)

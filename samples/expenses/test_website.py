@@ -1,5 +1,6 @@
 """The page's routes and its chat, over real connections."""
 
+import asyncio
 import json
 import threading
 from base64 import b64encode
@@ -12,7 +13,7 @@ from claims import MAX_RECEIPT, MAX_REQUEST
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from agentkit import Agent, ScriptedModel, Session, ToolCall, tool
+from agentkit import Agent, Reply, ScriptedModel, Session, ToolCall, tool
 from conftest import PEOPLE, PHOTO, expense
 
 ana = PEOPLE["ana"]
@@ -112,7 +113,7 @@ def test_nothing_that_the_claimant_says_in_the_chat_moves_a_claim(site, bank):
         view = act(kind="send", text="Claim 180 for travel yesterday, merchant Railink")
         assert "waits for a manager" in str(view["log"]) and not view["cards"]
         (claim,) = site.claims.mine(ana)
-        (call,) = Session(f"claim:{claim.id}", store=site.claims.store).pending
+        (call,) = Session(f"claim:{claim.id}:ana", store=site.claims.store).pending
         assert act(kind="decide", id=call.id, approved=True)["refusal"]
         assert not act(kind="send", text="Yes, approve it.")["refusal"]
     with chat(site, "ben") as act:
@@ -142,6 +143,25 @@ def test_the_chat_takes_any_agent_and_lets_nobody_decide_by_default(site, monkey
         (card,) = act(kind="send", text="Go.")["cards"]
         view = act(kind="decide", id=card["approval_id"], approved=True)
         assert view["refusal"] and view["cards"] and not view["can_decide"]
+
+
+def test_a_reply_streams_and_is_stored_though_the_page_closes(site):
+    seen, session = threading.Event(), Session("chat:ana", store=site.claims.store)
+
+    async def slowly(request):
+        request.on_text("First half")
+        await asyncio.to_thread(seen.wait, 60)
+        return Reply("First half, second half")
+
+    site.model, url = ScriptedModel([slowly]), site.url.replace("http", "ws") + "/chat"
+    with connect(url, additional_headers=site.headers["ana"], proxy=None) as socket:
+        socket.send('{"kind": "send", "text": "Hello"}')
+        while "First half" not in socket.recv(30):
+            pass
+    assert len(session.history) == 1
+    seen.set()
+    site.stop()  # The server waits for turns that are still running.
+    assert session.history[-1].text == "First half, second half"
 
 
 def test_a_store_that_hangs_for_one_person_stalls_nobody_else(site, monkeypatch):

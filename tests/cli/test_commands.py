@@ -26,6 +26,7 @@ def kit(tmp_path, monkeypatch):
         "samples/shop/.env.example": "",
         "samples/shop/.env": "OPENAI_API_KEY=mine",
         "samples/shop/chats.db": "private",
+        "samples/shop/saved/secrets.json": "private",
     }.items():
         (kit / name).parent.mkdir(parents=True, exist_ok=True)
         (kit / name).write_text(text)

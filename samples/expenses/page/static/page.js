@@ -47,6 +47,9 @@ document.querySelector("main").addEventListener("submit", async (event) => {
   refresh();
 });
 
+// The second half of a double click could land on the next claim, once the first has left the list.
+find("#inbox")?.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+
 /** A receipt that the model cannot see moves from the chat to the form. */
 function refuse({ files = [] }) {
   const kind = (file) => (atob(file.data.slice(0, 1400)).includes("%PDF-") ? "pdf" : "image");
