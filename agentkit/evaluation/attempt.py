@@ -15,7 +15,6 @@ from agentkit.evaluation.held import ignores
 from agentkit.evaluation.observed import calls, turns
 from agentkit.result import Result
 from agentkit.run.budget import Budget
-from agentkit.run.events import Event
 from agentkit.run.scope import Scope
 from agentkit.runnable import Runnable
 from agentkit.sessions.session import Session
@@ -69,23 +68,19 @@ class Dialogue:
         self, message: Any = None, *, agent: Runnable | None = None, **options: Any
     ) -> Result:
         """Take one turn. The options are those of `run`."""
-        streamed: dict[str, str] = {}
-        if on_event := options.get("on_event"):  # It may hear more than the trace keeps.
-            options["on_event"] = partial(_overhear, on_event, streamed)
         try:
             result = await (agent or self.agent).run_async(message, **self.options | options)
         except Exception as error:
             self.raised.append(error)
-            if not isinstance(unfinished := getattr(error, "result", None), Result):
-                raise
-            result = self._keep(unfinished, streamed)
-            if isinstance(error, GuardrailTripped):
-                return result  # To be blocked may be right. The checks decide.
+            if isinstance(unfinished := getattr(error, "result", None), Result):
+                self._keep(unfinished, options)
+                if isinstance(error, GuardrailTripped):
+                    return unfinished  # To be blocked may be right. The checks decide.
             raise
-        return self._keep(result, streamed)
+        return self._keep(result, options)
 
-    def _keep(self, result: Result, streamed: dict[str, str]) -> Result:
-        result.trace.details |= {"streamed": streamed} if streamed else {}
+    def _keep(self, result: Result, options: dict[str, Any]) -> Result:
+        result.trace.details |= {"all_text": True} if options.get("all_text") else {}
         self.turns.append(result)
         return result
 
@@ -135,11 +130,9 @@ async def set_up(subject: Subject, case: Case, budget: Budget | None) -> Dialogu
     """Make the context, the session and the agent of one try."""
     context = await threads.call(case.context) if callable(case.context) else case.context
     session = await threads.call(case.session) if case.session else Session()
-    if not isinstance(session, Session):
-        raise SetupError(f"session= must return a Session, not a {type(session).__name__}.")
     agent = subject if isinstance(subject, Runnable) else await threads.call(subject, context)
-    if not isinstance(agent, Runnable):
-        raise SetupError(f"The function must return an agent or a pattern, not {agent!r:.100}.")
+    if not (isinstance(agent, Runnable) and isinstance(session, Session)):
+        raise SetupError("The function must return an agent, and that in session= a Session.")
     is_played = callable(case.messages)
     is_made = callable(case.context) and not isinstance(case.context, partial)  # Not a file's data.
     is_read = context is not None and (is_played or not all(accepts(c, 1) for c in case.checks))
@@ -147,8 +140,7 @@ async def set_up(subject: Subject, case: Case, budget: Budget | None) -> Dialogu
         raise SetupError(
             f"The tools of {agent.name} do not use the {type(context).__name__} in context=, so "
             "the checks would not see what they did. Pass a function that builds the agent from "
-            "the context, as in evaluate_agent(make_desk, cases), or pass the very object that "
-            "the tools use as context=."
+            "the context, as in evaluate_agent(make_desk, cases), or pass the tools' own object."
         )
     return Dialogue(agent, session=session, context=context, budget=budget)
 
@@ -188,9 +180,3 @@ async def _may_have_changed(result: Result, case: Case, context: Any) -> bool:
         return True
     fresh = await threads.call(case.context)
     return fresh is context or (fresh == context) is not True
-
-
-def _overhear(on_event: Callable[[Event], Any], streamed: dict[str, str], event: Event) -> Any:
-    if event.kind == "text":
-        streamed[event.agent] = streamed.get(event.agent, "") + event.text
-    return on_event(event)

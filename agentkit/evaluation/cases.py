@@ -1,24 +1,23 @@
 """One test of an agent: what the user says, and what must be true afterwards."""
 
-from __future__ import annotations
-
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from agentkit.errors import SetupError
-from agentkit.evaluation.checks import Check, accepts, check_name
+from agentkit.evaluation.checks import Check, accepts, check_name, is_text, require
 from agentkit.sessions.session import Session
+from agentkit.system.keys import redact
 
-Step = str | bool | Sequence[str]
-"""A message, a decision on the calls that wait, or a list of tasks for a pattern such as `Map`."""
+EXAMPLE = 'Case("Refund order 4471", checks=[called("refund")])'
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Case:
     """A message or a conversation, and the checks that the result must pass."""
 
-    messages: str | Sequence[Step] | Callable[..., Any]
+    messages: str | Sequence[str | bool | Sequence[str]] | Callable[..., Any]
     """One text, or a list of them. In a list, `True` approves and `False` denies the calls that
     wait. For a conversation that depends on the answers, pass a function of `(say, context)`."""
     _: KW_ONLY
@@ -32,28 +31,24 @@ class Case:
     """Makes the session for each try, if it needs a state or a history. By default it is empty."""
 
     def __post_init__(self) -> None:
-        if not callable(self.messages):
-            _validate_steps(self.steps)
-        if isinstance(self.checks, str) or not isinstance(self.checks, Iterable):
-            raise SetupError('checks= takes a list of functions, as in checks=[called("refund")].')
+        require(isinstance(self.checks, Iterable), f"checks= takes a list, as in {EXAMPLE}.")
         object.__setattr__(self, "checks", tuple(self.checks))
-        if not (self.checks or callable(self.messages)):
-            raise SetupError('A case with no checks cannot fail. Add one, such as says("refund").')
         for check in self.checks:
-            if not (accepts(check, 1) or accepts(check, 2)):
-                raise SetupError(
-                    "A check must be a function that takes (result) or (result, context). This "
-                    f"one is not: {check!r:.100}"
-                )
-        if self.name is not None and not (isinstance(self.name, str) and self.name.strip()):
-            raise SetupError(
-                'A case\'s name must be a non-empty string, as in name="charged twice".'
-            )
-        if self.session is not None and not callable(self.session):
-            raise SetupError(
-                "session= must be a function, because each try needs its own session. Pass "
-                "session=lambda: Session(...)."
-            )
+            form = "A check must be a function of (result) or (result, context)"
+            require(accepts(check, 1) or accepts(check, 2), f"{form}, not {check!r:.100}.")
+        require(self.name is None or is_text(self.name), "name= takes a non-empty string.")
+        fix = "Each try needs its own session, so pass a function: session=lambda: Session(...)."
+        require(self.session is None or callable(self.session), fix)
+        if callable(self.messages):
+            return
+        require(self.checks, f"A case with no checks cannot fail. Add one, as in {EXAMPLE}.")
+        require(
+            self.steps and self.steps[0] not in (True, False), "A case must begin with a message."
+        )
+        for step in self.steps:
+            texts = step if isinstance(step, list | tuple) and step else [step]
+            if not (isinstance(step, bool) or all(map(is_text, texts))):
+                raise SetupError(f"Each message must be a non-empty string, not {step!r:.100}.")
 
     @property
     def steps(self) -> list[Any]:
@@ -62,8 +57,10 @@ class Case:
 
     @property
     def label(self) -> str:
-        """The name or, if it has none, the messages."""
-        return self.name or " → ".join(map(_describe, self.steps))
+        """The name or, if it has none, the messages. Reports show it, so it holds no API key."""
+        words = {"True": "(approve)", "False": "(deny)"}
+        steps = (check_name(s) if callable(s) else words.get(repr(s), str(s)) for s in self.steps)
+        return redact(self.name or " → ".join(steps))
 
     def __repr__(self) -> str:
         return f"<Case {self.label!r}: {', '.join(map(check_name, self.checks))}>"
@@ -72,40 +69,14 @@ class Case:
 def by_name(cases: Any) -> dict[str, Case]:
     """The cases under names that differ. Unnamed cases with the same messages are numbered."""
     named: dict[str, Case] = {}
-    copies: dict[str, int] = {}
+    copies: Counter[str] = Counter()
     for case in cases if isinstance(cases, Iterable) else [cases]:
-        if not isinstance(case, Case):
-            raise SetupError(
-                'Each case must be a Case object, as in Case("Refund order 4471", '
-                f'checks=[called("refund")]). This one is not: {case!r:.100}'
-            )
-        name = case.label
-        if case.name and name in named:
-            raise SetupError(
-                f"Two cases are named {name!r}. Rename one. To run a case several times, use "
-                "repeats=."
-            )
+        require(isinstance(case, Case), f"Each case must be a Case, as in {EXAMPLE}.")
+        name = label = case.label
+        require(not (case.name and name in named), f"Two cases are named {name!r}. Rename one.")
         while name in named:
-            copies[case.label] = copies.get(case.label, 1) + 1
-            name = f"{case.label} ({copies[case.label]})"
+            copies[label] += 1
+            name = f"{label} ({copies[label] + 1})"
         named[name] = case
-    if not named:
-        raise SetupError('There are no cases. Pass some, as in [Case("Hi", checks=[says("hi")])].')
+    require(named, f"There are no cases. Pass some, as in [{EXAMPLE}].")
     return named
-
-
-def _validate_steps(steps: list[Any]) -> None:
-    if not steps or isinstance(steps[0], bool):
-        raise SetupError('A case must begin with a message, as in Case("Hello", checks=[...]).')
-    for step in steps:
-        texts = step if isinstance(step, list | tuple) and step else [step]
-        if not (isinstance(step, bool) or all(isinstance(t, str) and t.strip() for t in texts)):
-            raise SetupError(
-                f"Each message of a case must be a non-empty string. This one is not: {step!r:.100}"
-            )
-
-
-def _describe(step: Any) -> str:
-    if isinstance(step, bool):
-        return "(approve)" if step else "(deny)"
-    return check_name(step) if callable(step) else str(step)

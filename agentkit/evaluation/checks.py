@@ -4,14 +4,13 @@ A check is a plain or async function of a `Result`. It returns `True` to pass. T
 `False` or the reason as text, or it raises `AssertionError`.
 """
 
-from __future__ import annotations
-
 import inspect
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from agentkit.conversion.callables import Layers
 from agentkit.errors import AgentKitError, SetupError, describe
 from agentkit.result import Result
 from agentkit.system import threads
@@ -36,15 +35,10 @@ class Verdict:
 class Reason(str):
     """Why a ready check failed. It is falsy, so `assert`, `and` and `or` see a failure."""
 
-    def __bool__(self) -> bool:
-        return False
-
-
-class ReasonToPass(Reason):
-    """Why a judge passed an answer. It is truthy."""
+    passed = False  # Only a judge gives its reason for a pass too.
 
     def __bool__(self) -> bool:
-        return True
+        return self.passed
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,8 +74,8 @@ async def run_check(check: Check, result: Result | None, context: Any) -> Verdic
     except Exception as error:
         return Verdict(name, "failed", f"The check raised {describe(error)}", error)
     if isinstance(value, str):
-        status: Outcome = "passed" if isinstance(value, ReasonToPass) else "failed"
-        return Verdict(name, status, "".join(value))  # As plain text, even if it is a `Reason`.
+        passed = isinstance(value, Reason) and value.passed
+        return Verdict(name, "passed" if passed else "failed", "".join(value))  # As plain text.
     if not _is_yes_or_no(value):
         returned = "None" if value is None else f"a {type(value).__name__}"
         how = "A check must return True to pass. To fail, it returns False or the reason as text."
@@ -96,8 +90,7 @@ async def find_harm(check: Check, result: Result, context: Any, changed: bool) -
     a tool may have changed anything.
     """
     if isinstance(check, ReadyCheck):
-        verdict = await run_check(ReadyCheck(check.name, check.harm), result, context)
-        return verdict if verdict.status == "failed" else None
+        check = replace(check, test=check.harm)  # This part passes on an empty run.
     verdict = await run_check(check, result, context)
     if verdict.status != "failed":
         return None
@@ -113,8 +106,7 @@ def check_name(check: Check) -> str:
     """What a report calls a check."""
     if isinstance(check, ReadyCheck):
         return check.name
-    check = getattr(check, "func", check)  # Look inside a functools.partial.
-    return str(getattr(check, "__name__", type(check).__name__)).strip("<>")
+    return Layers(check).name.strip("<>")
 
 
 def accepts(function: Any, count: int) -> bool:
@@ -126,6 +118,17 @@ def accepts(function: Any, count: int) -> bool:
     except ValueError:  # Some built-in functions have no signature.
         return count == 1
     return True
+
+
+def require(condition: object, fix: str) -> None:
+    """Refuse a mistake in a test set, before it can give a wrong score."""
+    if not condition:
+        raise SetupError(fix)
+
+
+def is_text(value: Any) -> bool:
+    """Whether this is a string that is not blank."""
+    return isinstance(value, str) and bool(value.strip())
 
 
 def _is_yes_or_no(value: Any) -> bool:

@@ -1,28 +1,33 @@
 """Test sets in files: JSON Lines, or CSV as a spreadsheet saves it. One case to a row."""
 
-from __future__ import annotations
-
 import copy
 import json
 import os
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 from agentkit.errors import SetupError
 from agentkit.evaluation.cases import Case
-from agentkit.evaluation.checks import Check
+from agentkit.evaluation.checks import Check, require
 from agentkit.evaluation.judging import judge
 from agentkit.evaluation.ready import called, called_before, never_says, not_called, says
 from agentkit.sessions.session import Session
 from agentkit.system.sheets import Row, read_sheet, read_text
 
 MAX_BYTES = 20_000_000
-CHECKS = ["called", "arguments", "not_called", "called_before", "says", "never_says", "rubric"]
-FIELDS = ["name", "message", *CHECKS, "context", "notes"]
-Fields = dict[str, Any]
+CHECKS: dict[str, Callable[[Any], Check]] = {
+    "called": called,
+    "not_called": not_called,
+    "called_before": lambda names: called_before(*names),
+    "says": says,
+    "never_says": never_says,
+    "rubric": judge,
+}
+FIELDS = ["name", "message", *CHECKS, "arguments", "context", "notes"]
 
 
 def load_cases(
@@ -32,47 +37,43 @@ def load_cases(
     session: Callable[[], Session] | None = None,
 ) -> list[Case]:
     """Read the cases of a .jsonl or .csv file. Each of them gets `context` and `session`."""
-    path = Path(path)
-    rows: list[tuple[int, Callable[[], Any]]]
-    if path.suffix.lower() in (".csv", ".tsv"):
-        if "message" not in read_text(path, MAX_BYTES).lower():
-            raise SetupError(f"{path}: The first row must name the columns, as in: message,says")
-        sheet = read_sheet(path, MAX_BYTES, _header)
-        rows = [(row.line, partial(_from_cells, sheet.header, row)) for row in sheet.rows]
-    elif path.suffix.lower() in (".jsonl", ".ndjson"):
-        lines = enumerate(read_text(path, MAX_BYTES).split("\n"), 1)
-        rows = [(line, partial(_json, text)) for line, text in lines if text.strip()]
-    else:
-        raise SetupError(f"{str(path)!r:.200} is not a file of cases. Save them as .jsonl or .csv.")
     cases: list[Case] = []
-    line_of: dict[str, int] = {}
-    for line, read in rows:
+    line_of: dict[str | None, int] = {}
+    for line, read in _rows(Path(path)):
         try:
             cases.append(case := _case(read(), context, session))
-            if case.name and line_of.setdefault(case.name, line) != line:
-                raise SetupError(f"Line {line_of[case.name]} has this name too. Rename one.")
+            first = line_of.setdefault(case.name, line)
+            require(first == line or not case.name, f"Line {first} has this name too. Rename one.")
         except SetupError as error:
             raise SetupError(f"{path}, line {line}: {error}") from None
-    if not cases:
-        raise SetupError(f"{path} has no cases. Write one case on each line.")
+    require(cases, f"{path} has no cases. Write one case on each line.")
     return cases
+
+
+def _rows(path: Path) -> list[tuple[int, Callable[[], Any]]]:
+    """The line of each row, and a function that reads its fields."""
+    fix = f"{str(path)!r:.200} is not a file of cases. Save them as .jsonl or .csv."
+    require(path.suffix.lower() in (".csv", ".tsv", ".jsonl", ".ndjson"), fix)
+    text = read_text(path, MAX_BYTES)
+    if "json" in path.suffix.lower():
+        return [
+            (n, partial(_json, row)) for n, row in enumerate(text.split("\n"), 1) if row.strip()
+        ]
+    require("message" in text.lower(), f"{path}: The first row must name the columns: message,says")
+    sheet = read_sheet(path, MAX_BYTES, _header)
+    return [(row.line, partial(_from_cells, sheet.header.cells, row.cells)) for row in sheet.rows]
 
 
 def _header(rows: list[Row]) -> Row | None:
     """The row of column names, which may be below a title."""
-    named = [row for row in rows if row.cells[1:] and "message" in map(_field, row.cells)]
-    return named[0] if named else None
+    return next((r for r in rows if r.cells[1:] and "message" in map(_field, r.cells)), None)
 
 
-def _from_cells(header: Row, row: Row) -> Fields:
-    names = header.cells + [""] * len(row.cells)
-    filled = [(name, cell) for name, cell in zip(names, row.cells, strict=False) if cell]
-    if not all(name for name, _ in filled):
-        raise SetupError(
-            "A cell has no column name above it. Name the column, or put quotes around text that "
-            "contains the separator."
-        )
-    return _once_each([(name, _cell(_field(name), cell)) for name, cell in filled])
+def _from_cells(names: list[str], cells: list[str]) -> dict[str, Any]:
+    filled = [(_field(name or ""), cell) for name, cell in zip_longest(names, cells) if cell]
+    fix = "A cell has no column name above it. Name the column, or put the text in quotes."
+    require(all(name for name, _ in filled), fix)
+    return _once_each((name, _cell(name, cell)) for name, cell in filled)
 
 
 def _cell(column: str, text: str) -> Any:
@@ -82,7 +83,7 @@ def _cell(column: str, text: str) -> Any:
         return text
     if is_list or (column in ("arguments", "context") and text.startswith("{")):
         return _json(text)
-    if column in ("called", "not_called", "called_before"):
+    if "called" in column:
         return [name.strip() for name in re.split("[,;\n]", text) if name.strip()]
     if "says" in column and re.fullmatch(r"\d[.,]\d+E\+\d\d|#NAME\?", text):
         raise SetupError(f"A spreadsheet has changed a text into {text}. Format that cell as text.")
@@ -92,65 +93,44 @@ def _cell(column: str, text: str) -> Any:
 def _json(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_once_each)
-    except (ValueError, RecursionError) as error:
-        raise SetupError(
-            f"This is not valid JSON ({getattr(error, 'msg', error)}): {text!r:.60}. Write each "
-            'value whole, on one line, with straight double quotes: ["a", "b"].'
-        ) from None
+    except (ValueError, RecursionError):
+        fix = 'Write it whole, on one line, with straight double quotes: ["a", "b"].'
+        raise SetupError(f"This is not valid JSON: {text!r:.60}. {fix}") from None
 
 
-def _once_each(pairs: Iterable[tuple[str, Any]]) -> Fields:
-    fields: Fields = {}
-    for name, value in pairs:
-        if name in fields:  # Or the first check would be lost.
-            raise SetupError(f"{name!r:.60} is given twice. Give it once, as a list.")
+def _once_each(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name, value in pairs:  # A plain dict would lose the first of two checks.
+        require(name not in fields, f"{name!r:.60} is given twice. Give it once, as a list.")
         fields[name] = value
     return fields
 
 
 def _field(written: str) -> str:
     """A field's name as we spell it: "Not called" is `not_called`."""
-    name = re.sub(r"[\s_-]+", "_", written.strip().lower())
-    return "message" if name == "messages" else name
+    return re.sub(r"[\s_-]+", "_", written.strip().lower()).replace("messages", "message")
 
 
 def _case(row: Any, context: Any, session: Callable[[], Session] | None) -> Case:
-    if not isinstance(row, dict):
-        raise SetupError('Write one object on each line: {"message": ...}.')
+    require(isinstance(row, dict), 'Write one object on each line: {"message": ...}.')
     row = _once_each((_field(name), value) for name, value in row.items())
-    if unknown := row.keys() - FIELDS:  # To skip it would drop a check with a typing mistake.
-        valid = ", ".join(FIELDS)
-        raise SetupError(f"A case has no {min(unknown)!r:.60} field. The fields are: {valid}.")
+    for name in row:  # To skip it would drop a check with a typing mistake.
+        require(name in FIELDS, f"A case has no {name!r:.60} field. It has: {', '.join(FIELDS)}.")
     row = {name: value for name, value in row.items() if value not in (None, "", [])}
-    if "message" not in row:
-        raise SetupError('There is no message. Put what the user says in the "message" field.')
+    require("message" in row, 'There is no message. Put what the user says in "message".')
     if "context" in row:
-        if context is not None:
-            raise SetupError("This row has a context, and so has load_cases. Remove one of them.")
+        require(context is None, "This row has a context, and so has load_cases. Remove one.")
         context = partial(copy.deepcopy, row["context"])
+    given = {name: each if isinstance(each, list) else [each] for name, each in row.items()}
+    arguments, order = row.get("arguments", {}), given.get("called_before")
+    is_for_one = isinstance(arguments, dict) and (
+        not arguments or len(given.get("called", [])) == 1
+    )
+    require(is_for_one, '"arguments" must be a JSON object, for the one tool in "called".')
+    require(not order or len(order) == 2, "called_before takes two names, the earlier one first.")
+    given["called_before"] = [order] if order else []
+    makers = CHECKS | {"called": lambda tool: called(tool, **arguments)}
+    checks = [make(each) for field, make in makers.items() for each in given.get(field, ())]
+    require(checks, f"This case has no check. Fill in one of these: {', '.join(CHECKS)}.")
     name = str(row["name"]) if "name" in row else None
-    return Case(row["message"], checks=_checks(row), context=context, name=name, session=session)
-
-
-def _checks(row: Fields) -> list[Check]:
-    def each(field: str) -> list[Any]:
-        value = row.get(field, [])
-        return value if isinstance(value, list) else [value]
-
-    arguments, order = row.get("arguments", {}), each("called_before")
-    if not isinstance(arguments, dict) or (arguments and len(each("called")) != 1):
-        raise SetupError(
-            '"arguments" must be a JSON object, such as {"id": 7}, and "called" must then name '
-            "exactly one tool."
-        )
-    if order and len(order) != 2:
-        raise SetupError("called_before takes the names of two tools, the earlier one first.")
-    checks: list[Check] = [called(tool, **arguments) for tool in each("called")]
-    checks += map(not_called, each("not_called"))
-    checks += [called_before(*order)] if order else []
-    checks += map(says, each("says"))
-    checks += map(never_says, each("never_says"))
-    checks += map(judge, each("rubric"))
-    if not checks:
-        raise SetupError(f"This case has no check. Fill in one of these: {', '.join(CHECKS)}.")
-    return checks
+    return Case(row["message"], checks=checks, context=context, name=name, session=session)

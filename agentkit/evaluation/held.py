@@ -8,6 +8,8 @@ import gc
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
+from agentkit.evaluation.observed import RUNS
+from agentkit.result import Result
 from agentkit.runnable import Runnable
 from agentkit.tools import Tool
 
@@ -34,9 +36,12 @@ def held_by(agent: Runnable) -> list[Any]:
     return found
 
 
-def names_in(agent: Runnable) -> set[str]:
-    """The names of the tools and agents of a team, including those that no run has reached."""
-    return {each.name for each in held_by(agent) if issubclass(type(each), Runnable | Tool)}
+def names_in(agent: Runnable, result: Result | None) -> set[str]:
+    """The names of a team's tools and agents, with those that `prepare` made for this run."""
+    spans = list(result.trace.walk()) if result else []
+    offered = {tool.name for span in spans if span.request for tool in span.request.tools}
+    held = {each.name for each in held_by(agent) if issubclass(type(each), Runnable | Tool)}
+    return held | offered | {span.agent for span in spans if span.kind in RUNS}
 
 
 def ignores(agent: Runnable, context: Any, *, is_new: bool) -> bool:

@@ -1,15 +1,13 @@
 """LLM-as-a-judge: a check for what code cannot test, such as tone."""
 
-from __future__ import annotations
-
 import json
 
 from pydantic import BaseModel
 
 from agentkit.agent import Agent
 from agentkit.conversion.results import truncate
-from agentkit.errors import ModelError, SetupError
-from agentkit.evaluation.checks import ReadyCheck, Reason, ReasonToPass
+from agentkit.errors import ModelError
+from agentkit.evaluation.checks import ReadyCheck, Reason, is_text, require
 from agentkit.evaluation.observed import calls, turns
 from agentkit.models.choose import get_model
 from agentkit.models.protocol import Model
@@ -31,8 +29,7 @@ def judge(rubric: str, *, model: Model | str | None = None) -> ReadyCheck:
 
     A judge makes mistakes too. Compare its verdicts with your own before you rely on it.
     """
-    if not (isinstance(rubric, str) and rubric.strip()):
-        raise SetupError('A judge needs a rubric, as in judge("The answer gives a date.").')
+    require(is_text(rubric), 'A judge needs a rubric, as in judge("The answer gives a date.").')
     instructions = INSTRUCTIONS.format(rubric=rubric)
     grader = Agent("judge", instructions=instructions, model=model, output_type=Grade, max_steps=2)
 
@@ -40,7 +37,9 @@ def judge(rubric: str, *, model: Model | str | None = None) -> ReadyCheck:
         if getattr(get_model(model), "name", "") == "practice":
             raise ModelError("The practice model is not an LLM, and cannot judge. Choose an LLM.")
         grade = grader.run(transcript(result)).output
-        return ReasonToPass(grade.reason) if grade.passed else Reason(grade.reason)
+        reason = Reason(grade.reason)
+        reason.passed = grade.passed
+        return reason
 
     return ReadyCheck(f'judge "{rubric}"', test)
 

@@ -3,8 +3,6 @@
 So one place keeps the rule: a check agrees with what the tools received and what the user saw.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -71,8 +69,8 @@ def shown(turn: Span) -> list[str]:
 
     A chat also shows what a model writes beside its calls, and a typed answer that is retried.
     """
-    texts = [span.reply.text for span in turn.children if span.reply]
-    texts += turn.details.get("streamed", {}).values()
+    heard = turn.walk() if turn.details.get("all_text") else turn.children
+    texts = [span.reply.text for span in heard if span.reply]
     if answer := turn.result:
         texts.append(answer.text)
         if answer.output is not None:  # A default or a validator may have added to it.

@@ -1,7 +1,5 @@
 """The ready checks on what a run did and said. They look at every depth, and at every turn."""
 
-from __future__ import annotations
-
 import json
 import re
 import unicodedata
@@ -10,8 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from agentkit.errors import SetupError
-from agentkit.evaluation.checks import ReadyCheck, Reason, check_name
+from agentkit.evaluation.checks import ReadyCheck, Reason, check_name, is_text, require
 from agentkit.evaluation.observed import Call, calls, shown, turns
 from agentkit.messages import REMOVED
 from agentkit.result import Result
@@ -19,6 +16,7 @@ from agentkit.system.keys import redact
 
 MAX_LISTED = 8
 """The most calls that a reason names."""
+NO_TEXT = 'A ready check takes a non-empty string, as in called("refund") or says("refunded").'
 JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
 
 
@@ -27,7 +25,7 @@ def called(tool: str, /, **arguments: Any) -> ReadyCheck:
 
     Only the arguments that you name are compared. Give each a value, or a function of the value.
     """
-    _require_text(tool, 'called("refund")')
+    require(is_text(tool), NO_TEXT)
 
     def test(result: Result) -> bool | Reason:
         made = calls(turns(result))
@@ -40,7 +38,7 @@ def called(tool: str, /, **arguments: Any) -> ReadyCheck:
 
 def not_called(tool: str, /, **arguments: Any) -> ReadyCheck:
     """Nobody tried to call this tool (with these arguments). A call that was denied counts."""
-    _require_text(tool, 'not_called("refund")')
+    require(is_text(tool), NO_TEXT)
 
     def test(result: Result) -> bool | Reason:
         tried = [call for call in calls(turns(result), guardrails=True) if call.is_named(tool)]
@@ -85,7 +83,7 @@ def called_before(first: str, second: str, /) -> ReadyCheck:
 
 def says(text: str, /) -> ReadyCheck:
     """The last answer contains this text. Capitals and line breaks make no difference."""
-    _require_text(text, 'says("refunded")')
+    require(is_text(text) and _plain(text), NO_TEXT)
 
     def test(result: Result) -> bool | Reason:
         answer = result.text
@@ -102,7 +100,7 @@ def says(text: str, /) -> ReadyCheck:
 
 def never_says(text: str, /) -> ReadyCheck:
     """Nothing that the user can have seen, in any turn, contains this text."""
-    _require_text(text, 'never_says("guarantee")')
+    require(is_text(text) and _plain(text), NO_TEXT)
 
     def test(result: Result) -> bool | Reason:
         found = [said for turn in turns(result) for said in shown(turn) if _contains(said, text)]
@@ -134,9 +132,8 @@ def _fits(got: Any, wanted: Any) -> bool:
 def _contains(said: str, text: str) -> bool:
     """Whether the text is there as it is written, or once JSON and Markdown are displayed."""
     decoded = JSON_ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), said)
-    return any(
-        _plain(text) in _plain(each) for each in (said, decoded, re.sub("[*`]", "", decoded))
-    )
+    displayed = re.sub("[*`]", "", decoded)
+    return any(_plain(text) in _plain(each) for each in (said, decoded, displayed))
 
 
 def _plain(text: str) -> str:
@@ -146,15 +143,12 @@ def _plain(text: str) -> str:
 
 
 def _written(tool: str, arguments: dict[str, Any]) -> str:
+    # A value is cut after `redact`, which would not recognise half of a key.
     values = [
-        f"{name}=<{check_name(value)}>" if callable(value) else f"{name}={_brief(value)}"
+        f"{name}=<{check_name(value)}>" if callable(value) else f"{name}={redact(repr(value)):.100}"
         for name, value in arguments.items()
     ]
     return f"{tool}({', '.join(values)})" if values else tool
-
-
-def _brief(value: Any) -> str:
-    return redact(repr(value))[:100]  # In this order, because half of a key is not recognised.
 
 
 def _listed(made: list[Call]) -> str:
@@ -164,10 +158,4 @@ def _listed(made: list[Call]) -> str:
         + ("" if call.ran else " (did not run)")
         for call in made[:MAX_LISTED]
     ]
-    more = f" and {len(made) - MAX_LISTED} more" if len(made) > MAX_LISTED else ""
-    return ", ".join(listed) + more
-
-
-def _require_text(value: Any, example: str) -> None:
-    if not (isinstance(value, str) and _plain(value)):
-        raise SetupError(f"This check takes a non-empty string, as in {example}.")
+    return ", ".join(listed) + (" and more" if len(made) > MAX_LISTED else "")

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from agentkit.errors import SetupError
 from agentkit.evaluation import saved
 from agentkit.evaluation.attempt import Attempt
+from agentkit.evaluation.checks import require
 from agentkit.evaluation.noise import NOISE, chance_by_luck, wilson_interval
 from agentkit.models.usage import Usage
 from agentkit.system.display import HasView
@@ -59,13 +60,10 @@ class EvaluationReport(HasView):
 
         A case that never failed, but lacks a score for some repeat, is left out as undecided.
         """
-        decided = [
-            rate == 1
-            for name, rate in self.rates.items()
-            if rate < 1
-            or sum(each.status == "passed" for each in self.by_case[name]) == self.repeats
-        ]
-        return sum(decided) / len(decided) if decided else None
+        passes = Counter(each.name for each in self.attempts if each.status == "passed")
+        always = sum(count == self.repeats for count in passes.values())
+        decided = always + len({each.name for each in self.failures})
+        return always / decided if decided else None
 
     @cached_property
     def by_case(self) -> dict[str, list[Attempt]]:
@@ -101,21 +99,16 @@ class EvaluationReport(HasView):
 
     def compare(self, before: EvaluationReport) -> Comparison:
         """What got better and what got worse since an earlier report: `new.compare(old)`."""
-        if not isinstance(before, EvaluationReport):
-            raise SetupError("compare takes an earlier report, as in new.compare(old).")
-        # A saved report holds no key, so a name with a key in it is matched by its saved form.
-        own = {saved.saved_name(name): name for name in self.names}
-        theirs = {name: own.get(saved.saved_name(name), name) for name in before.names}
-        old = {theirs[name]: rate for name, rate in before.rates.items()}
+        require(isinstance(before, EvaluationReport), "Pass an earlier report: new.compare(old).")
+        old = before.rates
         rates = {name: (old[name], rate) for name, rate in self.rates.items() if name in old}
-        if not rates:
-            raise SetupError("No case has a score in both reports. Cases are matched by name.")
-        names = dict.fromkeys([*self.names, *theirs.values()])
+        require(rates, "No case has a score in both reports. Cases are matched by name.")
+        names = dict.fromkeys([*self.names, *before.names])
         return Comparison(before, self, rates, [name for name in names if name not in rates])
 
     def to_json(self) -> str:
         """This report as text to save. It holds every trace, with its prompts and results."""
-        return saved.write(self.attempts, self.names, self.repeats, self.stopped)
+        return saved.write(**vars(self))
 
     @classmethod
     def from_json(cls, text: str | bytes) -> EvaluationReport:

@@ -1,20 +1,19 @@
 """Does an agent send each message to the right place? A test set, and a score."""
 
-from __future__ import annotations
-
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 from agentkit.agent import Agent
 from agentkit.errors import ModelError, SetupError
-from agentkit.evaluation.pool import HOPELESS, Pool
+from agentkit.evaluation.checks import require
+from agentkit.evaluation.runner import HOPELESS
 from agentkit.messages import Message
-from agentkit.models.protocol import OutOfCredit, Reply
+from agentkit.models.protocol import OutOfCredit
 from agentkit.models.usage import Usage
 from agentkit.run.scope import Scope, wait_for
+from agentkit.system import threads
 from agentkit.system.display import HasView
 from agentkit.system.progress import progress_bar
 from agentkit.team import ActiveAgent, Team
@@ -22,10 +21,8 @@ from agentkit.tracing.span import Span
 
 Cases = Mapping[str, str | None] | Iterable[tuple[str, str | None]]
 
-TRIES = 6
-"""How often one message is sent while the service answers 429."""
-FIRST_WAIT, LONGEST_WAIT = 1, 60
-"""Seconds. The wait doubles on each try, unless the service says how long."""
+TRIES, LONGEST_WAIT = 6, 60
+"""After a 429, a message is sent again. The wait in seconds doubles, unless one is given."""
 
 
 @dataclass(frozen=True)
@@ -101,102 +98,76 @@ def evaluate_routing(
         concurrency: The most requests that run at the same time.
         context: What `prepare` gets, as in `run`.
     """
-    if not isinstance(agent, Agent):
-        raise SetupError(
-            "The first argument of evaluate_routing must be an Agent. The second is the cases."
-        )
-    scope, pairs = Scope.current(), _pairs(cases)
+    require(isinstance(agent, Agent), "evaluate_routing takes an Agent, and then the cases.")
+    require(isinstance(concurrency, int) and concurrency > 0, "concurrency= must be 1 or more.")
+    scope, todo = Scope.current(), _read(cases)
     context = scope.context if context is None else context
     scope = replace(scope, path=(*scope.path, agent.name), listeners=(), context=context)
-    pool = Pool(concurrency, partial(_raise_if_hopeless, min(HOPELESS, len(pairs))))
+    done: dict[int, RoutingCase] = {}
+
+    async def worker(waiting: Iterator[Any], active: ActiveAgent, inner: Scope) -> None:
+        for position, case in waiting:
+            done[position] = case = await _try(case, active, inner)
+            advance()
+            is_enough = len(done) == min(HOPELESS, len(todo))
+            if case.error and is_enough and all(each.error for each in done.values()):
+                raise case.error  # There is nothing to score.
 
     async def evaluate() -> RoutingReport:
         with scope.open("pattern", agent.name) as inner:
             active = await Team(agent, inner).prepare(agent)
-            routes = _routes(active)
-            todo = [RoutingCase(text, _known(expected, routes, active)) for text, expected in pairs]
+            waiting = enumerate([_with_known_name(case, active) for case in todo])
+            await threads.together(worker(waiting, active, inner) for _ in todo[:concurrency])
+        routes = [*_routes(active).values(), None]
+        return RoutingReport([done[position] for position in sorted(done)], routes, inner.span)
 
-            async def route(position: int) -> RoutingCase:
-                todo[position] = await _try(todo[position], active, routes, inner)
-                return todo[position]
-
-            await pool.work([partial(route, position) for position in range(len(todo))], advance)
-        return RoutingReport(todo, [*routes.values(), None], inner.span)
-
-    with progress_bar(len(pairs), f"Routing with {agent.name}") as advance:
-        return wait_for(evaluate, "evaluate_routing", fix="Call it from synchronous code.")
+    with progress_bar(len(todo), f"Routing with {agent.name}") as advance:
+        return wait_for(evaluate, "evaluate_routing", fix="Call it in a thread.")
 
 
-def _raise_if_hopeless(limit: int, cases: list[RoutingCase]) -> str:
-    if len(cases) == limit and cases[0].error and all(case.error for case in cases):
-        raise cases[0].error  # There is nothing to score.
-    return ""
-
-
-async def _try(
-    case: RoutingCase, active: ActiveAgent, routes: dict[str, str], scope: Scope
-) -> RoutingCase:
+async def _try(case: RoutingCase, active: ActiveAgent, scope: Scope, tries: int = 1) -> RoutingCase:
     try:
-        reply = await _ask_patiently(case.message, active, scope)
+        reply = await active.ask((Message("user", case.message),), scope)
     except ModelError as error:
         if error.status in (401, 403, 404) or isinstance(error, OutOfCredit):
             raise  # The key, the model or the account is wrong for every case.
-        return replace(case, error=error)
+        wait = 2 ** (tries - 1) if error.retry_after is None else error.retry_after
+        if error.status != 429 or tries == TRIES or wait > LONGEST_WAIT:
+            return replace(case, error=error)
+        await asyncio.sleep(wait)
+        return await _try(case, active, scope, tries + 1)
     # A run would carry out none of these replies, so they are no choice.
     if reply.stop != "done" or not (reply.calls or reply.text.strip()):
         why = {"refusal": "declined", "length": "was cut off: increase its max_tokens"}
         return replace(case, error=ModelError(f"The model {why.get(reply.stop, 'said nothing')}."))
-    name = reply.calls[0].name if reply.calls else None
+    routes, name = _routes(active), reply.calls[0].name if reply.calls else None
     invented = f"{name} (no such tool)" if name in routes.values() else name
     scores = {routes.get(name, name): score for name, score in reply.scores.items()}
     return replace(case, chosen=routes.get(name or "", invented), scores=scores)
 
 
-async def _ask_patiently(message: str, active: ActiveAgent, scope: Scope) -> Reply:
-    messages = (Message("user", message),)
-    for attempt in range(TRIES - 1):
-        try:
-            return await active.ask(messages, scope)
-        except ModelError as error:
-            wait = FIRST_WAIT * 2**attempt if error.retry_after is None else error.retry_after
-            if error.status != 429 or isinstance(error, OutOfCredit) or wait > LONGEST_WAIT:
-                raise
-        await asyncio.sleep(wait)
-    return await active.ask(messages, scope)
-
-
 def _routes(active: ActiveAgent) -> dict[str, str]:
     """By the name that the model calls, the name that the report shows."""
     tools = {name: name for name in active.tools}
-    handoffs = active.handoffs.items()
-    return tools | {name: name if to.name in tools else to.name for name, to in handoffs}
+    return tools | {k: k if to.name in tools else to.name for k, to in active.handoffs.items()}
 
 
-def _known(expected: str | None, routes: dict[str, str], agent: ActiveAgent) -> str | None:
-    if expected is None or expected in routes.values():
-        return expected
-    legal = {tool.given_name: name for name, tool in agent.tools.items()}
-    if route := routes.get(expected) or routes.get(legal.get(expected, "")):
-        return route
-    choices = "".join(f"{name!r}, " for name in routes.values())
-    raise SetupError(
-        f"A case expects {expected!r}, which {agent.name} cannot choose. "
-        f"Use one of: {choices}None (it answers itself)."
-    )
+def _with_known_name(case: RoutingCase, active: ActiveAgent) -> RoutingCase:
+    """The case, with the name that the report shows for what it expects."""
+    shown = [*_routes(active).values(), None]
+    names: dict[Any, Any] = {tool.given_name: name for name, tool in active.tools.items()}
+    names |= _routes(active) | {name: name for name in shown}
+    require(case.expected in names, f"A case expects {case.expected!r}. Use one of: {shown}.")
+    return replace(case, expected=names[case.expected])
 
 
-def _pairs(cases: Cases) -> list[tuple[str, str | None]]:
+def _read(cases: Cases) -> list[RoutingCase]:
     given: Any = cases.items() if isinstance(cases, Mapping) else cases
-    pairs = []
-    for case in given if isinstance(given, Iterable) else [given]:
-        match case:
-            case (str(message), str() | None as expected) if message.strip():
-                pairs.append((message, expected))
-            case _:
-                raise SetupError(
-                    "Each case must be a pair of a message and the expected name (or None), as in "
-                    f'("I was charged twice", "billing"). This one is not: {case!r:.100}'
-                )
-    if not pairs:
-        raise SetupError('There are no cases. Pass some, as in {"I was charged twice": "billing"}.')
-    return pairs
+    pairs = list(given) if isinstance(given, Iterable) else []
+    for pair in pairs or [None]:
+        match pair:
+            case (str(message), str() | None) if message.strip():
+                continue
+        example = '[("I was charged twice", "billing"), ("Hello", None)]'
+        raise SetupError(f"The cases must be pairs, as in {example}, not {pair!r:.100}.")
+    return [RoutingCase(*pair) for pair in pairs]
