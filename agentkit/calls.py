@@ -15,7 +15,6 @@ from pydantic import ValidationError
 
 from agentkit.attachments import Attachment
 from agentkit.conversion.json_text import decode_object
-from agentkit.conversion.repair import validate_repaired
 from agentkit.conversion.results import result_text, truncate
 from agentkit.conversion.signature import fits
 from agentkit.errors import GuardrailTripped, NoAnswer, SetupError, describe, list_problems
@@ -277,6 +276,8 @@ def _validate(call: ToolCall, caller: Caller) -> tuple[Tool, dict[str, Any]]:
         if call.malformed is None and fits(call.arguments, tool.schema.parameters):
             return tool, tool.parse(copy.deepcopy(call.arguments))
         if call.malformed is None:
+            from agentkit.conversion.repair import validate_repaired  # Most runs never need it.
+
             return tool, validate_repaired(call.arguments, tool.schema.parameters, tool.parse)
         wrong = "they must be one JSON object"
     except Exception as error:  # A validator that the user wrote may raise anything.

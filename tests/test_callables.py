@@ -532,6 +532,7 @@ def test_a_callable_object_gives_the_text_of_its_class_and_of_its_method():
     class Search:
         """Search the shop."""
 
+        @passing_on
         def __call__(self, query: str):
             """Best match first.
 

@@ -99,6 +99,7 @@ VALUES = [
     (SALES.groupby("shop").sum(), [{"shop": "a", "sold": 4}, {"shop": "b", "sold": 2}]),
     (SALES[SALES.shop == "b"], [{"index": 1, "shop": "b", "sold": 2}]),
     (SALES.set_index(["shop", "sold"])[:1], [{"shop": "a", "sold": 1}]),
+    (SALES[1:2].groupby("shop").agg(["sum"]), [{"shop": "b", "sold,sum": 2}]),
     (SALES[:0], []),
     (pandas.DataFrame({"n": [0.5, None]}), [{"n": 0.5}, {"n": None}]),
     (SALES.sold, [1, 2, 3]),

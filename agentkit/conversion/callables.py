@@ -77,8 +77,8 @@ class Layers:
         self.source = self.code = self.all[-1]
         """What was written, and the function that has its parameters, such as `__init__`."""
         if not inspect.isroutine(self.source):
-            method = "__init__" if inspect.isclass(self.source) else "__call__"
-            self.code = inspect.unwrap(getattr(self.source, method))
+            is_class = inspect.isclass(self.source)
+            self.code = inspect.unwrap(self.code.__init__ if is_class else type(self.code).__call__)
         names = (getattr(layer, "__name__", None) for layer in self.all)
         self.name: str = next(filter(None, names), type(self.source).__name__)
 
@@ -118,7 +118,10 @@ class Layers:
 
 def held_by(value: Any) -> dict[str, Any]:
     """The variables that a nested function takes from those around it, or an object's own."""
-    with suppress(AttributeError, ValueError):
-        cells = zip(value.__code__.co_freevars, value.__closure__ or (), strict=True)
-        return {name: cell.cell_contents for name, cell in cells}
-    return dict(getattr(value, "__dict__", {}))
+    if not inspect.isfunction(value):
+        return dict(getattr(value, "__dict__", {}))
+    found = {}
+    for name, cell in zip(value.__code__.co_freevars, value.__closure__ or (), strict=True):
+        with suppress(ValueError):  # It has no value yet.
+            found[name] = cell.cell_contents
+    return found

@@ -92,11 +92,10 @@ def _table(table: Any, convert: Convert) -> Any:
         return as_object(zip(table.index, map(_cell, table), strict=True), convert)
     if table.ndim == 1:
         return as_array(map(_cell, table), convert)
-    if has_labels:
-        names = [name or "index" for name in index.names]
-        table = table.reset_index(names=names, allow_duplicates=True)
-    rows = table.itertuples(index=False, name=None)
-    pairs = (zip(table.columns, map(_cell, row), strict=True) for row in rows)
+    labels = [name or "index" for name in index.names] if has_labels else []
+    rows = table.itertuples(index=has_labels, name=None)
+    rows = ((*row[0], *row[1:]) if len(labels) > 1 else row for row in rows)
+    pairs = (zip([*labels, *table.columns], map(_cell, row), strict=True) for row in rows)
     return as_array((as_object(each, convert) for each in pairs), convert)
 
 

@@ -47,7 +47,7 @@ class Parameters:
         by_name = not args and not any(map(_needs_positions, layers.all[:-1]))
         last = Parameter.POSITIONAL_ONLY if by_name else Parameter.POSITIONAL_OR_KEYWORD
         self.positional = [each.name for each in given if each.kind <= last]
-        self.implied = {p.name: p.default for p in offered if not hasattr(layers.code, "__code__")}
+        self.implied = {p.name: p.default for p in offered if not inspect.isfunction(layers.code)}
         """A builtin may refuse to be passed the default that it shows."""
 
         fields = {each.name: _field(each) for each in offered if each is not kwargs}
@@ -143,7 +143,8 @@ def _read_text(layers: Layers, fields: dict[str, Any]) -> tuple[str, list[tuple[
     if inspect.isclass(outer):  # A class inherits no text, or it would get that of BaseModel.
         docs = [outer.__doc__, getattr(vars(outer).get("__init__"), "__doc__", None)]
     else:
-        docs = [inspect.getdoc(outer), inspect.ismethod(layers.code) and layers.code.__doc__]
+        has_method = layers.code is not layers.source and inspect.isfunction(layers.code)
+        docs = [inspect.getdoc(outer), layers.code.__doc__ if has_method else None]
     parts = [_split(inspect.cleandoc(doc), hints) for doc in docs if doc]
     defaults = [(each.name, each.default) for each in layers.parameters() or ()]
     texts = [(name, d.description or "") for name, d in defaults if isinstance(d, FieldInfo)]

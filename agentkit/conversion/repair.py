@@ -97,7 +97,7 @@ def _inside(value: Any, schema: Schema, path: Path) -> Any:
     if not isinstance(value, dict):
         return value
     # If a look-alike class (see unions.py) has no name, its fields may show which it is.
-    tag = schema.get("properties", {}).get("class")
+    tag = schema_at(schema, "class")
     read = {"class": tag["const"]} if isinstance(tag, dict) and "const" in tag else {}
     for key, item in value.items():
         names = _same_names(key, schema["properties"]) if schema_at(schema, key) is False else []

@@ -4,7 +4,7 @@ The tool has run by now, so nothing here raises: a part that cannot be read is s
 """
 
 import json
-from collections import Counter, deque
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -51,19 +51,19 @@ def to_data(value: Any, *, for_model: bool = False, edit: Convert | None = None)
         edit: Gets each part first, and returns what to convert in its place.
     """
 
-    def convert(given: Any, parents: tuple[int, ...]) -> Any:
-        if id(given) in parents:
-            return f"<the {type(given).__name__} that contains this>"
-        if len(parents) >= MAX_DEPTH and type(given) not in SCALARS:
-            return "<nested too deeply>"
-        inner = partial(convert, parents=(*parents, id(given)))
+    def convert(parents: tuple[int, ...], given: Any) -> Any:
         try:
             part = edit(given) if edit else given
-            if _is_result(part):
-                return inner(part.text if part.output is None else part.output)
             if type(part) in SCALARS:
                 str(part)  # Python refuses to write a number of over 4,300 digits.
                 return part
+            if id(given) in parents:
+                return f"<the {type(given).__name__} that contains this>"
+            if len(parents) >= MAX_DEPTH:
+                return "<nested too deeply>"
+            inner = partial(convert, (*parents, id(given)))
+            if _is_result(part):
+                return inner(part.text if part.output is None else part.output)
             if isinstance(part, Mapping):
                 return as_object(part.items(), inner)
             if isinstance(part, list | tuple | deque):
@@ -74,7 +74,7 @@ def to_data(value: Any, *, for_model: bool = False, edit: Convert | None = None)
         except Exception as error:
             return f"<a {type(given).__name__} that raised {type(error).__name__}>"
 
-    return convert(value, ())
+    return convert((), value)
 
 
 def drain(value: Any, *, is_the_tool: bool) -> Any:
@@ -119,15 +119,15 @@ def as_array(values: Iterable[Any], convert: Convert, raises: Any = ()) -> list[
 def as_object(pairs: Iterable[tuple[Any, Any]], convert: Convert) -> dict[str, Any]:
     """Keys become text. Two that are the same, such as two columns named id, are numbered."""
     data: dict[str, Any] = {}
-    copies: Counter[str] = Counter()
+    copies: dict[str, int] = {}
     for key, value in pairs:
         if type(key) is not str:
             with suppress(Exception):
                 key = next(iter(to_jsonable_python({key: None}, fallback=str)))
         name = text = str(convert(key))
         while name in data:
-            copies[text] += 1
-            name = f"{text} ({copies[text] + 1})"
+            copies[text] = copies.get(text, 1) + 1
+            name = f"{text} ({copies[text]})"
         data[name] = convert(value)
     return data
 

@@ -10,7 +10,6 @@ from typing import Any
 from pydantic import create_model
 
 from agentkit.conversion.json_text import NOT_JSON, find_json, without_thinking
-from agentkit.conversion.repair import repair, validate_repaired
 from agentkit.conversion.signature import choices, fits
 
 MAX_NAME = 64
@@ -31,6 +30,7 @@ class OutputParser:
 
     def parse(self, reply: str) -> tuple[str, Any]:
         """The JSON in a reply, and an instance of the type. Raises `ValidationError`."""
+        from agentkit.conversion.repair import repair, validate_repaired
 
         def validate(value: Any) -> tuple[str, Any]:
             text = reply if value is NOT_JSON else json.dumps(value, ensure_ascii=False)

@@ -95,7 +95,7 @@ def schema_at(schema: Schema, key: int | str) -> Any:
     """The schema of one item of an array, or of one value of an object."""
     if schema.get("type") == "array":
         return dict(enumerate(schema.get("prefixItems") or ())).get(int(key), schema.get("items"))
-    is_open = "properties" not in schema or "patternProperties" in schema
+    is_open = schema.get("properties") is None or "patternProperties" in schema
     return (schema.get("properties") or {}).get(key, schema.get("additionalProperties", is_open))
 
 

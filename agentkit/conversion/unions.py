@@ -68,7 +68,7 @@ def _name_all(classes: list[tuple[Any, type, Schema]]) -> list[Any]:
     if len({cls.__name__ for _, cls, _ in objects}) < len({cls for _, cls, _ in objects}):
         raise TypeError(LOOK_ALIKE)
     key = "class_" if any("class" in shape["properties"] for _, _, shape in objects) else "class"
-    stays = any(_are_twins(*pair) for pair in alike)
+    stays = any(_required(a, b) <= a["properties"].keys() & b["properties"] for a, b in alike)
     for node, cls, _ in objects:
         check = _only(key, cls, stays)
         inner, extra = dict(node), {"pydantic_js_updates": {"named": [key, cls.__name__]}}
@@ -90,23 +90,20 @@ def _only(key: str, cls: type, stays: bool) -> Callable[[Any, Any], Any]:
 
 
 def _look_alike(one: Schema, other: Schema) -> bool:
-    """Whether one has no field of its own that tells it from the other."""
+    """Whether one of two classes has no field that tells it from the other."""
     if "properties" not in one or "properties" not in other:
         if one | {"description": ""} == other | {"description": ""}:  # Such as two enums.
             raise TypeError(LOOK_ALIKE)
         return False
     first, second = one["properties"], other["properties"]
-    shared = first.keys() & second.keys()
-    required = {*one.get("required", ()), *other.get("required", ())}
+    shared, required = first.keys() & second.keys(), _required(one, other)
     if any(_differ(first[key], second[key], key in required) for key in shared):
         return False
-    return _are_twins(one, other) or shared in (first.keys(), second.keys())
+    return required <= shared or shared in (first.keys(), second.keys())
 
 
-def _are_twins(one: Schema, other: Schema) -> bool:
-    """Whether the same keys can be sent for both."""
-    required = {*one.get("required", ()), *other.get("required", ())}
-    return required.issubset(one["properties"].keys() & other["properties"].keys())
+def _required(*classes: Schema) -> set[str]:
+    return {key for each in classes for key in each.get("required", ())}
 
 
 def _differ(one: Schema, other: Schema, is_required: bool) -> bool:
