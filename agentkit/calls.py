@@ -138,6 +138,7 @@ class Execution:
                 blocked = await self.run_and_record(scope)
             self.announce()
             span.input, span.output = call.arguments, call.result
+            span.attachments = call.attachments
             span.status = "failed" if call.status in ("error", "unknown") else call.status
         if run.scope.listeners and not call.is_deferred:
             run.scope.emit("tool_result", call=copy.copy(call))

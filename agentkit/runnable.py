@@ -14,6 +14,7 @@ from typing_extensions import TypedDict, TypeVar
 
 from agentkit.attachments import Attachment
 from agentkit.errors import AgentKitError, SetupError, is_store_failure
+from agentkit.messages import REMOVED
 from agentkit.result import OutputT, Result
 from agentkit.run.budget import Budget, Meter
 from agentkit.run.events import Event, Listener, OnEvent, stream_events
@@ -172,6 +173,8 @@ class Runnable(ABC, HasView, Generic[ContextT, OutputT]):
                 raise
             finally:
                 span.name = (loan and loan.label) or span.name
+                if task is not None and span.input != REMOVED:
+                    span.attachments = scope.attachments
             span.result, span.output = result, result.text
             span.status = "pending" if result.pending else "ok"
         return result

@@ -61,7 +61,8 @@ class SavedSpan(BaseModel):
     """These two count from the start of the first span."""
     arguments: dict[str, Any] | None = None
     ran: bool = False
-    """These two are new in version 2."""
+    attachments: tuple[Attachment, ...] = ()
+    """These three are new in version 2."""
 
 
 class Link(BaseModel):

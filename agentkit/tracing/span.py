@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from agentkit.attachments import Attachment
 from agentkit.models.protocol import Reply, Request
 from agentkit.models.usage import Usage, total
 from agentkit.result import Result
@@ -48,6 +49,8 @@ class Span(HasView):
     """On a tool span: whether the tool was started."""
     start: float = field(default_factory=time.perf_counter)
     end: float | None = None
+    attachments: tuple[Attachment, ...] = ()
+    """The files that came with a run's task, or that a tool returned."""
     _final_usage: Usage | None = field(default=None, init=False)
 
     @property

@@ -1,8 +1,7 @@
 """A pattern as boxes and arrows: the ways that work can go, or the way that it went."""
 
 import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
 from itertools import combinations
 from typing import Any
 
@@ -11,13 +10,11 @@ from agentkit.patterns import Graph, Map, Swarm
 from agentkit.runnable import Runnable
 from agentkit.tracing.span import Span
 from agentkit.views import words
-from agentkit.views.layout import Arrow, Box, Drawing, in_layers, in_ring, layers
+from agentkit.views.layout import Arrow, Box, Drawing, draw, layers
 from agentkit.views.timeline import ended
 
-MAX_BOXES, MAX_ARROWS, MAX_RUNS = 30, 80, 200
-MARKS = {"ok": "✓", "failed": "✗ failed"}
-Links = Sequence[Mapping[str, Any]]
-"""Each with a "source" and a "target", and perhaps a "label", "status", "loop" and "ever_taken"."""
+MAX_BOXES, MAX_ARROWS, MAX_RUNS = 30, 140, 200
+MARKS = {"ok": "✓", "failed": "✗ failed", "pending": "waits for approval", "restored": "✓ earlier"}
 
 
 def members_of(pattern: Runnable) -> list[Runnable]:
@@ -27,27 +24,21 @@ def members_of(pattern: Runnable) -> list[Runnable]:
 
 def flow_before(pattern: Runnable) -> Drawing | None:
     """Every way that work can go through a pattern."""
-    boxes = {member.name: Box(member.name, member.span_kind) for member in members_of(pattern)}
-    if not boxes:
+    if not (boxes := {each.name: Box(each.name, each.span_kind) for each in members_of(pattern)}):
         return None
     first = next(iter(boxes.values()))
-    if len(boxes) > MAX_BOXES:
-        return _too_big(boxes)
-    if isinstance(pattern, Swarm):
+    if isinstance(pattern, Swarm):  # Only an agent can hand the work on.
         first.note = "starts"
-        return _ring(boxes, _possible_handoffs(pattern, boxes))
+        agents = [boxes[each.name] for each in pattern.members if isinstance(each, Agent)]
+        arrows = [Arrow(a, b, status="open") for a, b in combinations(agents, 2)]
+        arrows += [Arrow(a, b) for b in boxes.values() if b not in agents for a in agents]
+        return _draw(boxes, arrows)
     if isinstance(pattern, Map):
         first.note = f"{pattern.limit} at a time"
     if (edges := getattr(pattern, "edges", None)) is None:
-        drawing = in_layers(list(boxes.values()), [])
-        drawing.captions.append("Its own code decides the order. Run it to see the arrows.")
-        return drawing
+        return _draw(boxes, [], "Its own code decides the order. Run it to see the arrows.")
     loops = pattern.loops if isinstance(pattern, Graph) else ()
-    links = [
-        {"source": edge.source, "target": edge.target, "label": edge.label, "loop": edge in loops}
-        for edge in edges
-    ]
-    return _along_edges(boxes, links)
+    return _along_edges(boxes, [edge.record("") | {"loop": edge in loops} for edge in edges])
 
 
 def flow_after(span: Span) -> Drawing:
@@ -56,69 +47,64 @@ def flow_after(span: Span) -> Drawing:
     for child in span.children:
         # A label, such as Map's "reviewer 2", stands in the name. The path keeps the member's.
         runs.setdefault(child.agent, []).append(child)
-    boxes = {name: _outcome(name, spans) for name, spans in runs.items()}
-    if len(boxes) > MAX_BOXES:
-        return _too_big(boxes)
+    boxes = {name: _outcome(name, spans, span) for name, spans in runs.items()}
     if winner := boxes.get(span.details.get("winner", "")):
         winner.status, winner.note = "winner", "★ winner"
-    members = {name: boxes[name] for name in span.details["members"]}
-    if "path" in span.details:
-        return _travelled(members, span.details["path"])
     if "edges" in span.details:
+        members = {name: boxes[name] for name in span.details["members"]}
         return _along_edges(members, span.details["edges"], span)
     return _in_order(boxes, [each for each in span.children if each.status != "skipped"], span)
 
 
-def _outcome(name: str, spans: list[Span]) -> Box:
-    kind = spans[0].kind if spans else "agent"
-    statuses: list[str] = [span.status for span in spans if span.status != "skipped"] or ["skipped"]
-    tally = sorted(Counter(statuses).items(), key=lambda each: (each[0] != "ok", each[0]))
-    notes = [MARKS.get(s, s) + (f" ×{n:,}" if len(statuses) > 1 else "") for s, n in tally]
-    return Box(name, kind, tally[0][0], "  ".join(notes))
+def _outcome(name: str, runs: list[Span], pattern: Span) -> Box:
+    kind = runs[0].kind if runs else "agent"
+    ends = ["restored" if r.status == "ok" and "restored" in r.details else r.status for r in runs]
+    if not (tally := Counter(end for end in ends if end != "skipped")):
+        unused = "not asked" if "path" in pattern.details or not runs else "skipped"
+        return Box(name, kind, "skipped", "not yet" if pattern.status == "pending" else unused)
+    order = sorted(tally, key=lambda end: (end not in ("ok", "restored"), end))
+    notes = [MARKS.get(end, end) + f" ×{tally[end]:,}" * (tally.total() > 1) for end in order]
+    return Box(name, kind, "pending" if "pending" in tally else order[0], "  ".join(notes))
 
 
-def _along_edges(boxes: dict[str, Box], links: Links, ran: Span | None = None) -> Drawing:
+def _along_edges(boxes: dict[str, Box], links: list[Any], ran: Span | None = None) -> Drawing:
     """An arrow for each edge, from the task to each start, and from each end to the answer."""
-    if len(links) > MAX_ARROWS:
-        return _too_big(boxes)
     known = (link for link in links if link["source"] in boxes and link["target"] in boxes)
-    edges = {_arrow(link, boxes): link for link in known}
-    layer, back = layers(list(boxes.values()), list(edges))
-    task, answer = Box("task", "end"), Box("answer", "end")
-    starts, ends = [], []
+    edges = {_arrow(link, boxes): link.get("status") for link in known}
+    if len(boxes) > MAX_BOXES:
+        return _too_big(f"{len(boxes):,} members")
+    task, answer, starts, ends = Box("task", "end"), Box("answer", "end"), [], []
+    layer = layers([*boxes.values()], [*edges])
     for box in boxes.values():
         if layer[box] == 0:
             status = "skipped" if box.status == "skipped" else "taken"
             starts.append(Arrow(task, box, status=status if ran else ""))
-        onward = [arrow for arrow in edges if arrow.source is box and arrow not in back]
+        onward = [arrow for arrow in edges if arrow.source is box and not arrow.is_back]
         may_answer = all(arrow.label for arrow in edges if arrow.source is box)
-        if not ran:
-            if may_answer:  # It answers if no condition holds.
-                ends.append(Arrow(box, answer, "otherwise" if onward else ""))
-            continue
-        # In a loop, only the last round says who gave the answer.
-        status = _to_answer([each for each in ran.children if each.agent == box.name], ran)
-        passed_on = any(arrow.status == edges[arrow].get("status") == "taken" for arrow in onward)
-        if (may_answer and not onward) or (status == "taken" and not passed_on):
-            ends.append(Arrow(box, answer, status=status))
-    return in_layers([task, *boxes.values(), answer], [*starts, *edges, *ends])
+        if ran:  # In a loop, only the last round says who gave the answer.
+            status = _to_answer(box, ran.children, ran)
+            passed_on = any(arrow.status == edges[arrow] == "taken" for arrow in onward)
+            if (may_answer and not onward) or (status == "taken" and not passed_on):
+                ends.append(Arrow(box, answer, status=status))
+        elif may_answer:  # It answers if no condition holds.
+            ends.append(Arrow(box, answer, "otherwise" if onward else ""))
+    return _draw(boxes, [*starts, *edges, *ends])
 
 
-def _arrow(link: Mapping[str, Any], boxes: dict[str, Box]) -> Arrow:
+def _arrow(link: dict[str, Any], boxes: dict[str, Box]) -> Arrow:
     source, target = boxes[link["source"]], boxes[link["target"]]
     status = "taken" if link.get("ever_taken") else link.get("status", "")
     # A member that never ran sent nothing. Only a graph knows that it was sent something.
     unused = target.status == "skipped" and status == "taken" and "ever_taken" not in link
-    if source.status == "skipped" or unused:
-        status = "skipped"
+    status = "skipped" if source.status == "skipped" or unused else status
     label = words.brief(link.get("label") or "", 24)
-    return Arrow(source, target, label, status, loop=bool(link.get("loop")))
+    return Arrow(source, target, label, status, bool(link.get("loop")))
 
 
-def _to_answer(runs: list[Span], pattern: Span) -> str:
-    """The status of the arrow from a member to the answer, given the member's runs."""
-    # A Map's runs stand side by side, so any of them counts. In a loop, the last one does.
-    statuses = {run.status for run in (runs[-1:] if pattern.details.get("edges") else runs)}
+def _to_answer(box: Box, runs: list[Span], pattern: Span) -> str:
+    """A Map's runs stand side by side, so any of them counts. In a loop, the last one does."""
+    statuses = [run.status for run in runs if run.agent == box.name]
+    statuses = statuses[-1:] if pattern.details.get("edges") else statuses
     if "ok" in statuses:
         return "taken" if pattern.status == "ok" else "skipped"
     return "failed" if "failed" in statuses else "skipped"
@@ -127,34 +113,26 @@ def _to_answer(runs: list[Span], pattern: Span) -> str:
 def _in_order(boxes: dict[str, Box], runs: list[Span], pattern: Span) -> Drawing:
     """An arrow joins two runs if one ended before the other began, with no whole run between."""
     if len(runs) > MAX_RUNS:
-        return _too_big(boxes)
-    task, answer = Box("task", "end"), Box("answer", "end")
-    arrows: dict[tuple[Box, Box], Arrow] = {}
-    steps: dict[Span, int] = {}
-    numbers: dict[Arrow, set[int]] = {}
+        return _too_big(f"{len(runs):,} runs")
+    task, answer, steps = Box("task", "end"), Box("answer", "end"), dict[Span, int]()
+    hops: dict[tuple[Box, Box], dict[int, bool]] = defaultdict(dict)  # Whether each step failed.
     for run in sorted(runs, key=lambda run: run.start):
         before = _just_before(run.start, list(steps))
-        steps[run] = 1 + max((steps[each] for each in before), default=0)
-        sources = [(boxes[each.agent], each.status) for each in before] or [(task, "ok")]
-        for source, outcome in sources:
-            pair = source, boxes[run.agent]
-            arrow = arrows.setdefault(pair, Arrow(*pair, status="failed"))
-            if outcome != "failed":
-                arrow.status = "taken"
-            numbers.setdefault(arrow, set()).add(steps[run])
-    if len(arrows) > MAX_ARROWS:
-        return _too_big(boxes)
-    if len({(run.agent, step) for run, step in steps.items()}) > len({run.agent for run in runs}):
-        for arrow, each in numbers.items():  # A member had several turns, so number the steps.
-            arrow.label = words.brief(", ".join(map(str, sorted(each))), 16)
+        steps[run] = step = max((steps[each] + 1 for each in before), default=0)
+        for source, status in [(boxes[b.agent], b.status) for b in before] or [(task, "ok")]:
+            hops[source, boxes[run.agent]][step] = status == "failed"
+    turns, path = {(run.agent, step) for run, step in steps.items()}, pattern.details.get("path")
+    arrows, is_numbered = [], path or len(turns) > len({run.agent for run in runs})
+    for pair, failed in hops.items():
+        label = words.brief(", ".join(str(n) for n in failed if n and is_numbered), 16)
+        arrows.append(Arrow(*pair, label, "failed" if all(failed.values()) else "taken"))
+    if path is not None:  # A swarm shows only its handoffs, with their notes.
+        notes = (f"{n}. {h['source']} → {h['target']}: {h['note']}" for n, h in enumerate(path, 1))
+        return _draw(boxes, [a for a in arrows if a.label], *(words.brief(n, 240) for n in notes))
     last = _just_before(math.inf, runs)
-    for name in dict.fromkeys(run.agent for run in last):
-        status = _to_answer([run for run in last if run.agent == name], pattern)
-        arrows[boxes[name], answer] = Arrow(boxes[name], answer, status=status)
-    ends = [task, answer] if runs else []
-    drawing = in_layers([*ends[:1], *boxes.values(), *ends[1:]], list(arrows.values()))
-    drawing.captions.append("The arrows show the order of this run, not who read whose answer.")
-    return drawing
+    for box in dict.fromkeys(boxes[run.agent] for run in last):
+        arrows.append(Arrow(box, answer, status=_to_answer(box, last, pattern)))
+    return _draw(boxes, arrows, "The arrows show the order of this run, not who read whose answer.")
 
 
 def _just_before(moment: float, runs: list[Span]) -> list[Span]:
@@ -164,38 +142,12 @@ def _just_before(moment: float, runs: list[Span]) -> list[Span]:
     return [run for run in over if ended(run) > latest_start or run.start == latest_start]
 
 
-def _possible_handoffs(swarm: Swarm, boxes: dict[str, Box]) -> list[Arrow]:
-    """An agent can hand the work to any member. A function or a pattern cannot hand it on."""
-    agents = [boxes[each.name] for each in swarm.members if isinstance(each, Agent)]
-    others = [box for box in boxes.values() if box not in agents]
-    both_ways = [Arrow(a, b, status="open") for a, b in combinations(agents, 2)]
-    return both_ways + [Arrow(agent, other) for agent in agents for other in others]
+def _draw(members: dict[str, Box], arrows: list[Arrow], *captions: str) -> Drawing:
+    if len(members) > MAX_BOXES or len(arrows) > MAX_ARROWS:
+        return _too_big(f"{len(members):,} members")
+    joined = [box for arrow in arrows for box in (arrow.source, arrow.target)]
+    return draw([*dict.fromkeys([*members.values(), *joined])], arrows, *captions)
 
 
-def _travelled(boxes: dict[str, Box], path: Links) -> Drawing:
-    """A swarm's handoffs, numbered, with their notes below."""
-    shown = path[: words.MAX_ITEMS]
-    numbers: dict[tuple[str, str], list[str]] = {}
-    for number, hop in enumerate(shown, 1):
-        numbers.setdefault((hop["source"], hop["target"]), []).append(str(number))
-    for box in boxes.values():
-        box.note = "not asked" if box.status == "skipped" else box.note
-    arrows = [
-        Arrow(boxes[source], boxes[target], words.brief(", ".join(each), 16), "taken")
-        for (source, target), each in numbers.items()
-    ]
-    drawing = _ring(boxes, arrows)
-    drawing.captions += [
-        words.brief(f"{number}. {hop['source']} → {hop['target']}: {hop['note']}", 240)
-        for number, hop in enumerate(shown, 1)
-    ]
-    drawing.captions += words.left_out(len(path) - len(shown), "more handoff")
-    return drawing
-
-
-def _ring(boxes: dict[str, Box], arrows: list[Arrow]) -> Drawing:
-    return _too_big(boxes) if len(arrows) > MAX_ARROWS else in_ring(list(boxes.values()), arrows)
-
-
-def _too_big(boxes: dict[str, Box]) -> Drawing:
-    return Drawing([], [], 1, 1, [f"The diagram of {len(boxes):,} members is left out: too big."])
+def _too_big(size: str) -> Drawing:
+    return Drawing([], [], captions=[f"The diagram of {size} is left out: too big."])

@@ -2,8 +2,7 @@
 
 import re
 import zlib
-from base64 import b64encode
-from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -11,66 +10,61 @@ from typing import Any
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from agentkit.attachments import Attachment
+from agentkit.attachments import MAX_BYTES, Attachment
 from agentkit.views import words
 
 COLOURS = 7
 """How many there are in base.css."""
 MAX_TEXT = 8_000
-MAX_HTML = 300_000
-"""The most characters of quoted text in one view, once escaped."""
 
 
-class Colours(dict[str, str]):
-    """A CSS class for each name: where it can be, the same in every view and unlike the others."""
+@dataclass
+class Page:
+    """What one view has used so far: its colours, its pictures, and its room for both."""
 
-    def pick(self, name: str) -> str:
-        first = zlib.crc32(ascii(name).encode())
+    text_room: int = 300_000
+    picture_room: int = MAX_BYTES
+    has_script: bool = False
+    """Whether a script fills in the pictures. Then the HTML only names them, by their digest."""
+    pictures: dict[str, Attachment] = field(default_factory=dict)
+    colours: dict[str, str] = field(default_factory=dict)
+
+    def render(self, view: str, styles: list[str], **values: Any) -> str:
+        """A template, filled in and framed, with the style sheets that it needs."""
+        body = _JINJA.get_template(f"{view}.html").render(page=self, **values)
+        css = "".join(_source(f"{name}.css") for name in ["base", *styles])
+        # The class is said thrice to outrank Jupyter's own rules. The others keep MathJax out.
+        frame = '<div class="ak mathjax_ignore tex2jax_ignore">'
+        return f"<style>.ak.ak.ak{{{css}}}</style>{frame}{body}</div>"
+
+    def colour(self, name: str) -> str:
+        """A CSS class for a name: where it can be, the same in every view and unlike the others."""
+        first, taken = zlib.crc32(ascii(name).encode()), set(self.colours.values())
         choices = [f"c{(first + step) % COLOURS}" for step in range(COLOURS)]
-        taken = set(self.values())
-        return self.setdefault(name, next((c for c in choices if c not in taken), choices[0]))
+        return self.colours.setdefault(name, min(choices, key=taken.__contains__))
 
-    __missing__ = pick
-
-
-class Quoter:
-    """Quotes texts in full, until the view has no more room."""
-
-    room = MAX_HTML
-
-    def __call__(self, text: str) -> str:
-        quoted = words.clip(text, MAX_TEXT if self.room > 0 else 40)
-        self.room -= len(as_html(quoted)) + 60  # With the tags around it.
+    def quote(self, text: str) -> str:
+        """A text in full, until the view has no more room."""
+        quoted = words.clip(text, MAX_TEXT if self.text_room > 0 else 40)
+        self.text_room -= len(as_html(quoted)) + 60  # With the tags around it.
         return quoted
 
+    def picture(self, file: Attachment) -> Markup | None:
+        """Where an <img> gets the file from. None if it is to be named, as it is a second time."""
+        if file.kind != "image" or not file.data:
+            return None
+        if self.has_script:
+            self.pictures[file.digest] = file
+            return Markup('data-picture="{}"').format(file.digest)
+        if file.digest in self.pictures or len(file.data) > self.picture_room:
+            return None
+        self.pictures[file.digest], self.picture_room = file, self.picture_room - len(file.data)
+        return Markup('src="{}"').format(data_url(file))
 
-def address_of(picture: Attachment) -> str:
-    """A data URL, which holds the picture itself."""
-    return f"data:{picture.media_type};base64,{b64encode(picture.data).decode()}"
 
-
-def render(
-    view: str,
-    styles: list[str],
-    team: Iterable[str] = (),
-    pictures: dict[str, Attachment] | None = None,
-    **values: Any,
-) -> str:
-    """A template, filled in and framed, with the style sheets that it needs.
-
-    The names in `team` get their colours first, so that they match from one view to the next.
-    """
-    colours = Colours()
-    for name in team:
-        colours.pick(name)
-    values["pictures"] = pictures
-    body = _JINJA.get_template(f"{view}.html").render(colours=colours, quote=Quoter(), **values)
-    css = "".join(_source(f"{name}.css") for name in ["base", *styles])
-    # The class is said thrice to outrank Jupyter's own rules. The others keep MathJax out.
-    return (
-        f"<style>.ak.ak.ak{{{css}}}</style>"
-        f'<div class="ak mathjax_ignore tex2jax_ignore">{body}</div>'
-    )
+def data_url(file: Attachment) -> str:
+    """An address that holds the file itself."""
+    return f"data:{file.media_type};base64,{file.base64.decode()}"
 
 
 def as_html(value: Any) -> Markup:

@@ -1,106 +1,64 @@
-"""An agent and its team as a tree: specialists, tools, handoffs and patterns."""
+"""An agent and its team as an outline: specialists, tools, handoffs and patterns.
 
-from __future__ import annotations
+A row's status is "agent", "pattern" or "tool"; or "again" for one that is drawn elsewhere.
+"""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from agentkit.agent import Agent
 from agentkit.runnable import Runnable
 from agentkit.tools import Tool
 from agentkit.views import words
 from agentkit.views.flow import flow_before, members_of
-from agentkit.views.layout import Drawing
-from agentkit.views.page import render
+from agentkit.views.outline import Row
+from agentkit.views.page import Page
 
 MAX_RUNNABLES = 40
-MAX_BRANCHES = 30
 
 
-@dataclass
-class Node:
-    """One box of the diagram, and those that it leads to."""
-
-    kind: str
-    """ "agent", "pattern", "tool", "gap", or "again" for an agent that is drawn elsewhere."""
-    name: str
-    description: str = ""
-    tags: list[str] = field(default_factory=list)
-    approval: str = ""
-    handoff: bool = False
-    flow: Drawing | None = None
-    children: list[Node] = field(default_factory=list)
-
-
-def team_html(team: Runnable | Mapping[str, Runnable]) -> str:
+def html(team: Runnable | Mapping[str, Runnable]) -> str:
     """The diagram of one agent or pattern, or of several."""
-    tops = [team] if isinstance(team, Runnable) else team.values()
     drawn: list[Runnable] = []
-    trees = _few([_node(top, drawn) for top in tops])
-    flows = any(not isinstance(each, Agent) for each in drawn)
-    names = [node.name for tree in trees for node in (tree, *tree.children) if node.kind == "agent"]
-    return render(
-        "team", ["team", *(["flow"] if flows else [])], [] if flows else names, trees=trees
-    )
+    trees = [_row(top, drawn) for top in ([team] if isinstance(team, Runnable) else team.values())]
+    return Page().render("team", ["team", "flow"], trees=trees)
 
 
-def _node(member: Runnable | str, drawn: list[Runnable]) -> Node:
+def _row(member: Runnable | str, drawn: list[Runnable]) -> Row:
     if isinstance(member, str):
-        return Node("again", member, tags=["by name"])
+        return Row(member, status="again", notes=["by name"])
     if member in drawn or len(drawn) >= MAX_RUNNABLES:
-        return Node("again", member.name, tags=["see above" if member in drawn else "not drawn"])
+        why = "see above" if member in drawn else "not drawn"
+        return Row(member.name, status="again", notes=[why])
     drawn.append(member)
+    row = Row(member.name, status=member.span_kind, task=member.description)
     if isinstance(member, Agent):
-        children = [_tool(tool, drawn) for tool in member.tools_by_name.values()]
-        for target in member.handoffs:
-            children.append(_node(target, drawn))
-            children[-1].handoff = True
-        return Node(
-            "agent", member.name, member.description, _tags(member), children=_few(children)
-        )
-    more = [each for each in members_of(member) if _has_more(each) and each not in drawn]
-    return Node(
-        "pattern",
-        member.name,
-        member.description,
-        [type(member).__name__],
-        flow=flow_before(member),
-        children=_few([_node(each, drawn) for each in more]),
-    )
+        row.children = [_tool(tool, drawn) for tool in member.tools_by_name.values()]
+        row.children += [replace(_row(to, drawn), verb="hands off to") for to in member.handoffs]
+        return replace(row, notes=[*_tags(member)])
+    for each in members_of(member):  # Only if there is more to it than its box in the diagram.
+        has_more = (each.tools or each.handoffs) if isinstance(each, Agent) else members_of(each)
+        row.children += [_row(each, drawn)] if has_more and each not in drawn else []
+    return replace(row, notes=[type(member).__name__], flow=flow_before(member))
 
 
-def _tool(tool: Tool, drawn: list[Runnable]) -> Node:
-    node = _node(tool.specialist, drawn) if tool.specialist else Node("tool", tool.name)
-    if node.name != tool.name:
-        node.tags.append(f"as {tool.name}")
-    node.description = tool.schema.description  # What the caller's model reads.
-    if tool.needs_approval:
-        node.approval = "may need approval" if callable(tool.needs_approval) else "needs approval"
-    return node
+def _tool(tool: Tool, drawn: list[Runnable]) -> Row:
+    row = _row(tool.specialist, drawn) if tool.specialist else Row(tool.name, status="tool")
+    row.notes += [f"as {tool.name}"] if row.name != tool.name else []
+    row.task = tool.schema.description  # What the caller's model reads.
+    if rule := tool.needs_approval:
+        row.flags["may need approval" if callable(rule) else "needs approval"] = "pending"
+    return row
 
 
-def _tags(agent: Agent) -> list[str]:
-    tags = []
+def _tags(agent: Agent) -> Iterator[str]:
     if (model := agent.model) is not None:
         name = model if isinstance(model, str) else getattr(model, "name", type(model).__name__)
-        tags.append(words.model(name))
+        yield words.model(name)
     if agent.output_type not in (None, str):
-        tags.append(f"returns {getattr(agent.output_type, '__name__', 'structured output')}")
+        yield f"returns {getattr(agent.output_type, '__name__', 'structured output')}"
     for side, guardrails in ("input", agent.input_guardrails), ("output", agent.output_guardrails):
         if number := len(list(guardrails)):
-            tags.append(words.count(number, f"{side} guardrail"))
+            yield words.count(number, f"{side} guardrail")
     if agent.prepare:
-        tags.append("varies by context")
-    return tags
-
-
-def _has_more(member: Runnable) -> bool:
-    """Whether there is more to a member than its box in the pattern's diagram."""
-    if isinstance(member, Agent):
-        return bool(member.tools or member.handoffs)
-    return bool(members_of(member))
-
-
-def _few(nodes: list[Node]) -> list[Node]:
-    more = len(nodes) - MAX_BRANCHES
-    return nodes if more <= 0 else [*nodes[:MAX_BRANCHES], Node("gap", f"{more:,} more left out")]
+        yield "varies by context"

@@ -1,8 +1,9 @@
 """When each part of a run took place, and which parts the run had to wait for."""
 
 from collections.abc import Iterator
-from typing import Any
 
+from agentkit.patterns.edges import Edge
+from agentkit.patterns.graph_shape import reachable
 from agentkit.tracing.span import Span
 
 CANCELLING = 0.05
@@ -14,12 +15,12 @@ def critical_path(span: Span) -> list[Span]:
 
     Each had to finish before the next could start. Making anything else faster gains nothing.
     """
-    return [step for step, is_leaf in _critical(span) if is_leaf and step.kind != "handoff"]
+    return [step for step in _critical(span) if not _waited_for(step) and step.kind != "handoff"]
 
 
 def solid_bars(run: Span) -> set[Span]:
     """Each span that the run had to wait for. Whoever has a guardrail always waits for it."""
-    steps = {step for step, _ in _critical(run)}
+    steps = set(_critical(run))
     return steps | {each for step in steps for each in step.children if each.kind == "guardrail"}
 
 
@@ -34,13 +35,12 @@ def ended(span: Span) -> float:
     return span.end or span.start + span.seconds
 
 
-def _critical(span: Span) -> Iterator[tuple[Span, bool]]:
-    """The spans on the critical path, parents first, and whether each is at the bottom of it."""
+def _critical(span: Span) -> Iterator[Span]:
+    """The spans on the critical path, parents first."""
     stack = [span]  # Not recursion: a run can be deeper than Python's own stack.
     while stack:
-        step = stack.pop()
-        stack += (chain := _waited_for(step))
-        yield step, not chain
+        yield (step := stack.pop())
+        stack += _waited_for(step)
 
 
 def _waited_for(span: Span) -> list[Span]:
@@ -48,8 +48,6 @@ def _waited_for(span: Span) -> list[Span]:
     chain: list[Span] = []
     worked = (child for child in span.children if child.status != "skipped")
     for child in sorted(worked, key=_waited_until, reverse=True):
-        if span.kind == "tool" and child.kind == "guardrail":  # It counts as part of the call.
-            continue
         if not chain or (ended(child) <= chain[-1].start and _could_wait(span, chain[-1], child)):
             chain.append(child)
     return chain
@@ -65,14 +63,7 @@ def _could_wait(pattern: Span, later: Span, earlier: Span) -> bool:
     edges, source, target = pattern.details.get("edges"), earlier.agent, later.agent
     if edges is None or not {source, target} <= set(pattern.details.get("members", ())):
         return True
-    is_next_round = any(edge.get("loop") and edge["target"] == target for edge in edges)
-    if source in _reached(target, edges) and not is_next_round:  # Both are in one round of a loop.
-        edges = [edge for edge in edges if not edge.get("loop")]
-    return target in _reached(source, edges)
-
-
-def _reached(start: str, edges: list[dict[str, Any]]) -> set[str]:
-    found = {start}
-    while more := {edge["target"] for edge in edges if edge["source"] in found} - found:
-        found |= more
-    return found
+    links = {Edge(edge["source"], edge["target"]): edge.get("loop") for edge in edges}
+    is_next_round = any(is_loop and edge.target == target for edge, is_loop in links.items())
+    in_one_round = source in reachable([target], links) and not is_next_round
+    return target in reachable([source], (e for e in links if not (in_one_round and links[e])))

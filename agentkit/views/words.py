@@ -110,6 +110,11 @@ def as_json(value: Any) -> str:
     return json.dumps(to_data(value), ensure_ascii=False)
 
 
+def as_text(value: Any) -> str:
+    """Text as it is, and any other value as JSON."""
+    return value if isinstance(value, str) else as_json(value)
+
+
 def arguments(values: Mapping[str, Any]) -> str:
     """A call's arguments as they would stand between its brackets."""
     return ", ".join(f"{name}={as_json(value)}" for name, value in values.items())
@@ -134,6 +139,6 @@ def settings(chosen: Settings) -> str:
     return arguments(values) + (f", extra: {extra}" if extra else "")
 
 
-def scores(options: Iterable[tuple[str, float]]) -> str:
+def scores(options: Mapping[str, float]) -> str:
     """As in "billing 0.41, shipping 0.22"."""
-    return ", ".join(f"{name} {score:.2f}" for name, score in options)
+    return ", ".join(f"{brief(name, 40)} {score:.2f}" for name, score in options.items())

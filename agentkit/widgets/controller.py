@@ -6,11 +6,12 @@ assets/chat.js is the other side, and lists the actions and the parts of the vie
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from agentkit.agent import Agent
-from agentkit.attachments import MAX_BYTES, SIGNATURES, Attachment
+from agentkit.attachments import MAX_BYTES, SIGNATURES
 from agentkit.errors import AgentKitError, SetupError, describe
 from agentkit.messages import Message
 from agentkit.models.choose import get_model
@@ -18,15 +19,14 @@ from agentkit.result import Pending, Result
 from agentkit.runnable import Runnable
 from agentkit.sessions.decisions import Decisions
 from agentkit.sessions.session import Session
-from agentkit.views import words
+from agentkit.views import run, words
 from agentkit.views.flow import members_of
-from agentkit.views.page import address_of, render
-from agentkit.views.run import result_html
+from agentkit.views.page import Page, data_url
 from agentkit.widgets import forms
 from agentkit.widgets.markdown import markdown
 from agentkit.widgets.turn import Line, Turn
 
-EARLIER_TURNS = 50
+EARLIER_TURNS, MAX_PICTURES = 50, 12
 REDRAW_SECONDS = 0.05
 REDRAW_CHARACTERS = 12_000
 """A turn is drawn whole, so one whose HTML is ten times this is drawn a tenth as often."""
@@ -61,14 +61,14 @@ class Controller:
         self._earlier: list[str] = []  # The HTML of the turns before this one, and of their traces.
         self._traces: list[str] = []
         self._known: list[object] = []  # What the session held when it was last read.
-        self._pictures: dict[str, Attachment] = {}  # The HTML only names them, by digest.
+        self._page = Page(has_script=True)
         self._waiting: list[Pending] = []
         self._redraw: asyncio.TimerHandle | None = None
         if sum(m.starts_turn for m in session.recent_history(EARLIER_TURNS + 1)) > EARLIER_TURNS:
             self.turn.lines.append(Line("note", ["Older turns are in session.history."]))
         self._read_session()
         self._update_view()
-        self._pictures_sent = len(self._pictures)  # A page gets these when it opens.
+        self._pictures_sent = len(self._page.pictures)  # A page gets these when it opens.
 
     def handle(self, action: dict[str, Any]) -> None:
         """Carry out what the user did. The answer has a "refusal", which may be empty."""
@@ -135,14 +135,14 @@ class Controller:
         self.turn.lines.append(Line("late", [f"{late}, and changed nothing.\n{outcome}"]))
 
     def _start(self, decisions: Decisions, note: str = "") -> None:
-        run = partial(self.agent.run_async, session=self.session, **self._options)
-        self.turn.start(run, decisions, note)
+        job = partial(self.agent.run_async, session=self.session, **self._options)
+        self.turn.start(job, decisions, note)
 
     def _on_change(self, result: Result | None) -> None:
         """Draw soon while the turn runs, and at once when it has ended."""
         if not self.turn.task:
             if result:
-                trace = result_html(result, self._pictures)
+                trace = run.html(result, replace(self._page, colours={}))
                 summary = f"<summary>{self._html('bill', result=result)}</summary>"
                 self._traces.append(f'<details class="ak-chat-run">{summary}{trace}</details>')
             self._read_session(shown=True)
@@ -190,7 +190,7 @@ class Controller:
         self.turn.active = active or self.agent.name
 
     def _html(self, part: str, **values: Any) -> str:
-        return render("chat", ["session"], pictures=self._pictures, part=part, **values)
+        return self._page.render("chat", ["session"], part=part, **values)
 
     def _pieces(self) -> list[str]:
         """The turn and its traces stand apart, so that drawing one never folds another."""
@@ -225,9 +225,9 @@ class Controller:
         if self._redraw:
             self._redraw.cancel()
         self._redraw, changes = None, self._update_view()
-        new = list(self._pictures.values())[self._pictures_sent :]
-        self._pictures_sent += len(new)
-        self._send(changes | answer | {"pictures": {each.digest: address_of(each) for each in new}})
+        new = list(self._page.pictures.values())[self._pictures_sent :][-MAX_PICTURES:]
+        self._pictures_sent = len(self._page.pictures)
+        self._send(changes | answer | {"pictures": {each.digest: data_url(each) for each in new}})
 
 
 def _on_practice_model(runnable: Runnable) -> bool:

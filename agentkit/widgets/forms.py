@@ -27,10 +27,7 @@ def uploads(files: Any, max_bytes: int) -> tuple[Attachment, ...]:
 
 def card(call: Pending, html: str) -> dict[str, Any]:
     """A field holds text as it is, and any other value as JSON."""
-    fields = [
-        [words.harmless(name), words.harmless(v if isinstance(v, str) else words.as_json(v))]
-        for name, v in call.arguments.items()
-    ]
+    fields = [[words.harmless(words.as_text(x)) for x in pair] for pair in call.arguments.items()]
     return {"approval_id": call.id, "html": html, "fields": fields}
 
 

@@ -38,7 +38,7 @@ def test_a_comparison_names_what_changed_and_what_it_left_out():
     change = report_of(*"+--+?").compare(report_of(*"-++++"))
     assert (change.better, change.worse) == (["case 0"], ["case 1", "case 2"])
     assert (change.left_out, change.difference) == (["case 4"], -0.25)
-    assert "75% → 50% on 4 cases: 1 better, 2 worse" in str(change)
+    assert "75% → 50%: 1 better, 2 worse, of 4 cases" in str(change)
     assert "within noise" in change._repr_html_()
 
 

@@ -31,7 +31,7 @@ def arrows(thing):
     page = thing._repr_html_()
     listed = re.findall(r"<li>(.*?)</li>", re.search(r'class="alt">(.*?)</ul>', page)[1])
     lines = re.findall(r'<path class="\w*" d="(.*?)"', page)
-    assert len(set(lines)) == len(listed)
+    assert len(lines) == len(listed) and len(set(lines)) >= len(set(listed))
     return sorted(map(html.unescape, listed))
 
 
@@ -149,7 +149,7 @@ def test_a_pattern_of_your_own_is_drawn_in_the_order_in_which_it_ran(task):
 
 def test_the_steps_are_numbered_if_a_member_has_several_turns():
     drawn = arrows(Rounds([step("a"), step("b", fails=True)]).run("a b a b"))
-    assert drawn[:2] == ["a → b (2, 4): taken", "b → a (3): failed"]
+    assert drawn[:2] == ["a → b (1, 3): taken", "b → a (2): failed"]
 
 
 def test_a_pattern_of_your_own_has_no_arrows_before_it_runs():

@@ -79,11 +79,11 @@ def test_cached_tokens_are_in_the_bill_if_there_are_any(cached):
     assert ("Total 1 1,200 1,024 5" if cached else "Total 1 1,200 5") in read(result.usage)
 
 
-def test_a_bill_of_many_agents_adds_up_the_last():
-    team = [scripted(f"a{n}", Reply("Hi", usage=Usage(1, 10, 1, 0.5))) for n in range(15)]
+def test_a_bill_of_many_agents_leaves_some_out_but_not_of_the_total():
+    team = [scripted(f"a{n}", Reply("Hi", usage=Usage(1, 10, 1, 0.5))) for n in range(65)]
     result = Parallel(team).run("Go")
     for view in (read(result), read(result.usage)):
-        assert "4 other agents 4 40 4 $2.00" in view and "Total 15 150 15 $7.50" in view
+        assert "5 more agents left out" in view and "Total 65 650 65 $32.50" in view
 
 
 def test_showing_a_result_loads_no_evaluation_code():

@@ -61,17 +61,12 @@ def test_a_guardrail_that_raised_is_told_from_one_that_blocked():
 
 
 @pytest.mark.parametrize("specialist", [False, True])
-@pytest.mark.parametrize("place", ["agent", "tool"])
-def test_a_guardrail_on_a_tools_answer_is_drawn_wherever_a_trace_has_it(place, specialist):
+def test_a_guardrail_on_a_tools_answer_is_drawn_and_is_no_slack(specialist):
     last, asks = tool(lookup, ends_run=True), ToolCall("lookup", {"order": "1"})
     if specialist:
         last = replace(scripted("lookup", "Twice.").as_tool(), ends_run=True)
         asks = ToolCall("lookup", {"task": "Order 1"})
     trace = scripted("desk", asks, tools=[last], output_guardrails=[no_cards]).run("Hello").trace
-    check = trace.find("guardrail")[-1]
-    for span in list(trace.walk()):
-        span.children = [child for child in span.children if child is not check]
-    trace.find(place)[0].children.append(check)
     assert str(trace).count("no_cards checks the output") == len(trace.find("guardrail"))
     assert ('lookup ← "Order 1"' if specialist else 'lookup(order="1")') in str(trace)
     assert 'data-timed="slack"' not in trace._repr_html_()

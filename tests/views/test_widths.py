@@ -39,7 +39,7 @@ FAULTS = """() => {
         }
     }
     for (const each of all(".what")) if (box(each).width < 110) faults.push("a line is squeezed")
-    const figures = ".ak-time, .bill td:not(.name), .rate, .figure, .case>*>.top small"
+    const figures = ".ak-time, .bill td:not(.name), .figure, .case>b, .failed+*>.top small"
     for (const each of all(figures)) {
         const range = document.createRange()
         range.selectNodeContents(each)
