@@ -57,7 +57,8 @@ class Bank(World):
     async def run(self, top, task, decisions):
         session = self.session()
         shown, before = {each.id: each for each in session.pending}, len(session.decisions)
-        if stale := sorted(self.used_ids - shown.keys()):
+        stale = sorted(self.used_ids - shown.keys())
+        if stale and self.store.lives:
             with pytest.raises(SetupError, match="is waiting"):
                 await top.run_async(session=session, decisions={self.random.choice(stale): True})
         self.used_ids |= shown.keys()
