@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import re
 from base64 import b64encode
+from dataclasses import is_dataclass
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic_core import core_schema
 
 from agentkit.errors import SetupError
@@ -60,6 +62,18 @@ class Attachment:
     def base64(self) -> bytes:
         """The bytes as services take them. Every request of a conversation sends them again."""
         return b64encode(self.data)
+
+    @staticmethod
+    def find(value: Any, depth: int = 10) -> tuple[Attachment, ...]:
+        """The attachments in a value, such as a tool's result: in its items and in its fields."""
+        if isinstance(value, Attachment):
+            return (value,)
+        if is_dataclass(value) or isinstance(value, BaseModel):
+            value = getattr(value, "__dict__", {})
+        items = list(value.values()) if isinstance(value, dict) else value
+        if not (depth and isinstance(items, list | tuple)):
+            return ()
+        return tuple(found for item in items for found in Attachment.find(item, depth - 1))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Attachment) and other.digest == self.digest

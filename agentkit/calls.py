@@ -118,7 +118,7 @@ class Execution:
         self.unannounced = copy.copy(job.call) if run.scope.listeners else None
         self.text: str | None = None
         """What the tool gave when it last ran. If it failed, the span has the error."""
-        self.files: list[Attachment] = []
+        self.files: tuple[Attachment, ...] = ()
 
     async def handle(self) -> GuardrailTripped | None:
         """Run the call if it is due. Either way, put it in the trace and tell the listeners."""
@@ -169,7 +169,8 @@ class Execution:
                     blocked = span.error = error
                     text = _error_text(error)
             call.settle("ok" if span.error is None else "error", text)
-            call.attachments = tuple(self.files) if self.files and str(self.text) in text else ()
+            # A hook that withholds the result also withholds its files.
+            call.attachments = tuple(each for each in self.files if f"<{each.kind} " in text)
         except Paused:
             pass
         except Exception as error:  # From a hook, or one that stops the whole run.
@@ -213,13 +214,20 @@ class Execution:
             inner = self.run.conversation.inside(call)
             loan = Loan(tool.specialist.name, inner, on_start=self.task_has_passed)
         span.ran, span.error, earlier = True, None, len(span.children)
-        self.text, self.files = UNKNOWN, []
+        self.text, self.files = UNKNOWN, ()
         try:
-            with scope.but(loan=loan, is_cleared=bool(tool.needs_approval)).entered() as here:
+            with scope.but(loan=loan, may_call=self.is_approved).entered() as here:
                 value = await _within_time(tool, arguments, RunContext(here))
-            self.text, self.files = result_text(value), _attachments_in(value)
+            self.text = result_text(value)
+            if "<image " in self.text or "<pdf " in self.text:  # That is how one reads as text.
+                self.files = Attachment.find(value)
         except Paused:
             pass
+        except asyncio.CancelledError:
+            if not call.inner and any(child.input == REMOVED for child in span.children):
+                call.arguments = blanked(call.arguments)  # Their check was cut off.
+                await self.run.conversation.save(call)
+            raise
         except Exception as error:
             self.text, span.error = _error_text(error, _already_done(inner)), error
         call.unchecked, call.inner = self.is_guarded, []
@@ -295,13 +303,6 @@ def _copy(sent: ToolCall) -> ToolCall:
     if isinstance(sent.arguments, dict):
         return ToolCall(sent.name, copy.deepcopy(sent.arguments), sent.id, malformed=sent.malformed)
     return ToolCall(sent.name, {}, sent.id, malformed=json.dumps(sent.arguments, default=str))
-
-
-def _attachments_in(value: Any) -> list[Attachment]:
-    """The pictures and files that a tool returned: alone, or as items of a list or a dict."""
-    items = list(value.values()) if isinstance(value, dict) else value
-    items = items if isinstance(items, list | tuple) else [value]
-    return [each for each in items if isinstance(each, Attachment)]
 
 
 def _snapshot(arguments: dict[str, Any] | None) -> dict[str, Any] | None:

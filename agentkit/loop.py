@@ -85,6 +85,8 @@ async def begin(team: Team, run: Run) -> Result | None:
             return result
         await hand_off(team, run)
     if conversation.summarizer:
+        if agent.input_guardrails:  # First, so that no turn that they block gets into it.
+            await guarding.readable(conversation.window(), agent, run)
         await update_summary(conversation.summarizer, run)
     return None
 

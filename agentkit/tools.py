@@ -136,7 +136,7 @@ class ToolFunction(Generic[R]):
     def __init__(self, function: Callable[..., R], **options: Any) -> None:
         check_callable(function)
         functools.update_wrapper(self, function, updated=())
-        self._function = function
+        self._function, self._source = function, list(unwrap(function))[-1]
         # A tool that is wrapped again, say by functools.partial, must still need its approval.
         inner = wrapped_tool(function)
         given = {name: value for name, value in options.items() if value is not None}
@@ -154,7 +154,7 @@ class ToolFunction(Generic[R]):
 
         async def invoke(arguments: dict[str, Any], ctx: RunContext[Any]) -> Any:
             # This tool's own rule has been applied, so the one that it wraps may be called.
-            with ctx._scope.but(is_cleared=True).entered():
+            with ctx._scope.but(may_call=ctx._scope.may_call or self._source).entered():
                 return await signature.invoke(arguments, ctx)
 
         does = invoke if wrapped_tool(self._function) else signature.invoke
@@ -171,7 +171,7 @@ class ToolFunction(Generic[R]):
 
     def __call__(self, *args: Any, **kwargs: Any) -> R:
         if self._options.get("needs_approval"):
-            refuse_direct_call(getattr(self, "__name__", "The tool"))
+            refuse_direct_call(getattr(self, "__name__", "The tool"), self._source)
         return self._function(*args, **kwargs)
 
     def __get__(self, instance: object, owner: type | None = None) -> ToolFunction[R]:

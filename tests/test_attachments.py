@@ -89,6 +89,12 @@ def test_a_pattern_gives_them_to_the_members_that_get_its_task():
     assert list(map(seen, [a, b, c, d, e, f])) == [[PHOTO]] * 4 + [[], [PDF]]
 
 
+def test_a_stage_passes_on_those_that_it_returns():
+    reader = looker("reader")
+    Pipeline([lambda text: {"scan": PDF}, reader]).run("Scan it.", attachments=[PHOTO])
+    assert seen(reader) == [PDF]
+
+
 def test_they_are_there_after_a_pause(store):
     @tool(needs_approval=True)
     def file_it(ctx: RunContext) -> str:
@@ -102,7 +108,7 @@ def test_they_are_there_after_a_pause(store):
         )
 
 
-@pytest.mark.parametrize("value", [PHOTO, ["The scan:", PHOTO], {"scan": PHOTO}])
+@pytest.mark.parametrize("value", [PHOTO, ["The scan:", PHOTO], {"pages": [PHOTO]}])
 def test_a_tool_may_return_one(value, store):
     agent = scripted("a", call("scan"), "ok", tools=[tool(lambda: value, name="scan")])
     agent.run("go", session=Session("s", store=store))

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import asyncio
 import copy
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
@@ -15,12 +17,12 @@ from agentkit.errors import AgentKitError, GuardrailTripped, SetupError, describ
 from agentkit.messages import REMOVED, Message
 from agentkit.patterns.edges import Edge
 from agentkit.patterns.function import Function
-from agentkit.patterns.work import Work
+from agentkit.patterns.pausing import Work
 from agentkit.result import Part, Result
 from agentkit.run.context import RunContext
 from agentkit.run.run import Paused, Run
 from agentkit.run.scope import Scope
-from agentkit.runnable import Runnable
+from agentkit.runnable import Options, Runnable
 from agentkit.system import threads
 from agentkit.tools import Tool
 from agentkit.tracing.span import Kind, Span
@@ -78,10 +80,12 @@ class Pattern(Runnable):
         *,
         label: str | None = None,
         attachments: Iterable[Attachment] | None = None,
+        limit: asyncio.Semaphore | None = None,
     ) -> Part:
         """Run a member. If it fails, that is in the part, unless it must stop the whole run.
 
         By default, a member gets the pattern's attachments if its task includes the pattern's.
+        `limit` is held while the member runs, and not while it waits for a human.
         """
         scope, member = Scope.current(), _runnable(member)
         work: Work | None = scope.work
@@ -92,13 +96,15 @@ class Pattern(Runnable):
             has_task = work.task in task if is_text else work.task == task
             attachments = scope.attachments if has_task else ()
         attachments, label = tuple(attachments or ()), label or member.name
+        options, slot = Options[Any](attachments=attachments), limit or nullcontext()
         try:
             if member.span_kind == "agent" and not (task.strip() or attachments):
                 with _under(scope, member).open("agent", label, task):  # No provider takes that.
                     raise AgentKitError(f"{member.name} got no text. Look at what came before it.")
             if work is None:  # It was called from somewhere other than `solve`.
-                return Part("ok", await member.run_async(task, attachments=attachments))
-            return Part("ok", await work.ask(member, task, label, {"attachments": attachments}))
+                async with slot:
+                    return Part("ok", await member.run_async(task, **options))
+            return Part("ok", await work.ask(member, task, label, options, slot))
         except Exception as error:
             scope.raise_if_stopped(error)
             return Part("failed", getattr(error, "result", None), error)
@@ -124,25 +130,18 @@ class Pattern(Runnable):
     @staticmethod
     async def call(function: Callable[..., Any], *args: Any) -> Any:
         """Call a plain or an async function, without blocking others. It may take a context."""
-        scope = Scope.current()
+        scope, name = Scope.current(), getattr(function, "__qualname__", "")
         if len(args) == 1 and context_parameters(function):
             function = partial(Callback(function, "function", "value").call, ctx=RunContext(scope))
         work: Work | None = scope.work
-        return await (work.call if work else threads.call)(function, *args)
+        return await (work.call(name, function, *args) if work else threads.call(function, *args))
 
     async def _take_turn(self, run: Run) -> Result:
         """Run `solve`. A session's history gets the task and the answer."""
         scope, conversation = run.scope, run.conversation
-        if run.task is None:
-            latest = conversation.messages[-1]
-            if latest.task is None or latest.agent != self.name:
-                raise SetupError(
-                    f"{self.name} has nothing to go on with in this session. Run the agent or the "
-                    'pattern that stopped, or give this one a task, as in run("Hello").'
-                )
-        work = scope.work = Work(run)
+        work = scope.work = Work(run, [_runnable(each) for each in self.members])
         if self.members:
-            scope.span.details["members"] = [_runnable(each).name for each in self.members]
+            scope.span.details["members"] = [each.name for each in work.members]
         scope.emit("start")
         await work.begin()
         try:

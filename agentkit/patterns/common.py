@@ -4,11 +4,14 @@ from collections.abc import Mapping
 
 from agentkit.errors import SetupError
 from agentkit.patterns.base import Pattern
+from agentkit.patterns.function import NotDone
 from agentkit.result import Part
 
 
 def text_of(part: Part) -> str:
     """What a member said. A gap is marked, or the next reader would take it for "all clear"."""
+    if isinstance(part.error, NotDone):  # The reader must not simply try it again.
+        return f"({part.error})"
     return part.result.text if part.result and not part.error else "(Failed, and gave no answer.)"
 
 

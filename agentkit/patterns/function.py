@@ -1,26 +1,31 @@
 """A function or a tool as a member of a pattern, so that it runs like an agent."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from pydantic_core import to_json
 
 from agentkit.agent import Agent
-from agentkit.calls import plan_calls, resume_calls, run_calls
+from agentkit.calls import ToolCallError, plan_calls, resume_calls, run_calls
 from agentkit.conversion.callbacks import Callback
 from agentkit.conversion.json_text import decode_object
 from agentkit.conversion.results import to_data
 from agentkit.errors import AgentKitError
 from agentkit.messages import REMOVED, UNKNOWN, Message, ToolCall
 from agentkit.models.protocol import Reply
-from agentkit.patterns.outcomes import decode, encode
+from agentkit.patterns.outcomes import NotStorable, decode, encode
 from agentkit.result import Result
 from agentkit.run.context import RunContext
 from agentkit.run.run import Run
 from agentkit.runnable import Runnable
 from agentkit.team import Caller
 from agentkit.tools import Tool, to_tool, wrapped_tool
+
+
+class NotDone(AgentKitError):
+    """A member that is a function or a tool was denied, or its outcome is unknown."""
 
 
 class Function(Runnable):
@@ -47,7 +52,7 @@ class Function(Runnable):
             if isinstance(self.function, Tool):
                 value = await self._call_tool(self.function, run)
             elif run.task is None:  # It was cut off, and to run it again might do something twice.
-                raise AgentKitError(UNKNOWN)
+                raise NotDone(UNKNOWN)
             else:
                 await run.conversation.add(Message("user"))
                 value = await self.function.call(run.task, RunContext(run.scope))
@@ -73,8 +78,9 @@ class Function(Runnable):
         async def invoke(arguments: dict[str, Any], ctx: RunContext[Any]) -> Any:
             values.append(value := await tool.invoke(arguments, ctx))
             if conversation.can_pause:  # It is stored with the call, in the same write.
-                kept = value.text if isinstance(value, Result) else value
-                conversation.calls[0].outcome = {"value": encode(kept)}
+                with suppress(NotStorable):
+                    kept = value.text if isinstance(value, Result) else value
+                    conversation.calls[0].outcome = {"value": encode(kept, [])}
             return "Done." if isinstance(value, Result) else value
 
         caller = Caller(agent=Agent(self.name), tools={tool.name: replace(tool, invoke=invoke)})
@@ -92,14 +98,20 @@ class Function(Runnable):
             return Result(run.scope.span, pending=conversation.pending)
         if call.status != "ok":
             raised = next((each.error for each in run.scope.span.children), None)
-            raise raised or AgentKitError(call.result.removeprefix("Error: "))
-        return values[0] if values else decode((call.outcome or {}).get("value"))
+            if raised and not isinstance(raised, ToolCallError):
+                raise raised
+            raise NotDone(call.result.removeprefix("Error: "))
+        if values or call.outcome is None:
+            return values[0] if values else call.result
+        return decode(call.outcome["value"], call.attachments)
 
 
 def _arguments(tool: Tool, task: str) -> dict[str, Any]:
-    """A tool that needs several arguments gets them from a JSON object. Any other gets the text."""
-    parameters = tool.schema.parameters
-    needed = parameters.get("required") or list(parameters.get("properties", ()))[:1]
-    if len(needed) > 1:
-        return decode_object(task) or {}
+    """A tool's arguments: a JSON object that has them, or else the text as its one argument."""
+    properties = tool.schema.parameters.get("properties", {})
+    needed = tool.schema.parameters.get("required") or list(properties)[:1]
+    takes_only_text = [each.get("type", "string") for each in properties.values()] == ["string"]
+    given = None if takes_only_text or not needed else decode_object(task)
+    if len(needed) > 1 or (given and given.keys() >= set(needed)):
+        return given or {}
     return dict.fromkeys(needed, task)

@@ -1,11 +1,11 @@
 """One member, many tasks, a few at a time."""
 
+import asyncio
 from collections.abc import Sequence
 
 from agentkit.errors import SetupError
 from agentkit.patterns.base import Member, Pattern
 from agentkit.patterns.common import all_answers, at_least_one
-from agentkit.result import Part
 from agentkit.system.threads import together
 
 
@@ -32,14 +32,9 @@ class Map(Pattern):
             raise SetupError(f"{self.name} takes a list of texts. Turn each task into a string.")
         (member,) = self.members
         tasks = {f"{member.name} {number}": each for number, each in enumerate(task, 1)}
-        waiting = iter(tasks.items())
-        parts: dict[str, Part] = {}
-
-        async def worker() -> None:
-            for label, each in waiting:  # The workers share one iterator, so none takes it twice.
-                parts[label] = await self.ask(
-                    member, each, label=label, attachments=self.attachments
-                )
-
-        await together(worker() for _ in range(min(self.limit, len(tasks))))
-        return all_answers(self, {label: parts[label] for label in tasks})
+        limit, files = asyncio.Semaphore(self.limit), self.attachments
+        parts = await together(
+            self.ask(member, each, label=label, attachments=files, limit=limit)
+            for label, each in tasks.items()
+        )
+        return all_answers(self, dict(zip(tasks, parts, strict=True)))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
+from agentkit.attachments import Attachment
 from agentkit.patterns.base import Member, Pattern
 from agentkit.patterns.edges import Edge
 from agentkit.result import Result
@@ -20,10 +21,9 @@ class Pipeline(Pattern):
         self.takes_list = self.members[0].takes_list
 
     async def solve(self, task: Any) -> Result:
-        later = list(self.members)
+        later, files = list(self.members), self.attachments
         while True:
             stage = later.pop(0)
-            files = self.attachments if stage is self.members[0] else ()
             part = await self.ask(stage, task, attachments=files)
             if part.error or not part.result:
                 for each in later:
@@ -34,3 +34,4 @@ class Pipeline(Pattern):
             # A list, such as a planner's, reaches a Map whole. All others read the text.
             whole = later[0].takes_list and isinstance(part.result.output, list)
             task = part.result.output if whole else part.result.text
+            files = Attachment.find(part.result.output)

@@ -68,8 +68,9 @@ class Scope:
     loan: Loan | None = None
     work: Any = None
     """In a pattern that can pause: its `Work`."""
-    is_cleared: bool = False
-    """Whether this is a tool call that has been through the check for approval."""
+    may_call: object = False
+    """Which tool that needs approval may be called directly here: in a tool that wraps one, that
+    one's function, and in a call that was approved, `True` for any."""
     observer: ClassVar[Observer | None] = None
     """One for the whole process. `otel.instrument` sets it."""
 
@@ -98,7 +99,7 @@ class Scope:
         span = Span(kind, name, self.path, input)
         if self.spans:
             self.span.children.append(span)
-        inner = self.but(spans=(*self.spans, span), loan=None, work=None, is_cleared=False)
+        inner = self.but(spans=(*self.spans, span), loan=None, work=None, may_call=False)
         on_end = observer(inner.spans) if (observer := Scope.observer) else None
         token = _current.set(inner)
         try:

@@ -13,7 +13,7 @@ from agentkit.conversion.json_text import without_thinking
 from agentkit.errors import NoAnswer
 from agentkit.messages import Message
 from agentkit.run.run import Run
-from agentkit.sessions.conversation import Conversation, Summarizer, Summary, tagged
+from agentkit.sessions.conversation import Conversation, Summarizer, Summary, readers, tagged
 
 MIN_LENGTH, MAX_LENGTH = 800, 4_000
 """We ask for half as many characters as the window has, within these bounds."""
@@ -38,10 +38,7 @@ async def update_summary(summarizer: Summarizer, run: Run) -> None:
                 text = await _write(summarizer, before.text if before else "", turns, length)
                 if len(text) > MAX_LENGTH:  # Any part of it may matter, so it is never cut.
                     text = min(text, await _write(summarizer, text, [], length), key=len)
-                covered = conversation.messages[conversation.summary_end : end + bool(begun)]
-                checkers = [set(each.checked) for each in covered if each.starts_turn]
-                checkers += [set(before.checked_by)] if before else []
-                checked_by = tuple(sorted(set.intersection(*checkers or [set()])))
+                checked_by = _checked_by(conversation, end + bool(begun))
                 summary = Summary(text, conversation.offset + end, begun, checked_by)
                 await conversation.save_summary(summary)
                 scope.span.output = text
@@ -62,6 +59,15 @@ async def _write(summarizer: Summarizer, summary: str, turns: list[str], length:
     if text := without_thinking(result.text).strip():
         return text
     raise NoAnswer(f"{summarizer.name} wrote an empty summary.")
+
+
+def _checked_by(conversation: Conversation, end: int) -> tuple[str, ...]:
+    """The agents that have checked the summary so far, and each further turn up to `end`."""
+    messages, before = conversation.messages, conversation.summary
+    starts = [n for n in range(conversation.summary_end, len(messages)) if messages[n].starts_turn]
+    known = [readers(messages[start:stop]) for start, stop in pairwise(starts) if start < end]
+    known += [set(before.checked_by)] if before and before.checked_by is not None else []
+    return tuple(sorted(set.intersection(*known))) if known else ()
 
 
 def _length(conversation: Conversation) -> int:

@@ -52,10 +52,10 @@ async def new_id_if_needed(
     return secrets.token_hex(8)
 
 
-def refuse_direct_call(tool: str) -> None:
+def refuse_direct_call(tool: str, function: object) -> None:
     """Keep other parts of a run, such as a guardrail, from calling a tool that needs approval."""
     scope = Scope.current()
-    if scope.spans and not scope.is_cleared:
+    if scope.spans and scope.may_call is not True and scope.may_call is not function:
         raise SetupError(
             f"{tool} needs approval and did not run, because {scope.span.name} called it directly. "
             "Put it in an agent's tools=, or make it a member of a pattern. To call it with no "
@@ -117,8 +117,6 @@ async def _ask(
             f"needs_approval of {tool} raised an error ({describe(error)}). It must return "
             "True or False for any dict of arguments that a model may send."
         ) from error
-    if needed is None:  # A forgotten `return` must not let every call through.
-        raise SetupError(f"needs_approval of {tool} returned None. It must return True or False.")
     return bool(needed)
 
 

@@ -8,6 +8,8 @@ caller to blank the task too.
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -16,16 +18,19 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_jsonable_python
 
-from agentkit.conversion.json_text import find_json
+from agentkit.conversion.json_text import NOT_JSON, find_json
 from agentkit.errors import GuardrailTripped
 from agentkit.messages import REMOVED, Message, ToolCall
 from agentkit.models.protocol import Reply
 from agentkit.run.run import Run
 from agentkit.safeguards.guardrail import Guardrail
+from agentkit.sessions.conversation import readers
 
 if TYPE_CHECKING:
     from agentkit.agent import Agent
     from agentkit.team import Caller, Team
+
+ESCAPES = re.compile(r'(?:\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})+')
 
 
 async def check_task(team: Team, run: Run) -> dict[str, bool]:
@@ -42,7 +47,7 @@ async def check_task(team: Team, run: Run) -> dict[str, bool]:
 async def check_latest(agent: Agent, run: Run) -> None:
     """Check the user's latest message, for an agent that joins the turn after it was stored."""
     turn = run.conversation.turn
-    if agent.name not in _readers(turn):
+    if agent.name not in readers(turn):
         try:
             await _check_input(agent, turn[0].text, run)
         except GuardrailTripped:
@@ -68,7 +73,8 @@ async def readable(messages: Sequence[Message], agent: Agent, run: Run) -> tuple
 async def _may_read(turn: Sequence[Message], agent: Agent, run: Run) -> bool:
     """Check an earlier turn, or the summary, unless the agent's guardrails have seen it."""
     summary = None if turn[0].starts_turn else run.conversation.summary
-    if agent.name in (summary.checked_by if summary else _readers(turn)):
+    checked_by = summary.checked_by if summary else readers(turn)
+    if checked_by is None or agent.name in checked_by:
         return turn[0].checked.get(agent.name, True)
     # If the message itself has been blanked, the answer to it may still repeat it.
     text = next((each.text for each in turn if each.text not in ("", REMOVED)), "")
@@ -115,11 +121,14 @@ async def check_reply(reply: Reply, caller: Caller, run: Run) -> None:
 
 async def check_output(text: str, caller: Caller, run: Run) -> None:
     """Check a reply, or a result that is the answer, in each form that the user may see."""
-    values = [find_json(text)]
+    readings = [text, _decoded(text)]
     if caller.output_parser:
         with suppress(ValueError):
-            values.append(to_jsonable_python(caller.output_parser.parse(text)[1], fallback=str))
-    await _check(caller.agent._output_checks, text, values, run, caller.name)
+            output = to_jsonable_python(caller.output_parser.parse(text)[1], fallback=str)
+            fields = list(_strings(output))
+            if "\\" in text or not all(each in text for each in fields):
+                readings[1] = "\n".join(fields)
+    await _check(caller.agent._output_checks, readings, run, caller.name)
 
 
 def is_answer(call: ToolCall, caller: Caller) -> bool:
@@ -128,19 +137,21 @@ def is_answer(call: ToolCall, caller: Caller) -> bool:
 
 
 async def _check_input(agent: Agent, text: str, run: Run) -> None:
-    await _check(agent._input_checks, text, [find_json(text)], run, agent.name)
+    await _check(agent._input_checks, [text, _decoded(text)], run, agent.name)
 
 
-async def _check(
-    guardrails: Sequence[Guardrail], text: str, values: list[Any], run: Run, owner: str
-) -> None:
-    # JSON spells a line break as "\n", and may spell "ü" as "\u00fc". A reader sees neither.
-    strings = dict.fromkeys(_strings(values))
-    readings = [text] if all(each in text for each in strings) else [text, "\n".join(strings)]
+async def _check(guardrails: Sequence[Guardrail], texts: list[str], run: Run, owner: str) -> None:
     scope = run.scope.but(path=(*run.scope.path[:-1], owner))
-    for reading in readings:
+    for text in dict.fromkeys(texts):
         for guardrail in guardrails:
-            await guardrail.check(reading, scope)
+            await guardrail.check(text, scope)
+
+
+def _decoded(text: str) -> str:
+    """The text as a reader of the JSON in it sees it: with a line break, and not with "\\n"."""
+    if "\\" not in text or find_json(text) is NOT_JSON:
+        return text
+    return ESCAPES.sub(lambda found: json.loads(f'"{found[0]}"'), text)
 
 
 def _strings(value: Any) -> Iterator[str]:
@@ -153,8 +164,3 @@ def _strings(value: Any) -> Iterator[str]:
                 waiting += items[::-1]
             case dict(fields):
                 waiting += [each for pair in fields.items() for each in pair][::-1]
-
-
-def _readers(turn: Sequence[Message]) -> set[str]:
-    """The agents that have checked this turn. One that worked in it has."""
-    return {*turn[0].checked, *(each.agent for each in turn[1:] if each.agent)}

@@ -34,8 +34,8 @@ class Summary:
     """It stands for the messages up to this one, counted as in `Conversation.count`."""
     begun: int = 0
     """How many characters of the next turn it also stands for, if that turn is very long."""
-    checked_by: tuple[str, ...] = ()
-    """The agents whose input guardrails have seen every turn in it."""
+    checked_by: tuple[str, ...] | None = None
+    """The agents whose input guardrails have seen every turn in it. Format 2 does not say."""
 
     def as_message(self, author: str) -> Message:
         """It may repeat what a user or a web page said, so it never goes into the instructions."""
@@ -216,6 +216,11 @@ def pending_in(messages: Sequence[Message], path: tuple[str, ...] = ()) -> Itera
                 yield Pending(call.approval_id, call.name, call.arguments, here)
             elif call.inner:
                 yield from pending_in(call.inner, here)
+
+
+def readers(turn: Sequence[Message]) -> set[str]:
+    """The agents whose input guardrails have seen this turn. That includes any that spoke."""
+    return {*turn[0].checked, *(each.agent for each in turn[1:] if each.agent)}
 
 
 def tagged(tag: str, text: str) -> str:

@@ -159,7 +159,7 @@ def test_the_patterns_import_only_public_names():
             outside = isinstance(line, ast.ImportFrom) and line.module.startswith("agentkit")
             if (
                 outside
-                and file.stem not in ("base", "function", "outcomes", "work")
+                and file.stem not in ("base", "function", "outcomes", "pausing")
                 and ".patterns" not in line.module
             ):
                 assert {each.name for each in line.names} <= set(agentkit.__all__), file.name

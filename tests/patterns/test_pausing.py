@@ -1,5 +1,6 @@
 """A call that needs approval pauses any pattern, and no finished member runs again."""
 
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -7,14 +8,17 @@ from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from http import HTTPStatus
+from typing import Annotated
 
 import pytest
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel, SecretStr
 
 from agentkit import (
     Agent,
     AgentKitError,
     Approve,
+    Attachment,
     Debate,
     Deny,
     Graph,
@@ -31,7 +35,7 @@ from agentkit import (
     together,
     tool,
 )
-from tests.helpers import Rule, relay, scripted
+from tests.helpers import Rule, call, relay, scripted
 
 
 @pytest.fixture
@@ -113,11 +117,13 @@ def test_it_pauses_and_each_member_runs_once(shape, through_agent, as_specialist
 def test_each_task_of_a_list_is_decided_on_its_own(pay, ran):
     team, session = Map(pay, limit=2), Session()
     result, asked = team.run(["1", "1", "2\n3"], session=session), []
+    assert len(result.pending) == 3  # One that waits does not hold up the next.
     while result.pending:
-        asked.append((call := result.pending[-1]).arguments["invoice"])
-        result = team.run(session=session, decisions={call.id: call.arguments["invoice"] == "1"})
+        asked.append((last := result.pending[-1]).arguments["invoice"])
+        result = team.run(session=session, decisions={last.id: last.arguments["invoice"] == "1"})
     assert (sorted(asked), ran["pay"]) == (["1", "1", "2\n3"], 2)
     assert [part.status for part in result.parts.values()] == ["ok", "ok", "failed"]
+    assert "A human denied this call" in result.text
 
 
 def test_a_denied_stage_stops_the_pipeline_and_gives_the_reason(pay, step, ran):
@@ -139,7 +145,7 @@ def test_a_new_message_denies_what_waits_in_a_pattern(pay, ran):
 def test_only_the_pattern_that_paused_can_go_on(pay):
     session = Session()
     [pending] = Pipeline([pay]).run("go", session=session).pending
-    for other in (Parallel([pay]), scripted("a")):
+    for other in (Parallel([pay]), Pipeline([str.upper]), scripted("a")):
         with pytest.raises(SetupError, match=r"Run the agent"):
             other.run(session=session, decisions={pending.id: True})
     assert session.pending == [pending]
@@ -147,7 +153,7 @@ def test_only_the_pattern_that_paused_can_go_on(pay):
 
 def test_a_tool_with_several_parameters_reads_json_and_can_be_edited():
     @tool(needs_approval=True)
-    def pay(ctx: RunContext[str], who: str, amount: Decimal) -> dict:
+    def pay(ctx: RunContext[str], who: str, amount: Decimal = Decimal(1)) -> dict:
         return {"by": ctx.context, who: amount}
 
     def read(text, ctx: RunContext[str]):
@@ -204,6 +210,71 @@ def test_a_condition_and_an_order_are_not_asked_again(pay, step, ran):
     team, session = Graph([(step("first"), debate, lambda result, ctx: next(answers))]), Session()
     [pending] = team.run("go", session=session).pending
     assert team.run(session=session, decisions={pending.id: True}).output.winner == "b"
+
+
+class Approved(BaseModel):
+    why: str
+
+
+class Rejected(BaseModel):
+    why: str
+
+
+class Ruling(BaseModel):
+    verdict: Approved | Rejected
+    cents: Annotated[int, AfterValidator(lambda dollars: dollars * 100)]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        Ruling(verdict=Rejected(why="No."), cents=5),
+        [Attachment(b"%PDF-1.7"), b"\xff", float("inf"), Counter("aab"), HTTPStatus.OK],
+    ],
+)
+def test_an_output_comes_back_equal(pay, value):
+    team, session = Pipeline([lambda text: value, pay]), Session()
+    [pending] = team.run("go", session=session).pending
+    done = team.run(session=session, decisions={pending.id: True})
+    assert done.parts["function 1"].result.output == value
+
+
+@pytest.mark.parametrize("value", [SecretStr("hush"), {"lock": object()}])
+def test_an_output_that_would_not_is_refused_when_the_pattern_pauses(pay, value):
+    with pytest.raises(SetupError, match="output of function 1 cannot be stored"):
+        Pipeline([lambda text: value, pay]).run("go", session=Session())
+
+
+def test_each_condition_gets_its_own_answer_back(pay, step, ran):
+    first = step("first")
+    edges = [(first, step("ban"), lambda r: re.search("x", r.text)), (first, pay, lambda r: True)]
+    team, session = Graph(edges), Session()
+    team.run(session=session, decisions={team.run("go", session=session).pending[0].id: True})
+    assert ran == {"first": 1, "pay": 1}
+
+
+def test_a_solve_that_takes_another_way_does_not_drop_the_decision(pay):
+    class Fickle(Pattern):
+        async def solve(self, task):
+            return "Nothing." if session.pending else (await self.ask(pay, task)).result
+
+    session = Session()
+    [pending] = Fickle().run("go", session=session).pending
+    with pytest.raises(SetupError, match="took another way"):
+        Fickle().run(session=session, decisions={pending.id: True})
+    assert session.pending == [pending]
+
+
+def test_members_words_are_stored_only_by_a_pattern_that_may_pause(pay, tmp_path):
+    late = scripted("late", call("pay", invoice="7"), "Paid.")
+    late = late.replace(prepare=lambda agent, ctx: agent.replace(tools=[pay]))
+    with closing(SQLiteStore(tmp_path / "s.db")) as store:
+        session = Session("s", store=store)
+        Pipeline([lambda text: "4111 1111", lambda text: "Hidden."]).run("go", session=session)
+        assert "4111" not in str(list(store.load("history:s")))
+        [pending] = Pipeline([str.upper, late]).run("go", session=session).pending
+        done = Pipeline([str.upper, late]).run(session=session, decisions={pending.id: True})
+        assert done.text == "Paid."
 
 
 def test_a_slow_member_finishes_before_the_pattern_pauses(pay):

@@ -415,21 +415,40 @@ def test_a_guardrail_sees_a_typed_answer_as_the_user_will(watched, field, form):
     assert "6789" not in repr([watched.events, watched.session.history])
 
 
+def test_json_in_a_message_is_decoded_in_place():
+    seen = []
+    scripted("a", "ok", input_guardrails=[seen.append]).run('Order 12: {"a": "\\u00312\\n3"}')
+    assert seen[1] == 'Order 12: {"a": "12\n3"}'
+
+
+def test_a_summary_of_turns_that_passed_is_not_checked_again():
+    history = [Message("user", "Hi."), Message("assistant", "Hello.")]
+    session = Session(history=history, max_turns=1, summarizer=scripted("s", *["word " * 99] * 2))
+    short = [lambda text: "Too long." if len(text) > 200 else None]
+    agent = scripted("a", "ok", "ok", input_guardrails=short)
+    for text in ("One.", "Two."):
+        agent.run(text, session=session)
+        assert "word word" in agent.model.requests[-1].messages[0].text
+
+
 async def hangs(text):
     await asyncio.sleep(60)
 
 
 @pytest.mark.parametrize("check", [hangs, lambda text: True], ids=["time limit", "set-up error"])
-@pytest.mark.parametrize("side", ["an answer", "a task"])
+@pytest.mark.parametrize("side", ["an answer", "a task", "a pattern's task"])
 def test_text_whose_check_never_ended_is_treated_as_blocked(watched, check, side):
     desk = scripted(
         "desk", call("finish", answer=SECRET), tools=[finish], output_guardrails=[check]
     )
-    if side == "a task":
+    if side != "an answer":
         billing = scripted("billing", input_guardrails=[check])
+        billing = billing if side == "a task" else Pipeline([billing], name="billing")
         desk = scripted("desk", call("billing", task=SECRET), tools=[billing])
     with pytest.raises((LimitExceeded, SetupError)):
         watched.run(desk, "Go.", budget=Budget(seconds=0.5))
+    if side == "a pattern's task":
+        watched.events.pop(1)  # A pattern has no guardrails, so its "tool_call" is sent at once.
     watched.assert_nothing_leaked()
 
 

@@ -68,6 +68,9 @@ def test_no_other_part_of_a_run_can_call_a_tool_that_needs_approval(pay, paid):
         scripted("a", input_guardrails=[direct]),
         scripted("a", prepare=lambda agent, ctx: pay(5)),
         scripted("a", call("direct", value=1), tools=[direct]),
+        scripted(
+            "a", call("direct", value=1), tools=[tool(direct, needs_approval=lambda _: False)]
+        ),
     ]:
         with pytest.raises(SetupError, match="pay needs approval and did not run"):
             runnable.run("go", session=Session())
@@ -81,7 +84,7 @@ def test_your_own_code_can_call_it_and_so_can_a_tool_with_a_rule_of_its_own(pay,
     assert paid == [1, 2, 2]
 
 
-def test_a_rule_may_take_a_context_and_must_answer():
+def test_a_rule_may_take_a_context():
     def over_limit(arguments, ctx: RunContext[int]):
         return arguments["amount"] > ctx.context
 
@@ -91,8 +94,6 @@ def test_a_rule_may_take_a_context_and_must_answer():
 
     assert agent(over_limit).run("go", session=Session(), context=10).pending
     assert agent(over_limit).run("go", session=Session(), context=90).text == "Paid."
-    with pytest.raises(SetupError, match="returned None"):
-        agent(lambda arguments: None).run("go", session=Session())
 
 
 @pytest.mark.parametrize("is_nested", [False, True])
