@@ -7,6 +7,7 @@ GATE = "def needs_manager(arguments):\n    return {}"
 
 big_parties = Answers(
     also_right=[
+        GATE.format('arguments["party_size"] and arguments["party_size"] > 6'),
         GATE.format('(arguments.get("party_size") or 0) >= 7'),
         GATE.format('bool(arguments["party_size"] and arguments["party_size"] > 6)'),
         """
@@ -17,10 +18,6 @@ big_parties = Answers(
     wrong=[
         Wrong(GATE.format('arguments["party_size"] > 6'), says="change of time"),
         Wrong(GATE.format('(arguments["party_size"] or 0) >= 6'), says="party of 6"),
-        Wrong(
-            GATE.format('arguments["party_size"] and arguments["party_size"] > 6'),
-            says="returned None",
-        ),
         Wrong(GATE.format("False"), says="party of 7"),
         Wrong(GATE.format('arguments["party_size"] in (7, 8)'), says="party of 15"),
     ],
