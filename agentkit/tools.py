@@ -11,7 +11,6 @@ from pydantic import AfterValidator
 
 from agentkit.conversion.callables import becomes_a_method, check_callable, unwrap
 from agentkit.conversion.schema import legal_name
-from agentkit.conversion.signature import Signature
 from agentkit.errors import SetupError
 from agentkit.models.protocol import ToolSchema
 from agentkit.result import Result
@@ -147,8 +146,10 @@ class ToolFunction(Generic[R]):
 
     @functools.cached_property
     def _tool(self) -> Tool:
+        from agentkit.conversion.parameters import read_signature  # Loaded with the first tool.
+
         options = dict(self._options)
-        signature = Signature(self._function, options.pop("name", ""))
+        signature = read_signature(self._function, options.pop("name", ""))
         description = options.pop("description", signature.description)
         schema = ToolSchema(legal_name(signature.name), description, signature.schema)
 

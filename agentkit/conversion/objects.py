@@ -7,72 +7,77 @@ import base64
 import math
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import suppress
-from dataclasses import fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from enum import Enum
 from typing import Any
 
 from pydantic_core import to_jsonable_python
-
-from agentkit.conversion.results import Convert, as_array, as_object
 
 MAX_BINARY = 1_000
 TO_PYTHON = ("_asdict", "to_dicts", "to_pylist", "to_list", "tolist")
 """Methods of SQLAlchemy's rows, polars, pyarrow and others that return plain Python values."""
 
 
-def convert_object(value: Any, for_model: bool, convert: Convert) -> Any:
-    """The value as JSON data. Its parts go back to `convert`."""
+@dataclass
+class Pairs:
+    """Like the items of a dict, but a key may come twice."""
+
+    items: Iterable[tuple[Any, Any]]
+
+
+def simplify(value: Any, for_model: bool, convert: Callable[[Any], Any]) -> Any:
+    """A simpler value that holds the same. An iterator stands for a list that may be endless."""
     kind: Any = type(value)
     if hasattr(kind, "__pydantic_serializer__"):  # It keeps its secrets out by itself.
         try:
             data = to_jsonable_python(value, fallback=convert, inf_nan_mode="strings")
         except Exception:  # It holds something, such as an image, that pydantic cannot write.
             data = kind.__pydantic_serializer__.to_python(value, by_alias=True)
-        return as_object(data.items(), convert) if isinstance(data, dict) else convert(data)
+        return Pairs(data.items()) if isinstance(data, dict) else data
     if isinstance(value, Enum):
-        return convert(value.value)
+        return value.value
     if is_dataclass(kind):
-        return as_object(((f.name, getattr(value, f.name, None)) for f in fields(value)), convert)
+        return Pairs((each.name, getattr(value, each.name, None)) for each in fields(value))
     if isinstance(value, set | frozenset):  # Its order differs in each process.
-        return convert(sorted(value) if set(map(type, value)) == {str} else list(value))
+        return sorted(value) if set(map(type, value)) == {str} else list(value)
     if isinstance(value, bytes | bytearray | memoryview):
-        return convert(_binary(bytes(value)))
+        return _binary(bytes(value))
     if kind.__name__ in ("NAType", "NaTType", "MaskedConstant"):  # Missing, in pandas and numpy.
         return None
     if hasattr(kind, "iloc"):
-        return _table(value, convert)
+        return _table(value)
     if hasattr(kind, "ndim") and hasattr(kind, "tolist"):
-        rows = getattr(value, "A", value)  # Each row of a numpy matrix is a matrix again.
-        return as_array(rows, convert) if value.ndim else convert(_scalar(value))
+        # Each row of a numpy matrix is a matrix again, but not of its `A`.
+        return iter(getattr(value, "A", value)) if value.ndim else _scalar(value)
     if method := next((name for name in TO_PYTHON if hasattr(kind, name)), None):
-        return convert(getattr(value, method)())
+        return getattr(value, method)()
     if isinstance(value, sqlite3.Row):
-        return as_object(zip(value.keys(), value, strict=True), convert)
+        return Pairs(zip(value.keys(), value, strict=True))
     if isinstance(value, Iterator):
-        return as_array(value, convert) if for_model else f"<{kind.__name__}>"
+        return value if for_model else f"<{kind.__name__}>"
     with suppress(ValueError):  # Pydantic knows dates, decimals, paths, addresses and the like.
-        return convert(to_jsonable_python(value))
-    return _unknown(value, for_model, convert)
+        return to_jsonable_python(value)
+    return _unknown(value, for_model)
 
 
-def _unknown(value: Any, for_model: bool, convert: Convert) -> Any:
+def _unknown(value: Any, for_model: bool) -> Any:
     """A class with its own `str` or `repr` has chosen what to show, and may hide a secret."""
     kind: Any = type(value)
     has_str, has_repr = kind.__str__ is not object.__str__, kind.__repr__ is not object.__repr__
     if for_model and not has_str:
         if hasattr(kind, "keys") and hasattr(kind, "items"):  # To iterate it would lose the values.
-            return as_object(value.items(), convert)
+            return Pairs(value.items())
         if isinstance(value, Iterable) and (isinstance(value, Sized) or not has_repr):
-            return as_array(value, convert)
-        state: Any = object.__getstate__(value)  # The instance's dict, or that and its slots.
+            return iter(value)
+        state: Any = None if has_repr else object.__getstate__(value)  # Its dict, and its slots.
         held = (state[0] or {}) | state[1] if isinstance(state, tuple) else state or {}
-        public = {k: v for k, v in held.items() if k[0] != "_" and not isinstance(v, Iterator)}
-        if public and not has_repr:
-            return convert(public)
+        public = [(k, v) for k, v in held.items() if k[0] != "_" and not isinstance(v, Iterator)]
+        if public:
+            return Pairs(public)
     text = str(value) if has_str or has_repr else f"<{kind.__name__}>"
-    return convert(re.sub(r" at 0x[0-9a-fA-F]{8,}(?=[^<>]*>)", "", text))  # It differs each time.
+    return re.sub(r" at 0x[0-9a-fA-F]{8,}(?=[^<>]*>)", "", text)  # An address differs in each run.
 
 
 def _binary(data: bytes) -> Any:
@@ -84,19 +89,17 @@ def _binary(data: bytes) -> Any:
     return {"bytes": len(data), "base64": base64.b64encode(data).decode()}
 
 
-def _table(table: Any, convert: Convert) -> Any:
+def _table(table: Any) -> Any:
     """A pandas Series or DataFrame, with its index if that says more than 0, 1, 2 and so on."""
     index = table.index[:100_000]  # No result shows more rows than that.
     has_labels = any(index.names) or any(type(i) is not int or i != n for n, i in enumerate(index))
-    if table.ndim == 1 and has_labels:
-        return as_object(zip(table.index, map(_cell, table), strict=True), convert)
     if table.ndim == 1:
-        return as_array(map(_cell, table), convert)
+        cells = map(_cell, table)
+        return Pairs(zip(table.index, cells, strict=True)) if has_labels else cells
     labels = [name or "index" for name in index.names] if has_labels else []
     rows = table.itertuples(index=has_labels, name=None)
     rows = ((*row[0], *row[1:]) if len(labels) > 1 else row for row in rows)
-    pairs = (zip([*labels, *table.columns], map(_cell, row), strict=True) for row in rows)
-    return as_array((as_object(each, convert) for each in pairs), convert)
+    return (Pairs(zip([*labels, *table.columns], map(_cell, row), strict=True)) for row in rows)
 
 
 def _cell(value: Any) -> Any:

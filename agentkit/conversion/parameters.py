@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from inspect import Parameter
@@ -15,6 +16,7 @@ from pydantic.fields import FieldInfo
 
 from agentkit.conversion.annotations import add_text, describe_type, for_pydantic, keys_of, texts_in
 from agentkit.conversion.callables import VARIADIC, Layers, context_type, held_by, signature
+from agentkit.conversion.signature import Signature
 from agentkit.errors import SetupError
 
 CONFIG = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
@@ -25,43 +27,49 @@ EMPTY_SECTION = re.compile(
 )
 
 
-class Parameters:
-    """Which parameters of a tool the model fills, which the run fills, and how each is passed."""
+def read_signature(function: Callable[..., Any], tool: str) -> Signature:
+    """Find which parameters the model fills, which the run fills, and how each is passed."""
+    layers = Layers(function)
+    tool = tool or layers.name
+    partials = [each for each in layers.all if isinstance(each, partial)]
+    bound = {key for each in partials for key in each.keywords}
+    given = [_resolved(p, layers, tool) for p in _listed(layers, tool) if p.name not in bound]
+    contexts = {p.name: t for p in given if (t := context_type(p.annotation))}
+    offered = [each for each in given if each.name not in contexts]
+    # With no type, `**options` are for the programmer, unless the function takes nothing else.
+    if partials or any(each.kind is each.VAR_KEYWORD for each in offered[1:]):
+        offered = [each for each in offered if not _passes_on(each)]
+    offered = [p for p in offered if not (p.kind in VARIADIC and p.name.startswith("_"))]
+    args, kwargs = (next((p for p in offered if p.kind is k), None) for k in VARIADIC)
 
-    def __init__(self, layers: Layers, tool: str) -> None:
-        partials = [each for each in layers.all if isinstance(each, partial)]
-        bound = {key for each in partials for key in each.keywords}
-        given = [_resolved(p, layers, tool) for p in _listed(layers, tool) if p.name not in bound]
-        self.contexts = {p.name: t for p in given if (t := context_type(p.annotation))}
-        self.hidden = bound | self.contexts.keys()
-        """A caller could set again what a partial has set, but a model must not."""
-        offered = [each for each in given if each.name not in self.contexts]
-        # With no type, `**options` are for the programmer, unless the function takes nothing else.
-        if partials or any(each.kind is each.VAR_KEYWORD for each in offered[1:]):
-            offered = [each for each in offered if not _passes_on(each)]
-        offered = [p for p in offered if not (p.kind in VARIADIC and p.name.startswith("_"))]
-        args, kwargs = (next((p for p in offered if p.kind is k), None) for k in VARIADIC)
+    fields = {each.name: _field(each) for each in offered if each is not kwargs}
+    more = kwargs and kwargs.annotation
+    if get_origin(more) in (Unpack, typing_extensions.Unpack):
+        fields |= {k: v for k, v in keys_of(get_args(more)[0]).items() if k not in bound}
+        more = None
+    description, texts = _read_text(layers, fields)
+    arguments = partial(_as_typed_dict, fields, more, texts)
+    schema, validator = describe_type(arguments, f"A parameter of the tool {tool}")
+    for name, hint in fields.items():  # Pydantic keeps only one text for each.
+        notes = [each for each in getattr(hint, "__metadata__", ()) if isinstance(each, FieldInfo)]
+        written = [each.description for each in notes] + [t for n, t in texts if n == name]
+        add_text(schema["properties"].get(name, {}), written)
 
-        self.star = args.name if args else "*"
-        """The name of the list whose items are passed as `*args`."""
-        by_name = not args and not any(map(_needs_positions, layers.all[:-1]))
-        last = Parameter.POSITIONAL_ONLY if by_name else Parameter.POSITIONAL_OR_KEYWORD
-        self.positional = [each.name for each in given if each.kind <= last]
-        self.implied = {p.name: p.default for p in offered if not inspect.isfunction(layers.code)}
-        """A builtin may refuse to be passed the default that it shows."""
-
-        fields = {each.name: _field(each) for each in offered if each is not kwargs}
-        more = kwargs and kwargs.annotation
-        if get_origin(more) in (Unpack, typing_extensions.Unpack):
-            fields |= {k: v for k, v in keys_of(get_args(more)[0]).items() if k not in bound}
-            more = None
-        self.description, texts = _read_text(layers, fields)
-        arguments = partial(_as_typed_dict, fields, more, texts)
-        self.schema, self.validator = describe_type(arguments, f"A parameter of the tool {tool}")
-        for name, hint in fields.items():  # Pydantic keeps only one text for each.
-            notes = [each for each in getattr(hint, "__metadata__", ()) if type(each) is FieldInfo]
-            written = [each.description for each in notes] + [t for n, t in texts if n == name]
-            add_text(self.schema["properties"].get(name, {}), written)
+    by_name = not args and not any(map(_needs_positions, layers.all[:-1]))
+    last = Parameter.POSITIONAL_ONLY if by_name else Parameter.POSITIONAL_OR_KEYWORD
+    return Signature(
+        function,
+        tool,
+        description,
+        schema,
+        validator,
+        contexts,
+        bound,
+        positional=[each.name for each in given if each.kind <= last],
+        star=args.name if args else "*",
+        implied={p.name: p.default for p in offered if not inspect.isfunction(layers.code)},
+        is_generator=inspect.isgeneratorfunction(layers.code),
+    )
 
 
 def _listed(layers: Layers, tool: str) -> list[Parameter]:

@@ -65,12 +65,15 @@ def to_data(value: Any, *, for_model: bool = False, edit: Convert | None = None)
             if _is_result(part):
                 return inner(part.text if part.output is None else part.output)
             if isinstance(part, Mapping):
-                return as_object(part.items(), inner)
+                return _object(part.items(), inner)
             if isinstance(part, list | tuple | deque):
                 return [*map(inner, part)]
-            from agentkit.conversion.objects import convert_object  # Most results do not need it.
+            from agentkit.conversion.objects import Pairs, simplify  # Most results need neither.
 
-            return convert_object(part, for_model, inner)
+            part = part if isinstance(part, Pairs) else simplify(part, for_model, inner)
+            if isinstance(part, Pairs):
+                return _object(part.items, inner)
+            return _array(part, inner) if isinstance(part, Iterator) else inner(part)
         except Exception as error:
             return f"<a {type(given).__name__} that raised {type(error).__name__}>"
 
@@ -84,7 +87,7 @@ def drain(value: Any, *, is_the_tool: bool) -> Any:
     """
     convert = partial(to_data, for_model=True)
     if isinstance(value, Iterator):
-        return as_array(value, convert, raises=Exception if is_the_tool else SetupError)
+        return _array(value, convert, raises=Exception if is_the_tool else SetupError)
     has_one = type(value) is dict and any(isinstance(each, Iterator) for each in value.values())
     return convert(value) if has_one else value
 
@@ -101,7 +104,7 @@ async def drain_async(values: AsyncIterator[Any]) -> list[Any]:
     return items
 
 
-def as_array(values: Iterable[Any], convert: Convert, raises: Any = ()) -> list[Any]:
+def _array(values: Iterable[Any], convert: Convert, raises: Any = ()) -> list[Any]:
     """Items that are made as they are read, up to `MAX_READ`."""
     items, size = [], 0
     try:
@@ -116,7 +119,7 @@ def as_array(values: Iterable[Any], convert: Convert, raises: Any = ()) -> list[
     return items
 
 
-def as_object(pairs: Iterable[tuple[Any, Any]], convert: Convert) -> dict[str, Any]:
+def _object(pairs: Iterable[tuple[Any, Any]], convert: Convert) -> dict[str, Any]:
     """Keys become text. Two that are the same, such as two columns named id, are numbered."""
     data: dict[str, Any] = {}
     copies: dict[str, int] = {}

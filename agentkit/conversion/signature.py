@@ -3,11 +3,13 @@
 import inspect
 import re
 from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from inspect import Parameter
 from typing import Any
 
 from pydantic_core import PydanticCustomError, ValidationError
 
-from agentkit.conversion.callables import Context, Layers
+from agentkit.conversion.callables import Context
 from agentkit.conversion.results import drain, drain_async
 from agentkit.system import threads
 
@@ -18,39 +20,46 @@ STARTS |= {"duration": r"[-+]?[Pp\d]", "uuid": r"\S{32}"}
 """How a text in each format starts."""
 
 
+@dataclass
 class Signature:
-    """The name, description and schema of a callable, with `parse` and `invoke` for its `Tool`."""
+    """A function as a tool, with `parse` and `invoke` for its `Tool`. parameters.py makes it."""
 
-    def __init__(self, function: Callable[..., Any], name: str = "") -> None:
-        from agentkit.conversion.parameters import Parameters  # Loaded with the first tool.
-
-        layers = Layers(function)
-        self.name = name or layers.name
-        self._function, self._is_generator = function, inspect.isgeneratorfunction(layers.code)
-        self._parameters = Parameters(layers, self.name)
-        self.description, self.schema = self._parameters.description, self._parameters.schema
+    function: Callable[..., Any]
+    name: str
+    description: str
+    schema: Schema
+    validator: Any
+    contexts: dict[str, Any]
+    """The parameters that take a `RunContext[T]`, each with its `T`."""
+    bound: set[str]
+    """What a partial has set. A caller could set it again, but a model must not."""
+    positional: list[str]
+    star: str
+    """The name of the list whose items are passed as `*args`."""
+    implied: dict[str, Any]
+    """The defaults that a builtin shows. It may refuse to be passed them."""
+    is_generator: bool
 
     def parse(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Real enums, dates and models in place of JSON. Raises `ValidationError`."""
-        if hidden := arguments.keys() & self._parameters.hidden:
+        if hidden := arguments.keys() & {*self.bound, *self.contexts}:
             raise refusal("Extra inputs are not permitted", (min(hidden),))
         # JSON has no dates or enums, so even a strict class must take them as text.
-        return dict(self._parameters.validator.validate_python(arguments, strict=False))
+        return dict(self.validator.validate_python(arguments, strict=False))
 
     async def invoke(self, arguments: dict[str, Any], ctx: Context[Any]) -> Any:
         """Call the function with these arguments, and with a context if it asks for one."""
-        its = self._parameters
         named = dict(arguments)
-        named |= {name: ctx._expecting(each) for name, each in its.contexts.items()}
-        positional = [named.pop(name) for name in its.positional] + named.pop(its.star, [])
-        named = {k: v for k, v in named.items() if k not in its.implied or v is not its.implied[k]}
+        named |= {name: ctx._expecting(each) for name, each in self.contexts.items()}
+        positional = [named.pop(name) for name in self.positional] + named.pop(self.star, [])
+        named = {k: v for k, v in named.items() if v is not self.implied.get(k, Parameter.empty)}
 
         def call() -> Any:  # A generator works as it is read, and a cursor belongs to its thread.
-            return drain(self._function(*positional, **named), is_the_tool=self._is_generator)
+            return drain(self.function(*positional, **named), is_the_tool=self.is_generator)
 
-        value = call() if inspect.iscoroutinefunction(self._function) else await threads.call(call)
+        value = call() if inspect.iscoroutinefunction(self.function) else await threads.call(call)
         while inspect.isawaitable(value):
-            value = drain(await value, is_the_tool=self._is_generator)
+            value = drain(await value, is_the_tool=self.is_generator)
         return await drain_async(value) if isinstance(value, AsyncIterator) else value
 
 
