@@ -46,7 +46,7 @@ def _critical(span: Span) -> Iterator[Span]:
 def _waited_for(span: Span) -> list[Span]:
     """The children that decided how long a span took, last to first."""
     chain: list[Span] = []
-    worked = (child for child in span.children if child.status != "skipped")
+    worked = (c for c in span.children if c.status != "skipped" and "restored" not in c.details)
     for child in sorted(worked, key=_waited_until, reverse=True):
         if not chain or (ended(child) <= chain[-1].start and _could_wait(span, chain[-1], child)):
             chain.append(child)

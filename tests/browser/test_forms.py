@@ -46,10 +46,11 @@ def chats(lab):
     return lab.page.locator(".ak-chat-frame")
 
 
-def choose(frame, name, data):
+def choose(frame, path, data):
+    path.write_bytes(data)
     with frame.page.expect_file_chooser() as chooser:
         button(frame, "Attach").press("Enter")
-    chooser.value.set_files({"name": name, "mimeType": "image/png", "buffer": data})
+    chooser.value.set_files(path)
 
 
 def test_a_pattern_s_call_is_edited_and_denied_by_keyboard(lab, chats):
@@ -83,9 +84,10 @@ def test_files_come_by_button_paste_and_drop_and_wrong_ones_are_refused(lab, cha
     box, chips = frame.get_by_label("Message"), frame.locator(".files button")
     box.fill("Read these")
     for data, why in [(b"Hello", "not a PNG"), (PNG + bytes(20_000_000), "too large")]:
-        choose(frame, "wrong.png", data)
+        choose(frame, lab.folder / "wrong.png", data)
         expect(frame.locator(".hint")).to_contain_text(why)
-    choose(frame, "big.png", PNG + bytes(9_000_000))  # More than Jupyter takes in one message.
+    # In base64, this is more than Jupyter takes in one message.
+    choose(frame, lab.folder / "big.png", PNG + bytes(9_000_000))
     box.evaluate(GIVE, ["paste", "pasted.png", list(PNG)])
     frame.locator(".ak-chat-scroll").evaluate(GIVE, ["drop", "terms.pdf", list(PDF)])
     expect(chips).to_have_text(["big.png", "pasted.png", "terms.pdf"])
@@ -99,7 +101,7 @@ def test_files_come_by_button_paste_and_drop_and_wrong_ones_are_refused(lab, cha
 
 def test_a_model_that_cannot_see_gives_the_text_back(lab, chats):
     frame = chats.nth(2)
-    choose(frame, "receipt.png", PNG)
+    choose(frame, lab.folder / "receipt.png", PNG)
     lab.page.keyboard.type("Lunch\n")
     expect(frame.locator(".bubble.failed")).to_contain_text("cannot see")
     expect(frame.get_by_label("Message")).to_have_value("Lunch")

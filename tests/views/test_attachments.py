@@ -19,6 +19,7 @@ from agentkit import (
     tool,
 )
 from agentkit.evaluation import says
+from agentkit.views import critical_path
 from tests.views.helpers import PDF, PNG, both, lookup, read, scripted
 
 PHOTO, TERMS = Attachment(PNG), Attachment(PDF)
@@ -83,6 +84,7 @@ def test_a_pattern_shows_who_waits_and_then_who_decided_and_what_was_done_earlie
     except AgentKitError as error:
         result = error.result
     assert "reader✓ earlier" in read(result) and embedded(result) == 0
+    assert "reader" not in [span.agent for span in critical_path(result.trace)]
     for view in both(result):
         assert f"{'approved' if decision else 'denied'} by Ana" in view
         assert "from an earlier run" in view
