@@ -1,5 +1,6 @@
 """A function or a tool as a member of a pattern, so that it runs like an agent."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -42,6 +43,8 @@ class Function(Runnable):
             self.function = to_tool(function) if is_tool else Callback(function, "member", "text")
             written = getattr(function, "func", function)  # Look inside a functools.partial.
             name = getattr(written, "__name__", type(written).__name__)
+            if isinstance(self.function, Tool) and name == "<lambda>":
+                name = self.function.given_name
             about = getattr(written, "__doc__", None) or ""
         self.name = f"function {position}" if name == "<lambda>" else name
         self.description = about.strip().partition("\n")[0]
@@ -111,7 +114,8 @@ def _arguments(tool: Tool, task: str) -> dict[str, Any]:
     properties = tool.schema.parameters.get("properties", {})
     needed = tool.schema.parameters.get("required") or list(properties)[:1]
     takes_only_text = [each.get("type", "string") for each in properties.values()] == ["string"]
-    given = None if takes_only_text or not needed else decode_object(task)
+    last_input = re.split(r"\n\n## .*\n", task)[-1]  # A graph puts the task before its inputs.
+    given = None if takes_only_text or not needed else decode_object(last_input)
     if len(needed) > 1 or (given and given.keys() >= set(needed)):
         return given or {}
     return dict.fromkeys(needed, task)

@@ -151,7 +151,8 @@ def test_only_the_pattern_that_paused_can_go_on(pay):
     assert session.pending == [pending]
 
 
-def test_a_tool_with_several_parameters_reads_json_and_can_be_edited():
+@pytest.mark.parametrize("make", [Pipeline, lambda members: Graph([members])])
+def test_a_tool_with_several_parameters_reads_json_and_can_be_edited(make):
     @tool(needs_approval=True)
     def pay(ctx: RunContext[str], who: str, amount: Decimal = Decimal(1)) -> dict:
         return {"by": ctx.context, who: amount}
@@ -159,7 +160,7 @@ def test_a_tool_with_several_parameters_reads_json_and_can_be_edited():
     def read(text, ctx: RunContext[str]):
         return {"who": f"{ctx.context}'s Ana", "amount": 90}
 
-    team, options = Pipeline([read, pay]), {"session": Session(), "context": "acme"}
+    team, options = make([read, pay]), {"session": Session(), "context": "acme"}
     [pending] = team.run("go", **options).pending
     edit = Approve(pending.arguments | {"amount": 50})
     done = team.run(decisions={pending.id: edit}, **options)
