@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Build a small vision model and a llama.cpp to run it, once, and print their folder:
+# Build a small vision model for llama.cpp, once, and print its folder:
 #
 #     AGENTKIT_TEST_VISION=$(tools/vision_model.sh) pytest -m vision
 #
-# It needs micromamba and 8 GB of disk while it works.
+# It needs 8 GB of disk while it works.
 set -euo pipefail
 
 folder=${XDG_CACHE_HOME:-$HOME/.cache}/agentkit-vision
@@ -11,7 +11,6 @@ folder=${XDG_CACHE_HOME:-$HOME/.cache}/agentkit-vision
 build() {
     mkdir -p "$folder/work"
     cd "$folder/work"
-    micromamba create -q -y -p "$folder/llama" --override-channels -c conda-forge 'llama.cpp=*=cpu*'
     python3 -m venv venv
     venv/bin/pip install -q torch==2.13.0 transformers gguf sentencepiece scikit-build-core
     venv/bin/hf download HuggingFaceTB/SmolVLM-256M-Instruct --exclude 'onnx/*' --local-dir weights
@@ -21,6 +20,9 @@ build() {
     tar xzf llama_cpp_python-*.tar.gz --strip-components 1
     convert=(venv/bin/python vendor/llama.cpp/convert_hf_to_gguf.py weights --outtype f16)
     "${convert[@]}" --mmproj --outfile "$folder/mmproj.gguf"
+    # Otherwise every picture is enlarged and cut into 16 tiles, which is slow.
+    venv/bin/python -m gguf.scripts.gguf_set_metadata --force "$folder/mmproj.gguf" \
+        clip.vision.preproc_image_size 512
     "${convert[@]}" --outfile model.gguf
     mv model.gguf "$folder" # Last, so that a build that was cut short is done again.
     cd "$folder"

@@ -63,5 +63,5 @@ def test_a_delegation_and_its_replay(provider, orders, tmp_path):
 
 
 def test_an_unknown_model_is_named(provider):
-    with pytest.raises(ModelError, match=r"does not know .*no-such-model"):
+    with pytest.raises(ModelError, match="no-such-model was not found"):
         Agent("a", model=f"{provider}:no-such-model").run("Hi")

@@ -1,15 +1,13 @@
 """A real vision model behind llama.cpp. It is a tiny one, so it only has to name a colour."""
 
 import os
-import socket
 import struct
 import subprocess
-import time
+import sys
 import zlib
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
+from subprocess import PIPE
 
-import httpx2
 import pytest
 
 from agentkit import Agent, Attachment, ModelError, RecordedModel, Session, Settings
@@ -17,7 +15,18 @@ from agentkit import Agent, Attachment, ModelError, RecordedModel, Session, Sett
 pytestmark = pytest.mark.vision
 
 COLOURS = {"red": b"\xe0\0\0", "blue": b"\0\0\xe0"}
-QUESTION = "What color is this image?"
+QUESTION = "What color is this image? Answer in one word."
+SERVE = """
+import os, sys, xllamacpp
+params = xllamacpp.CommonParams()
+params.model.path, params.mmproj.path = "model.gguf", sys.argv[1]
+params.hostnames, params.port, params.n_parallel = ["127.0.0.1"], 0, 1
+params.cpuparams.n_threads = params.cpuparams_batch.n_threads = 1
+server = xllamacpp.Server(params)
+print(server.listening_address, flush=True)
+sys.stdin.read()
+os._exit(0)
+"""
 
 
 def square(colour):
@@ -32,26 +41,16 @@ def square(colour):
 
 
 @contextmanager
-def llama(*options):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = str(free.getsockname()[1])
-    folder, url = Path(os.environ["AGENTKIT_TEST_VISION"]), f"http://127.0.0.1:{port}"
-    command = [folder / "llama/bin/llama-server", "-m", "model.gguf", "--port", port, *options]
-    with subprocess.Popen([*command, "--threads", "1", "--parallel", "1"], cwd=folder) as process:
-        try:
-            while process.poll() is None:
-                with suppress(httpx2.TransportError):
-                    if httpx2.get(f"{url}/health", trust_env=False).is_success:
-                        break
-                time.sleep(0.2)
-            yield url
-        finally:
-            process.terminate()
+def llama(projector=""):
+    """The server of the `local` extra. Conda-forge's build needs minutes for one picture."""
+    command, folder = [sys.executable, "-c", SERVE, projector], os.environ["AGENTKIT_TEST_VISION"]
+    with subprocess.Popen(command, cwd=folder, stdin=PIPE, stdout=PIPE, text=True) as process:
+        yield next(line.strip() for line in process.stdout if line.startswith("http://"))
 
 
 @pytest.fixture(scope="module")
 def seeing():
-    with llama("--mmproj", "mmproj.gguf") as url:
+    with llama("mmproj.gguf") as url:
         yield url
 
 
