@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 from uuid import UUID
 
 import pytest
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BaseModel, BeforeValidator, Field, create_model
 
-from agentkit import Session, Tool, ToolCall, ToolSchema, tool
+from agentkit import LimitExceeded, Session, Tool, ToolCall, ToolSchema, tool
 from tests.helpers import call, results, scripted, use
 
 
@@ -145,6 +145,32 @@ def test_text_is_left_alone_wherever_text_is_allowed(hint, text):
 )
 def test_a_value_that_is_in_doubt_goes_back_to_the_model(hint, sent):
     assert receive(hint, sent) == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "right", "loose"),
+    [
+        (bool, True, "yes"),
+        (bool, True, 1),
+        (int, 7, 7.0),
+        (int, 7, "007"),
+        (str, "7.5", 7.5),
+        (date, "2026-01-02", "2026-01-02T00:00:00"),
+        (datetime, "2026-01-02T10:00:00", "2026-01-02"),
+    ],
+)
+def test_a_strict_type_stays_strict_in_a_parameter_a_field_and_an_answer(kind, right, loose):
+    hint = Annotated[kind, Field(strict=True)]
+    assert receive(hint, right) == receive(kind, right) != []
+    assert receive(kind, loose)
+    assert not receive(hint, loose)
+
+    whole = create_model("Whole", __config__={"strict": True}, x=kind)
+    for model in (whole, create_model("Part", x=hint)):
+        assert receive(model, {"x": right})
+        assert not receive(model, {"x": loose})
+        with pytest.raises(LimitExceeded):
+            scripted("a", json.dumps({"x": loose}), output_type=model, max_steps=1).run("go")
 
 
 def book(slot: Slot, guest_names: list[str] = None):  # noqa: RUF013

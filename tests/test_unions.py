@@ -136,6 +136,7 @@ def test_a_strict_class_and_a_field_named_class_work():
     sent = {"class_": "Back", "class": "first", "day": "2026-01-02"}
     for got in (answer(Out | Back, sent).output, received(Out | Back, sent)):
         assert (type(got), got.seat, got.day) == (Back, "first", date(2026, 1, 2))
+    assert received(Out | Back, sent | {"day": "2026-01-02T00:00:00"}).startswith("Error")
 
 
 @pytest.mark.parametrize(

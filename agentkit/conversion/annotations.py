@@ -102,6 +102,8 @@ class Generator(GenerateJsonSchema):
     ignored_warning_kinds = {"skipped-choice", "non-serializable-default"}  # noqa: RUF012
 
     def generate_inner(self, schema: Any) -> Schema:
+        if "is_internal" in schema.get("metadata", ()):  # A step that unions.py has added.
+            schema = schema["schema"]
         described, cls = super().generate_inner(schema), schema.get("cls")
         if schema["type"] == "named-tuple":
             order = f"In this order: {', '.join(cls._fields)}."

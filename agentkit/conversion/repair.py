@@ -85,8 +85,6 @@ def _readings(value: Any, schema: Schema) -> Iterator[Any]:
         for _ in range(2):  # It may be encoded twice.
             if isinstance(value, str):
                 value = decode(value.lower() if wanted == "boolean" else value)
-        is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
-        value = int(value) if wanted == "integer" and is_whole else value
         yield from [value] if fits(value, {"type": wanted}) else []
 
 

@@ -36,7 +36,7 @@ class OutputParser:
             text = reply if value is NOT_JSON else json.dumps(value, ensure_ascii=False)
             with suppress(ValueError, RecursionError):
                 text = reply if json.loads(reply) == value else text  # As the model wrote it.
-            output = self._validator.validate_json(text, strict=False)
+            output = self._validator.validate_json(text)
             return text, output.value if self._wrapped else output
 
         found = find_json(reply)

@@ -3,11 +3,12 @@
 import inspect
 import re
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from inspect import Parameter
 from typing import Any
 
-from pydantic_core import PydanticCustomError, ValidationError
+from pydantic_core import PydanticCustomError, ValidationError, to_json
 
 from agentkit.conversion.callables import Context
 from agentkit.conversion.results import drain, drain_async
@@ -44,8 +45,14 @@ class Signature:
         """Real enums, dates and models in place of JSON. Raises `ValidationError`."""
         if hidden := arguments.keys() & {*self.bound, *self.contexts}:
             raise refusal("Extra inputs are not permitted", (min(hidden),))
-        # JSON has no dates or enums, so even a strict class must take them as text.
-        return dict(self.validator.validate_python(arguments, strict=False))
+        try:
+            return dict(self.validator.validate_python(arguments))
+        except ValidationError as error:
+            # A strict type takes text for a date, or a list for a set, only when it reads JSON.
+            if any(each["type"].endswith(("_type", "instance_of")) for each in error.errors()):
+                with suppress(ValueError):
+                    return dict(self.validator.validate_json(to_json(arguments)))
+            raise
 
     async def invoke(self, arguments: dict[str, Any], ctx: Context[Any]) -> Any:
         """Call the function with these arguments, and with a context if it asks for one."""
@@ -74,6 +81,8 @@ def _fits_option(value: Any, schema: Schema) -> bool:
     match schema.get("type"), value:
         case "string", str():
             return bool(re.match(STARTS.get(schema.get("format", ""), ""), value))
+        case "integer", float():  # Past 2**53, a float may have lost digits.
+            return value.is_integer() and abs(value) < 2**53
         case "array", list():
             return all(fits(item, schema_at(schema, n)) for n, item in enumerate(value))
         case "object", dict():

@@ -11,7 +11,7 @@ from itertools import combinations
 from typing import Any
 
 from pydantic import PydanticInvalidForJsonSchema
-from pydantic_core import PydanticOmit, core_schema
+from pydantic_core import PydanticOmit, core_schema, to_json
 
 from agentkit.conversion.signature import Schema, choices, fits
 
@@ -71,7 +71,9 @@ def _name_all(classes: list[tuple[Any, type, Schema]]) -> list[Any]:
     stays = any(_required(a, b) <= a["properties"].keys() & b["properties"] for a, b in alike)
     for node, cls, _ in objects:
         check = _only(key, cls, stays)
-        inner, extra = dict(node), {"pydantic_js_updates": {"named": [key, cls.__name__]}}
+        # The class reads JSON again, as a strict one takes text for a date only from there.
+        inner = core_schema.json_schema(dict(node), metadata={"is_internal": True})
+        extra = {"pydantic_js_updates": {"named": [key, cls.__name__]}}
         node.clear()
         node |= core_schema.no_info_wrap_validator_function(check, inner, metadata=extra)
     return objects
@@ -81,7 +83,7 @@ def _only(key: str, cls: type, stays: bool) -> Callable[[Any, Any], Any]:
     def named(sent: Any, validate: Callable[[Any], Any]) -> Any:
         if not isinstance(sent, dict) or sent.get(key) != cls.__name__:
             raise ValueError(f'"{key}" should be "{cls.__name__}"')
-        value = validate({name: each for name, each in sent.items() if name != key})
+        value = validate(to_json({name: each for name, each in sent.items() if name != key}))
         # A TypedDict may have no other way to show which was chosen.
         return {key: cls.__name__} | value if stays and type(value) is dict else value
 
