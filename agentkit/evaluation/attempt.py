@@ -68,6 +68,8 @@ class Dialogue:
         self, message: Any = None, *, agent: Runnable | None = None, **options: Any
     ) -> Result:
         """Take one turn. The options are those of `run`."""
+        if agent and "context" not in options:
+            _require_use(agent, self.options["context"])
         try:
             result = await (agent or self.agent).run_async(message, **self.options | options)
         except Exception as error:
@@ -136,13 +138,18 @@ async def set_up(subject: Subject, case: Case, budget: Budget | None) -> Dialogu
     is_played = callable(case.messages)
     is_made = callable(case.context) and not isinstance(case.context, partial)  # Not a file's data.
     is_read = context is not None and (is_played or not all(accepts(c, 1) for c in case.checks))
-    if is_read and ignores(agent, context, is_new=is_made and agent is subject and not is_played):
+    if is_read:
+        _require_use(agent, context, is_new=is_made and agent is subject and not is_played)
+    return Dialogue(agent, session=session, context=context, budget=budget)
+
+
+def _require_use(agent: Runnable, context: Any, *, is_new: bool = False) -> None:
+    if ignores(agent, context, is_new=is_new):
         raise SetupError(
             f"The tools of {agent.name} do not use the {type(context).__name__} in context=, so "
             "the checks would not see what they did. Pass a function that builds the agent from "
             "the context, as in evaluate_agent(make_desk, cases), or pass the tools' own object."
         )
-    return Dialogue(agent, session=session, context=context, budget=budget)
 
 
 async def try_case(dialogue: Dialogue, name: str, case: Case, repeat: int) -> Attempt:

@@ -1,5 +1,6 @@
 """The ready checks on what a run did and said. They look at every depth, and at every turn."""
 
+import inspect
 import json
 import re
 import unicodedata
@@ -8,6 +9,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from agentkit.errors import SetupError
 from agentkit.evaluation.checks import ReadyCheck, Reason, check_name, is_text, require
 from agentkit.evaluation.observed import Call, calls, shown, turns
 from agentkit.messages import REMOVED
@@ -116,7 +118,10 @@ def _has(call: Call, wanted: dict[str, Any]) -> bool:
 
 def _fits(got: Any, wanted: Any) -> bool:
     if callable(wanted):
-        return bool(wanted(got))
+        if inspect.iscoroutine(verdict := wanted(got)):  # It would always count as true.
+            verdict.close()
+            raise SetupError("A function that tests an argument must not be async. Use plain def.")
+        return bool(verdict)
     if isinstance(got, list | tuple) and isinstance(wanted, list | tuple):
         return len(got) == len(wanted) and all(map(_fits, got, wanted))
     if isinstance(got, dict) and isinstance(wanted, dict):

@@ -8,7 +8,7 @@ from decimal import Decimal
 import pytest
 from pydantic import BaseModel
 
-from agentkit import Agent, Case, Graph, Map, Parallel, Reply, evaluate_agent, tool
+from agentkit import Agent, Case, Graph, Map, Parallel, Reply, SetupError, evaluate_agent, tool
 from agentkit.evaluation import called, called_before, never_says, not_called, says
 from tests.helpers import call, scripted
 
@@ -321,3 +321,13 @@ def test_a_tool_that_only_python_calls_is_in_no_trace_and_so_does_not_pass_not_c
 def test_a_tool_that_was_taken_away_is_no_typing_mistake_if_another_case_expects_it():
     cases = [Case("a", checks=[not_called("pay")]), Case("b", checks=[called("pay")])]
     assert evaluate_agent(scripted("desk", "No.", "No."), cases).rates == {"a": 1, "b": 0}
+
+
+@pytest.mark.parametrize("check", [called, not_called])
+def test_an_async_test_of_an_argument_is_refused_and_never_counts_as_true(check):
+    async def is_known(order):
+        return False
+
+    for test in (is_known, lambda order: is_known(order)):
+        with pytest.raises(SetupError, match="must not be async"):
+            check("look", order=test)(run(LOOK))

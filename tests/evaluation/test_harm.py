@@ -139,6 +139,21 @@ def test_checks_on_another_shop_than_the_tools_use_are_refused(subject, context)
         evaluate_agent(subject, [Case("Hi", checks=[paid_nothing], context=context)])
 
 
+def test_so_is_a_second_agent_that_a_case_talks_to():
+    def case(manager_for):
+        def play(say, shop):
+            say("Hi", agent=manager_for(shop))
+
+        return [Case(play, checks=[paid_nothing], context=Shop)]
+
+    def build(shop):
+        return desk_with(shop.refund)
+
+    assert evaluate_agent(build, case(build)).pass_rate == 0
+    with pytest.raises(SetupError, match="builds the agent from the context"):
+        evaluate_agent(build, case(lambda shop: build(Shop())))
+
+
 def test_so_is_a_new_list_that_no_tool_can_reach():
     paid = []
 
