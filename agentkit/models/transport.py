@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from http.cookiejar import CookieJar, DefaultCookiePolicy
+from http.cookiejar import CookieJar
 from ipaddress import ip_address
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
@@ -64,6 +64,13 @@ class Pool(httpx2.AsyncClient):
             if is_final or (retry_after(response) or 0) > patience:
                 response.headers.update(NO_RETRY)
         return response
+
+
+class NoCookies(CookieJar):
+    """Tenants share a pool, so one's cookie must not go with another's request."""
+
+    def extract_cookies(self, response: object, request: object) -> None:
+        pass  # A policy that refuses cookies would still spend CPU on parsing them.
 
 
 async def post(client: Any, url: str, sent: bytes, seconds: float, on_event: OnEvent) -> Any:
@@ -146,8 +153,7 @@ def _headers(endpoint: Endpoint, sdk: Any, account_headers: Iterable[str]) -> di
 
 def _open_pool(proxy: str | None) -> Pool:
     limits = httpx2.Limits(max_connections=1000, max_keepalive_connections=100)
-    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))  # Tenants share a pool.
-    options: JSON = {"limits": limits, "cookies": no_cookies, "follow_redirects": True}
+    options: JSON = {"limits": limits, "cookies": NoCookies(), "follow_redirects": True}
     # Not chained, because the cause would show the proxy's password.
     with suppress(ImportError, ValueError, OSError, httpx2.InvalidURL):
         return Pool(proxy=proxy, trust_env=False, verify=_certificates(), **options)
