@@ -7,6 +7,7 @@ reads it in its next request, and can try again. Only a `SetupError` or a used-u
 import asyncio
 import copy
 import json
+import time
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -193,6 +194,10 @@ class Execution:
                 raise Paused
             if self.is_approved:  # It runs once, and as it was approved.
                 return await self.invoke(scope) if self.text is None else self.text
+            if (span := scope.span).ran:  # A hook calls again. The trace keeps the earlier run.
+                earlier = replace(span, children=[], details={}, end=time.perf_counter())
+                earlier.status, earlier.output = "failed" if span.error else "ok", self.text or ""
+                span.children.append(earlier)
             try:
                 self.job.tool, self.job.arguments = _validate(changed, self.caller)
             except ToolCallError as error:

@@ -99,6 +99,8 @@ async def ask_model(active: ActiveAgent, run: Run) -> Reply:
     reply = await active.ask(messages, run.scope)
     if active.agent.output_guardrails:
         await guarding.check_reply(reply, active, run)
+    if active.agent.hooks:  # The model's span has the reply as it was before they changed it.
+        run.scope.span.details.setdefault("said", {}).setdefault(active.name, []).append(reply.text)
     return reply
 
 

@@ -69,8 +69,11 @@ def shown(turn: Span) -> list[str]:
 
     A chat also shows what a model writes beside its calls, and a typed answer that is retried.
     """
-    heard = turn.walk() if turn.details.get("all_text") else turn.children
-    texts = [span.reply.text for span in heard if span.reply]
+    texts: list[str] = []
+    for run in turn.walk() if turn.details.get("all_text") else [turn]:
+        hooked = run.details.get("said", {})  # Each agent's replies, as its hooks left them.
+        texts += [text for said in hooked.values() for text in said]
+        texts += [s.reply.text for s in run.children if s.reply and s.agent not in hooked]
     if answer := turn.result:
         texts.append(answer.text)
         if answer.output is not None:  # A default or a validator may have added to it.
