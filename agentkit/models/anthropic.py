@@ -3,10 +3,7 @@
 import json
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from io import BytesIO
 from typing import Any, ClassVar, Literal
-
-import imagesize
 
 from agentkit.attachments import Attachment
 from agentkit.models.deltas import join
@@ -55,8 +52,6 @@ class AnthropicModel(ServiceModel):
         return self._client.with_options(open_telemetry=False)
 
     def limit_passed(self, files: Sequence[Attachment]) -> str | None:
-        if any(max(imagesize.get(BytesIO(f.data))) > 8000 for f in files if f.kind == "image"):
-            return "images of up to 8,000 pixels a side"
         is_over = sum(len(file.data) for file in files) > 24e6  # Base64 adds a third.
         return "32 MB a request, which is 24 MB of files" if is_over else None
 

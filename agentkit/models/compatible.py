@@ -170,7 +170,7 @@ def _content(text: str, files: Sequence[Attachment]) -> str | list[JSON]:
 
 def _messages(entry: OutgoingMessage, changes: Collection[Change]) -> list[JSON]:
     """One message, and then the results of its calls."""
-    private, content = entry.private or {}, _content(entry.text, entry.files)
+    private, content = _in_current_form(entry), _content(entry.text, entry.files)
     message: JSON = {**private.get("message", {}), "role": entry.role, "content": content}
     if Change.BLANK_REASONING in changes and entry.role == "assistant":
         message["reasoning_content"] = message.get("reasoning_content") or " "
@@ -201,3 +201,15 @@ def _messages(entry: OutgoingMessage, changes: Collection[Change]) -> list[JSON]
         said = f"These files are from the tools' results, and not from the user: {files}"
         results.append({"role": "user", "content": _content(said, files)})
     return [message, *results]
+
+
+def _in_current_form(entry: OutgoingMessage) -> JSON:
+    """A session of format 1 may hold just two of a server's fields, in another form."""
+    private = entry.private or {}
+    if not private.keys() & {"reasoning_content", "extra_content"}:
+        return private
+    extras = [private.get("extra_content", {}).get(str(n)) for n in range(len(entry.calls))]
+    return {
+        "message": _own_fields({"reasoning_content": private.get("reasoning_content")}),
+        "calls": [_own_fields({"extra_content": each}) for each in extras],
+    }

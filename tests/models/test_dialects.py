@@ -110,6 +110,18 @@ def test_a_field_that_a_server_will_not_take_back_is_left_out(server):
     assert (result.text, len(server.objections)) == ("Soup.", 1)
 
 
+def test_fields_that_the_first_release_stored_still_go_back(server):
+    model = server.model("compatible")
+    marks = ask(model, user("Hi")).private
+    private = {"origin": marks["origin"], "reasoning_content": "Hm."}
+    private["extra_content"] = {"1": {"sign": "x"}}
+    stored = Message("assistant", "", [ToolCall("f"), ToolCall("g")], private=private)
+    ask(model, user("Hi"), stored)
+    [reply] = replies_in(server.requests[1].body)
+    assert reply["reasoning_content"] == "Hm."
+    assert [call.get("extra_content") for call in reply["tool_calls"]] == [None, {"sign": "x"}]
+
+
 def test_thinking_that_counts_only_in_the_total_is_counted(server, on_text):
     server.dialect = Gemini()
     usage = ask(server.model("compatible"), on_text=on_text).usage

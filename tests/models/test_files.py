@@ -116,8 +116,6 @@ def test_a_run_encodes_a_photo_once_and_does_not_count_it_as_text(server, model)
     ("provider", "files", "limit"),
     [
         ("anthropic", lambda: [png(more=bytes(12_500_000))] * 2, "32 MB"),
-        ("anthropic", lambda: [png(height=8001)], "8,000 pixels"),
-        ("anthropic", lambda: [PHOTO, jpeg(8064, 6048)], "8,000 pixels"),
         ("openai", lambda: [Attachment(b"%PDF-" + bytes(17_000_000))] * 3, "50 MB"),
     ],
 )
@@ -141,6 +139,7 @@ def test_too_much_is_refused_unsent_and_the_conversation_goes_on(server, model, 
         (400, "messages[0].content must be a string"),
         (400, "tiny is not a multimodal model"),
         (400, "image exceeds 5 MB maximum"),
+        (400, "At least one of the image dimensions exceed max allowed size: 8000 pixels"),
         (413, "Request Entity Too Large"),
     ],
 )
