@@ -87,6 +87,8 @@ def test_the_answer_names_the_rows_left_out(table):
         ("date,payee,n / 2030-01-01,Shell,50 / 2030-01-09,Total,50", "100"),
         ("shop,n / A,10 / B,20 / C,30", "60"),
         ("shop,n / A,10 / B,20 / ,7", "37"),
+        ("name,n / Jo,10 / Al,20 / Max,30", "60"),
+        ("day,kind,n / Mon,min,1 / Mon,max,9 / Tue,min,1 / Tue,max,9", "20"),
     ],
 )
 def test_a_row_is_not_a_total_for_its_name_alone(table, text, figure):
@@ -99,6 +101,9 @@ def test_a_row_is_not_a_total_for_its_name_alone(table, text, figure):
     "text",
     [
         "shop,n / A,10 / B,25 / Total,99",
+        "shop,n / A,10 / B,25 / All shops,35",
+        "shop,n / A,10 / B,25 / Median,17.5",
+        "shop,n / A,10 / B,25 / Max,25",
         "vendor,n / Costco,100 / Aldi,50 / Total Wine,150",
         "vendor,visits,n / Costco,1,100 / Aldi,1,50 / Total Wine,2,70",
         "rating,n / Good,30 / Poor,10 / Average,20",
@@ -109,6 +114,33 @@ def test_a_row_is_not_a_total_for_its_name_alone(table, text, figure):
 def test_a_row_that_can_be_read_two_ways_stops_the_answer(table, text):
     with pytest.raises(ValueError, match="cannot tell whether to count line 4 "):
         total(table(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("shop,n / A,10 / B,25 / Total,35 / Budget,50", "line 5 "),
+        ("shop,n / A,10 / B,10 / ,20 / C,7", "lines 4 "),
+        ("shop,n / A,10 / ,10 / B,7 / C,3", "lines 3 "),
+    ],
+)
+def test_a_total_in_the_middle_of_the_rows_stops_the_answer(table, text, lines):
+    with pytest.raises(ValueError, match=f"cannot tell whether to count {lines}"):
+        total(table(text))
+
+
+@pytest.mark.parametrize("second", ["Women,40,42,44", "Women,36,38,40", " / Girls,26,28,30"])
+def test_a_second_header_of_sizes_is_refused(table, second):
+    with pytest.raises(SetupError, match=r"line [45] \(.*\) looks like a second header"):
+        table(f"Men,40,42,44 / A,1,3,5 / B,4,5,6 / {second} / C,1,1,1")
+
+
+@pytest.mark.parametrize(
+    "text", ["N,2030 / A,1 /  / S,2031 / B,3", "N,0.5,1.5 / A,1,7 / B,4,4 / S,0.5,1.5 / C,1,1"]
+)
+def test_a_second_header_of_one_year_or_of_fractions_is_refused(table, text):
+    with pytest.raises(SetupError, match=r"line 4 \(S, .*\) looks like a second header"):
+        table(text)
 
 
 def test_a_row_that_is_in_doubt_can_be_filtered_out(table):
@@ -122,8 +154,6 @@ def test_a_row_that_is_in_doubt_can_be_filtered_out(table):
         ("shop,n / A,10 / B,25 / C,7 / Company,42", "Counted line 5 (Company, 42)"),
         ("shop,n / A,10 / B,25 / C,7 / ,35", "Counted line 5 (35)"),
         ("area,n / Europe,35 / France,10 / Spain,25", "Counted line 2 (Europe, 35)"),
-        ("shop,n / A,10 / B,25 / Total,35 / Target,50", "Counted line 5 (Target, 50)"),
-        ("shop,n / A,10 / B,25 / Median,17.5", "Counted line 4 (Median, 17.5)"),
         ("shop,n,unit / A,10,EUR / B,25,USD", "mix EUR and USD. For money, group or filter by"),
     ],
 )
@@ -319,12 +349,12 @@ def test_a_row_of_units_is_named_as_the_cause(table):
 
 def test_details_that_look_like_rows_are_passed_over_or_named(table):
     assert total(table("Account,123 / Branch,45 / payee,n / A,20 / B,7"))[0] == "27"
-    with pytest.raises(ValueError, match="If line 3 names the columns, delete the lines above"):
+    with pytest.raises(ValueError, match="The choices are: Jo"):
         total(table("Owner,Jo / Account,123 / payee,n / A,20 / B,7"))
 
 
 def test_a_falling_scale_can_name_columns(table):
-    assert total(table("question,5,4,3 / A,10,8,3 / B,7,7,5"), "4")[0] == "15"
+    assert total(table("question,5,4,3 / A,10,8,3 / B,7,7,5 / C,4,3,2"), "4")[0] == "18"
 
 
 def test_the_year_in_a_source_line_is_not_added(table):

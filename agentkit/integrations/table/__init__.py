@@ -64,7 +64,10 @@ class Table:
         """
         kind = choose("operation", operation, get_args(Operation))
         if kind != "count_rows":
-            return self._answer(kind, self._column_of_numbers(column), group_by, where or {})
+            if column in self.columns and column not in self._layout.decimals:
+                self._numbers(column, list(self._rows))  # names a cell that is not a number
+            column = choose("column of numbers", column, self._layout.decimals)
+            return self._answer(kind, column, group_by, where or {})
         answer = self._answer("total", None, group_by, where or {})
         if column and (column := choose("column", column, self.columns)):
             answer += f" This counts rows, whatever they hold for {column}."
@@ -75,14 +78,7 @@ class Table:
         about = f"Calculate figures from the table {self.path.name}: {listed(self.columns)}."
         labels = {each: list(self._values(each).spellings.values()) for each in self._labels}
         numeric = list(self._layout.decimals)
-        return table_tool(
-            name,
-            description or about,
-            self._answer,
-            columns=self.columns,
-            numeric=numeric,
-            labels=labels,
-        )
+        return table_tool(name, description or about, self._answer, self.columns, numeric, labels)
 
     def _answer(
         self, kind: str, column: str | None, group_by: str | None, where: Mapping[str, str]
@@ -172,7 +168,8 @@ class Table:
         if unclear and lines[1:]:  # one row by itself is counted only once, whatever it is
             raise ValueError(
                 f"{self.path.name}: cannot tell whether to count {unclear} as data. If it is a "
-                "summary, delete it or filter it out. If it is data, give it another name."
+                "summary, delete it or filter it out. If it is data, rename it, or delete the "
+                "total above it."
             )
         notes = list(self._layout.notes)
         if totals := self._show_lines(self._totals.certain):
@@ -188,17 +185,6 @@ class Table:
                 mixed = " and ".join(sorted(units))
                 notes.append(f"These rows mix {mixed}. For money, group or filter by {each}.")
         return notes
-
-    def _column_of_numbers(self, name: str | None) -> str:
-        """The column with this name. If there is none, the error shows any likely cause."""
-        if name in self.columns and name not in self._layout.decimals:
-            self._numbers(name, list(self._rows))
-        try:
-            return choose("column of numbers", name, self._layout.decimals)
-        except ValueError as error:
-            line = next((line for line, row in self._rows.items() if name in row.values()), None)
-            fix = f" If line {line} names the columns, delete the lines above it." if line else ""
-            raise ValueError(f"{error}{fix}") from None
 
     def _is_label(self, column: str) -> bool:
         """Whether a column says what a row is about: text, years, or a few repeated numbers."""

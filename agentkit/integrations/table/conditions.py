@@ -35,6 +35,8 @@ class Values:
         self.assumed: set[str] = set()
         """What a comparison had to take for granted, in sentences."""
         self._present = [cell for cell in self.spellings if not MISSING.fullmatch(cell)]
+        self._choices = listed([self.spellings[cell] for cell in self._present])
+        self._packed = all(re.fullmatch(r"\d{6}(?:\d\d)?", cell) for cell in self._present)
 
     def select(self, wanted: str) -> tuple[set[str], str]:
         """The values that meet a condition, in lower case, and the condition in words."""
@@ -85,7 +87,7 @@ class Values:
         if self._dates:
             self._check_order(bound, limit, ordered=test is not operator.eq)
         elif self.decimal:
-            if self._are_packed():
+            if self._packed:
                 self._check_numbers_as_times(bound)
             cells.check_units(self.column, self.spellings.values(), self.decimal)
         places = {cell: self._place(self.spellings[cell]) for cell in self._present}
@@ -159,27 +161,20 @@ class Values:
         if one_winter or (not in_order and falls in (1, len(months) - 1)):
             raise ValueError(
                 f"Cannot compare {self.column}: its months may run into a second year. "
-                f"List them instead, as 'A or B'. They are: {self._choices()}."
+                f"List them instead, as 'A or B'. They are: {self._choices}."
             )
-
-    def _are_packed(self) -> bool:
-        """Whether every value is as long as a date with no separators."""
-        return all(re.fullmatch(r"\d{6}(?:\d\d)?", cell) for cell in self._present)
 
     def _cannot_compare(self, bound: str) -> ValueError:
         return ValueError(
             f"Cannot compare {self.column} with {bound}. Only numbers, month names and dates "
             "that are all written one way, like 2030-05-31, have an order. List the values "
-            f"instead, as 'A or B'. The choices are: {self._choices()}."
+            f"instead, as 'A or B'. The choices are: {self._choices}."
         )
-
-    def _choices(self) -> str:
-        return listed([self.spellings[cell] for cell in self._present])
 
     @cached_property
     def _dates(self) -> list[dict[str, Date]]:
         """Each way to read the column as dates. Of numbers, only those like 20300131 are dates."""
-        return [] if self.decimal and not self._are_packed() else read_dates(self._present)
+        return [] if self.decimal and not self._packed else read_dates(self._present)
 
     @cached_property
     def _years(self) -> set[int]:

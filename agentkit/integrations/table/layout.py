@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
 
@@ -111,25 +112,34 @@ def _fits(row: Row, below: list[Row]) -> bool:
 def _refuse_second_header(path: Path, header: Row, body: list[Row], numeric: list[int]) -> None:
     """The rows below a second header mean something else, and its years are no amounts."""
     names = [cell.casefold() for cell in header.cells]
-    of_names = [row for row in body if _are_names(row) or row.cells[0] == header.cells[0]]
-    for row in of_names if 2 * len(of_names) <= len(body) + 1 else []:
-        cells = {row.cells[place].casefold() for place in numeric} - {""}
-        steps = _steps(row.cells[place] for place in numeric)
-        words = [cell for cell in cells if not (is_number(cell) or MISSING.fullmatch(cell))]
-        alone = row.after_gap or row is body[0]  # where one word is sign enough
-        echoes = cells and (cells <= {*names} or row.cells[0] == header.cells[0] != "")
-        if echoes or steps in ({1}, _steps(names) or {1}) or len(words) == len(cells) > 1 - alone:
+    of_names = {row.line for row in body if _are_names(row) or row.cells[0] == header.cells[0]}
+    sizes = [] if _are_names(header) else _steps(names[place] for place in numeric)
+    years = list(filter(YEAR.fullmatch, names))
+    for row in body:
+        cells = [row.cells[place].casefold() for place in numeric if row.cells[place]]
+        # "Women,36,38,40" below "Men,40,42,44". Data often rises by one, so that must repeat them.
+        shared = (any if sizes and abs(sizes[0]) > 1 else all)(cell in names for cell in cells)
+        second = sizes and (row.after_gap or shared) and _steps(cells) == sizes
+        if cells and row.line in of_names and 2 * len(of_names) <= len(body) + 1:
+            echoes = {*cells} <= {*names} or row.cells[0] == header.cells[0] != ""
+            words = not any(is_number(cell) or MISSING.fullmatch(cell) for cell in cells)
+            # One word may be a note, such as "pending", unless it is at the top or set apart.
+            enough = len({*cells}) > 1 or row.after_gap or row is body[0]
+            steps, usual = ({*map(abs, _steps(each))} for each in (cells, years))
+            spaced = bool(steps) and steps in ({Decimal(1)}, usual)
+            second = echoes or (words and enough) or spaced or bool(years and row.after_gap)
+        if second:
             raise SetupError(
                 f"{path}, line {row.line} ({', '.join(_filled(row))[:60]}) looks like a second "
                 "header. Keep one line of column names, and no title as wide as the table. If it "
-                "is data, empty its cells that should hold numbers and do not."
+                "is data, empty any text among numbers, and add a word to names such as '36'."
             )
 
 
-def _steps(cells: Iterable[str]) -> set[int]:
-    """How far apart the years among some cells are."""
-    years = map(int, filter(YEAR.fullmatch, cells))
-    return {abs(second - first) for first, second in pairwise(years)}
+def _steps(cells: Iterable[str]) -> list[Decimal]:
+    """How far each number is from the one before."""
+    values = (number(cell.replace(",", "."), ".") for cell in cells)
+    return [after - before for before, after in pairwise(v for v in values if v is not None)]
 
 
 def _take_footer(body: list[Row], header: Row) -> list[Row]:

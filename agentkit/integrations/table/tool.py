@@ -24,7 +24,6 @@ def table_tool(
     name: str,
     description: str,
     answer: Callable[[str, str | None, str | None, dict[str, str]], str],
-    *,
     columns: list[str],
     numeric: list[str],
     labels: dict[str, list[str]],

@@ -1,8 +1,10 @@
 """Find the rows that sum up other rows. A label only suggests one: the arithmetic must agree."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
+from statistics import median
 
 from agentkit.integrations.table.cells import MISSING, number
 
@@ -19,7 +21,9 @@ _GENERAL = re.compile(
     r"\(.*?\)|\b(?:for|all|amount|costs?|expenses|income|revenue|sales|20\d\d$)\b"
 )
 _BALANCE = re.compile(r"(?:opening|closing) balance\b.*|.*(?:brought|carried) forward")
-_ODD = re.compile(r"(?:.+ )?(?:minimum|maximum|median|count|balance|\w*saldo)|overall|world")
+_ODD = re.compile(r"(?:.+ )?(?:balance|\w*saldo)|all(?: \w+)?|overall|world")
+_STATISTICS: dict[str, Callable[[list[Decimal]], object]] = {"median": median, "count": len}
+_STATISTICS |= {"min": min, "minimum": min, "max": max, "maximum": max}
 
 
 @dataclass
@@ -51,7 +55,6 @@ def find_totals(table: dict[int, dict[str, str]], decimals: dict[str, str]) -> T
     """Judge each row that has figures."""
     rows, found = _parse(table, decimals), Totals()
     means = _add_up(rows, found)
-    end = max(found.certain, default=None)
     _add_up([row for row in rows[::-1] if row.line not in found.certain], found)  # totals on top
     # "Average" may be a rating. It is a summary if the first and most such rows are true means.
     fits: dict[str, list[bool]] = {}
@@ -65,9 +68,27 @@ def find_totals(table: dict[int, dict[str, str]], decimals: dict[str, str]) -> T
             (found.certain if sure and row.line in means else found.unclear).add(row.line)
         elif row.plain or any(map(_BALANCE.fullmatch, row.labels)):
             found.unclear.add(row.line)
-        elif row.word or any(map(_ODD.fullmatch, row.labels)) or row.line > (end or row.line):
+        elif row.word or any(map(_ODD.fullmatch, row.labels)):
             found.odd.add(row.line)
+    found.unclear.update(row.line for row in rows[-10:] if _is_statistic(row, rows))
+    # Totals stand above their rows or below them. What follows the last may be data, or a budget.
+    if (end := max(found.certain, default=0)) and rows[0].line not in found.certain:
+        last, *below = (row for row in rows if row.line >= end)
+        found.unclear.update(row.line for row in below)
+        if below and not last.word:  # then its figure may fit by chance
+            found.certain.remove(last.line)
+            found.unclear.add(last.line)
     return found
+
+
+def _is_statistic(row: _Row, rows: list[_Row]) -> bool:
+    """Whether a row such as "Max" holds what its name says, of the rows with no such name."""
+    for name in _STATISTICS.keys() & row.labels:
+        data = (r.values for r in rows if not r.word and _STATISTICS.keys().isdisjoint(r.labels))
+        columns = ([each for each in col if each is not None] for col in zip(*data, strict=True))
+        pairs = [pair for pair in zip(row.values, columns, strict=False) if pair[1][1:]]
+        return 2 * sum(value == _STATISTICS[name](column) for value, column in pairs) > len(pairs)
+    return False
 
 
 def _parse(table: dict[int, dict[str, str]], decimals: dict[str, str]) -> list[_Row]:
@@ -114,7 +135,7 @@ def _add_up(rows: list[_Row], found: Totals) -> set[int]:
                 means |= {row.line} if most else set()
             elif (row.plain and fits) or (row.word and fits > 1) or (unnamed and most):
                 found.certain.add(row.line)
-            elif fits and (row.word or unnamed):
+            elif fits and (row.word or unnamed or any(map(_ODD.fullmatch, row.labels))):
                 found.unclear.add(row.line)
             elif most or (unnamed and row is rows[-1]):
                 found.odd.add(row.line)
