@@ -167,6 +167,11 @@ def test_a_word_file_is_cited_by_heading(tmp_path):
 
 
 BOX = "<w:r><w:pict><v:shape><v:textbox><w:txbxContent>{}</w:txbxContent></v:textbox></v:shape>"
+DROP_DOWN = (
+    '<w:r><w:fldChar w:fldCharType="begin"><w:ffData><w:ddList><w:result w:val="1"/>'
+    '<w:listEntry w:val="now"/><w:listEntry w:val="later"/></w:ddList></w:ffData></w:fldChar>'
+    '<w:fldChar w:fldCharType="end"/></w:r>'
+)
 
 
 @pytest.mark.parametrize(
@@ -180,8 +185,10 @@ BOX = "<w:r><w:pict><v:shape><v:textbox><w:txbxContent>{}</w:txbxContent></v:tex
         (run("5", "<w:strike/>") + run("7"), "Pay ~~5~~7"),
         (run("10") + run("3", '<w:vertAlign w:val="superscript"/>'), "Pay 10^3"),
         (BOX.format(paragraph("today")) + "</w:pict></w:r>", "Pay today"),
+        (f'<w:r><w:sym w:font="Symbol" w:char="F0A3"/></w:r>{run("5")}', "Pay ≤5"),
+        (DROP_DOWN, "Pay later"),
     ],
-    ids=["tracked", "control", "link", "breaks", "footnote", "struck", "power", "text box"],
+    ids=lambda value: value[:20],
 )
 def test_word_text_is_read_wherever_it_is_kept(tmp_path, inside, expected):
     file = docx(f"<w:p>{run('Pay ')}{inside}</w:p>", footnote="With tax.")
@@ -262,7 +269,7 @@ def bomb(*, declared=None):
 
 
 UNREADABLE = {
-    "scan.pdf": (lambda: pdf(PICTURE, PICTURE), "no text on any page.*OCR"),
+    "scan.pdf": (lambda: pdf(PICTURE, PICTURE), "no text on pages 1, 2.*OCR"),
     "locked.pdf": (lambda: pdf("Secret.", trailer=LOCK), "locked"),
     "cut.pdf": (lambda: pdf("Text.")[:200], "damaged"),
     "empty.pdf": (lambda: b"", "damaged"),

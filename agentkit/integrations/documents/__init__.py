@@ -24,6 +24,7 @@ from agentkit.errors import SetupError
 from agentkit.integrations.documents.folder import NOT_SEARCHED, embed_files, read_folder
 from agentkit.integrations.documents.index import Index
 from agentkit.integrations.documents.passages import MAX_PASSAGE_LENGTH, Contents, Passage
+from agentkit.integrations.table.choices import listed
 from agentkit.models.embedding import embed
 from agentkit.tools import ToolFunction, tool
 
@@ -157,10 +158,8 @@ def _label(files: dict[str, Contents]) -> Iterator[Passage]:
 
 
 def _list_causes(skipped: dict[str, str]) -> str:
-    lines = [f"{name}: {cause}" for name, cause in skipped.items()]
-    if lines[10:]:
-        lines[10:] = [f"and {len(lines) - 10:,} more"]
-    return "".join(f"\n  {_printable(line)}" for line in lines)
+    lines = [f"\n  {_printable(f'{name}: {cause}')}" for name, cause in skipped.items()]
+    return listed(lines, " ", most=10)
 
 
 def _printable(text: str) -> str:

@@ -95,17 +95,14 @@ def _walk(folder: Path) -> Iterator[tuple[Path, str]]:
                 f"{folder} holds more than the limit of {MAX_ENTRIES:,} files and subfolders. "
                 "Choose a smaller folder."
             )
-        for name in sorted(filter(_is_visible, names)):
-            path = Path(parent, name)
-            if path.suffix.lower() not in READERS:
+        links = [name for name in folders if os.path.islink(Path(parent, name))]
+        for name in [*sorted(filter(_is_visible, names)), *links]:
+            if not os.path.isfile(path := Path(parent, name)):
+                yield path, "It is a broken link, a link to a folder, or not an ordinary file."
+            elif path.suffix.lower() not in READERS:
                 yield path, "This kind of file is not read. Save it as PDF, .docx, .txt or .csv."
-            elif not os.path.isfile(path):
-                yield path, "It is a broken link, or is not an ordinary file."
             else:
                 yield path, ""
-        for name in folders:
-            if os.path.islink(link := Path(parent, name)):
-                yield link, "It is a link to a folder, and such links are not followed."
     for error in errors:
         yield Path(error.filename), _cannot_open(error)
 

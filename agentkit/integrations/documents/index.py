@@ -35,10 +35,6 @@ class Index:
 
     def __init__(self, directory: Path, documents: Path) -> None:
         self._documents, self._path = documents.resolve(), directory / f"index-{FORMAT:016x}"
-        try:
-            self._path.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds private text
-        except OSError as error:
-            raise self._cannot_write(error) from None
         # An entry is of no use to another model, or to another version of the readers.
         here = Path(__file__).parent
         sources = [*here.glob("*.py"), *here.parent.glob("table/*.py"), Path(sheets.__file__)]
@@ -47,9 +43,7 @@ class Index:
 
     def key(self, path: Path) -> str:
         """The name of the entry for a file as it is now."""
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").digest()
-        return _hash(self._version + path.suffix.lower().encode() + digest).hex()
+        return _hash(self._version + path.suffix.lower().encode() + _hash(path.read_bytes())).hex()
 
     def load(self, key: str) -> Contents | None:
         """What was saved under a key, if it is there and whole."""
@@ -91,15 +85,13 @@ class Index:
             if (self._path / name).read_bytes() == data:
                 return
         try:
+            self._path.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds private text
             (self._path / name).write_bytes(data)
         except OSError as error:
-            raise self._cannot_write(error) from None
-
-    def _cannot_write(self, error: OSError) -> SetupError:
-        return SetupError(
-            f"Cannot save the index in {self._path.parent}: {error.strerror}. Free some disk "
-            "space, or choose another folder for the index."
-        )
+            raise SetupError(
+                f"Cannot save the index in {self._path.parent}: {error.strerror}. Free some disk "
+                "space, or choose another folder for the index."
+            ) from None
 
 
 def is_index(name: str) -> bool:

@@ -96,24 +96,19 @@ def _sections(blocks: Iterable[Block]) -> Iterator[tuple[list[str], list[Block]]
     """The blocks under each heading. A heading with nothing under it becomes a paragraph."""
     headings: list[Block] = []
     body: list[Block] = []
-
-    def section(next_level: int) -> tuple[list[str], list[Block]]:
-        names = [heading.text for heading in headings]
-        if headings and not body and next_level <= headings[-1].level:
-            return names[:-1], [Block(names[-1])]
-        return names, body
-
-    for block in blocks:
+    for block in [*blocks, Block("The end closes every section.", level=1)]:
         block = block if block.is_code else replace(block, text=" ".join(block.text.split()))
         if not re.search(r"\w", block.text):
             continue
         if block.level and len(block.text) <= MAX_HEADING_LENGTH:
-            yield section(block.level)
+            names = [heading.text for heading in headings]
+            if headings and not body and block.level <= headings[-1].level:
+                body = [Block(names.pop())]
+            yield names, body
             headings = [*(above for above in headings if above.level < block.level), block]
             body = []
         else:
             body.append(block)
-    yield section(1)
 
 
 def _pieces(paragraph: str, items: list[str]) -> list[str]:

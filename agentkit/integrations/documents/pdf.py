@@ -11,6 +11,7 @@ from typing import Any
 from agentkit.errors import SetupError
 from agentkit.integrations.documents.passages import Contents, to_passages
 from agentkit.integrations.documents.text import to_blocks
+from agentkit.integrations.table.choices import listed
 from agentkit.system.origin import needs_extra
 
 MAX_PAGES = 2_000
@@ -46,17 +47,15 @@ def _read_pages(pdf: Any) -> Contents:
             text = page.get_textpage().get_text_range()
             words = len(re.findall(r"\w+", text))
             if not words or (words < FEW_WORDS and any(page.get_objects([FPDF_PAGEOBJ_IMAGE]))):
-                without_text.append(number)
+                without_text.append(str(number))
         if (characters := characters + len(text)) > MAX_CHARACTERS:
             raise SetupError(f"It is over the limit of {MAX_CHARACTERS:,} characters. Split it up.")
         passages += to_passages(to_blocks(_lines(_clean(text))), page=number)
 
     left_out = []
     if without_text:
-        left_out.append(
-            f"There is little or no text on {_name_pages(without_text, len(pdf))}. "
-            "If that is a scan, run it through text recognition (OCR)."
-        )
+        pages = f"page{'s' * (len(without_text) > 1)} {listed(without_text, most=10)}"
+        left_out.append(f"There is little or no text on {pages}. If it is a scan, run OCR on it.")
     if pdf.get_formtype():
         left_out.append("What is typed in its form fields is not read. Print it to a new PDF.")
     return Contents(passages, " ".join(left_out))
@@ -84,10 +83,3 @@ def _lines(text: str) -> Iterator[str]:
         # A page number alone would be a passage that comes up for every "how many?".
         if ends_short and not (number == len(lines) - 2 and lines[-1].isdigit()):
             yield ""
-
-
-def _name_pages(numbers: list[int], total: int) -> str:
-    if len(numbers) == total:
-        return "any page"
-    more = f" and {len(numbers) - 10} more" if numbers[10:] else ""
-    return f"page{'s' if numbers[1:] else ''} {', '.join(map(str, numbers[:10]))}{more}"

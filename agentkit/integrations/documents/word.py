@@ -15,7 +15,6 @@ from agentkit.errors import SetupError
 from agentkit.integrations.documents.passages import Block, Contents, to_passages
 
 MAX_XML_BYTES = 20_000_000
-OLD_FORMAT = b"\xd0\xcf\x11\xe0"  # how a .doc file starts, and a .docx file with a password
 PART = re.compile(
     r"word/(_rels/)?(document|styles|settings|footnotes|endnotes|header|footer)\d*\.xml(\.rels)?"
 )
@@ -23,22 +22,23 @@ PART = re.compile(
 NOT_SHOWN = {"del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr"}
 NOT_READ = {"oMath", "altChunk", "sym", "chart", "OLEObject", "relIds"}  # the last is SmartArt
 CHARACTERS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
+# Word stores an inserted symbol as its place in a font. These are the common ones.
+SYMBOLS = {
+    "Symbol": dict(zip(b"abdglmpsDSW\xa3\xb0\xb1\xb3\xb4", "αβδγλμπσΔΣΩ≤°±≥×", strict=True)),
+    "Wingdings": dict(zip(b"o\xa8\xe0\xfb\xfc\xfd\xfe", "☐☐→✗✓☒☑", strict=True)),
+}
 OFF = (None, "0", "false", "off")
 
 
 def read_word(path: Path) -> Contents:
-    with path.open("rb") as file:
-        if file.read(len(OLD_FORMAT)) == OLD_FORMAT:
-            raise SetupError(
-                "It is locked, or is in Word's old format. Save it as .docx with no password."
-            )
-        try:
-            with zipfile.ZipFile(file) as archive:
-                return _Document(archive).contents()
-        except SetupError:
-            raise
-        except Exception as error:  # zipfile, zlib and the XML parser each have their own
-            raise SetupError("It is damaged, or is not a Word file. Get a new copy.") from error
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _Document(archive).contents()
+    except (SetupError, PermissionError):
+        raise
+    except Exception as error:  # zipfile, zlib and the XML parser each have their own
+        fix = "Save it as .docx with no password."
+        raise SetupError(f"It is locked, damaged or in another format. {fix}") from error
 
 
 class _Document:
@@ -127,21 +127,23 @@ class _Document:
     def _text(self, element: Element, inherited: dict[str, str]) -> str:
         """The text inside an element. A footnote is written in brackets where it is referred to."""
         tag = element.tag
-        if tag == "p":
-            inherited = self._format(_value(element, "pPr/pStyle"))
-        elif tag == "r":
-            inherited = inherited | self._format(_value(element, "rPr/rStyle")) | _format(element)
+        if tag in ("p", "r"):
+            inherited = (inherited if tag == "r" else {}) | self._format(element)
         if tag in NOT_SHOWN or (tag == "r" and inherited.get("vanish") not in OFF):
             return ""
         if tag in NOT_READ:
-            self.incomplete = True
-            return "\ufffd"
+            font = SYMBOLS.get(element.get("font", ""), {})
+            symbol = font.get(int(element.get("char", "0"), 16) % 256)
+            self.incomplete |= not symbol
+            return symbol or "\ufffd"
         if tag == "fldChar":  # A field's code may hold text. Only its result is on the page.
             step = {"begin": [*self.fields, False], "separate": [*self.fields[:-1], True]}
             self.fields = step.get(element.get("fldCharType", ""), self.fields[:-1])
         if tag == "checkBox":
             state = "checked" if element.find("checked") is not None else "default"
             return "☐ " if _value(element, state) in OFF else "☒ "
+        if tag == "ddList" and (entries := element.findall("listEntry")):  # a drop-down list
+            return entries[int(_value(element, "result") or 0)].get("val", "")
         if tag == "t" and all(self.fields):
             return unicodedata.normalize("NFC", element.text or "").replace("\u00ad", "")
         if (note := self.notes.get((tag, element.get("id")))) is not None:
@@ -157,14 +159,12 @@ class _Document:
                 return f"^{text}"
         return {"p": f"{text} ", "txbxContent": f" {text}"}.get(tag, text)
 
-    def _format(self, style_id: str | None) -> dict[str, str]:
-        """How a style formats text, with what it takes from the style that it is based on."""
-        style = self.styles.get(style_id) if style_id else None
-        return {} if style is None else self._format(_value(style, "basedOn")) | _format(style)
-
-
-def _format(element: Element) -> dict[str, str]:
-    return {setting.tag: setting.get("val", "") for setting in element.iterfind("rPr/*")}
+    def _format(self, element: Element) -> dict[str, str]:
+        """How a paragraph, a run or a style formats text, with what it takes from its style."""
+        names = (_value(element, path) for path in ("pPr/pStyle", "rPr/rStyle", "basedOn"))
+        style = self.styles.get(next(filter(None, names), ""))
+        own = {setting.tag: setting.get("val", "") for setting in element.iterfind("rPr/*")}
+        return own if style is None else self._format(style) | own
 
 
 def _value(parent: Element | None, path: str) -> str | None:
