@@ -139,9 +139,9 @@ def make_tool(spec: Spec, ran: list[Call]) -> Callable[..., str]:
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     vars(function)["__signature__"] = inspect.Signature(
-        [inspect.Parameter(each, keyword) for each in parameters]
+        [inspect.Parameter(each, keyword, annotation=kind) for each, kind in parameters.items()]
     )
-    function.__name__, function.__doc__, function.__annotations__ = name, description, parameters
+    function.__name__, function.__doc__ = name, description
     return function
 
 
