@@ -83,9 +83,8 @@ def _drops_something(filler: Filler, step: PlannedCall, said: Sequence[Clause]) 
 def delegation(tool: OfferedTool, text: str, talk: Transcript) -> PlannedCall:
     """Another agent sees nothing but its task, so the task carries what the words may lean on."""
     earlier = [talk.background] if talk.background else []
-    if CORRECTS.search(text) or not re.search(
-        r"(?<![$€£\d])\d{3}", text
-    ):  # it names no ID of its own
+    names_id = re.search(r"(?<![$€£\d])\d{3}", text)
+    if CORRECTS.search(text) or not names_id:
         earlier += [each for each in talk.said[-3:] if re.search(r"\d{3}|I'm|name is", each)]
         earlier += [talk.text] if text != talk.text else []
     if earlier or CORRECTS.search(text) or re.search(r"\b(?:it|that|my)\b", text):

@@ -17,6 +17,7 @@ from agentkit.messages import ToolCall
 from agentkit.models.practice import choosing, quoting
 from agentkit.models.practice.planned_call import PlannedCall
 from agentkit.models.practice.planning import Planner
+from agentkit.models.practice.requests import Clause
 from agentkit.models.practice.schemas import OfferedTool
 from agentkit.models.practice.structured import structured
 from agentkit.models.practice.transcript import Transcript, question
@@ -71,8 +72,7 @@ def _step(request: Request) -> Reply:
         steps = []  # it has the answer already, and no other agent is clearly meant
 
     calls = _calls(talk, steps or _way_back(talk, tools, quoted), results)
-    unserved = [clause.text for clause in planner.unserved]
-    text = "" if calls else _answer(talk, steps, results, quoted, unserved)
+    text = "" if calls else _answer(talk, steps, results, quoted, planner.unserved)
     if request.output_schema is not None and not calls:
         answer = "" if text == BEYOND else text
         text = json.dumps(structured(request.output_schema, talk, answer), ensure_ascii=False)
@@ -123,18 +123,23 @@ def _wanted(call: ToolCall, steps: list[PlannedCall], talk: Transcript) -> str:
 
 
 def _answer(
-    talk: Transcript, steps: list[PlannedCall], results: list[str], quoted: str, unserved: list[str]
+    talk: Transcript, steps: list[PlannedCall], results: list[str], quoted: str, left: list[Clause]
 ) -> str:
     """What the tools returned and what is still needed, or else a quotation, or else rule 5."""
     denied = any(call.status == "denied" for call in talk.calls)
-    asks = [question(step.tool.name, step.missing) for step in steps if step.missing and not denied]
-    if results or asks:
-        others_work = [quoted] if quoted and talk.background.startswith("## ") else []
-        left = listed([f'"{each}"' for each in unserved], "or")
-        left = f"I did nothing about {left}: it is beyond me. {REAL_LLM}" if left else ""
-        return "\n\n".join(filter(None, dict.fromkeys([*others_work, *results, left, *asks])))
-    chat, pleasantry = choosing.small_talk(talk.text or "hello")
-    return quoted or (pleasantry if chat > 0.3 else BEYOND)
+    waiting = [step for step in steps if step.missing and not denied]
+    if not results and not waiting:
+        chat, pleasantry = choosing.small_talk(talk.text or "hello")
+        return quoted or (pleasantry if chat > 0.3 else BEYOND)
+
+    others_work = quoted if talk.background.startswith("## ") else ""
+    if others_work and results:  # a question that another agent has answered is dealt with
+        waiting = [s for s in waiting if s.tool.acts or not quoting.may_answer(s.text, quoted)]
+        left = [c for c in left if c.mood != "question" or not quoting.may_answer(c.text, quoted)]
+    undone = listed([f'"{clause.text}"' for clause in left if results], "or")
+    undone = undone and f"I did nothing about {undone}: it is beyond me. {REAL_LLM}"
+    asks = [question(step.tool.name, step.missing) for step in waiting]
+    return "\n\n".join(filter(None, dict.fromkeys([others_work, *results, undone, *asks])))
 
 
 def _estimate(request: Request, reply: Reply) -> Usage:

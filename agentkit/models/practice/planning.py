@@ -7,6 +7,7 @@ Whatever part of it has been called is done: that is why the practice model neve
 import re
 from collections.abc import Sequence
 
+from agentkit.models.embedding import similarity
 from agentkit.models.practice import choosing, requests
 from agentkit.models.practice.actions import action, after_doubt, with_reply
 from agentkit.models.practice.arguments import Filler
@@ -15,7 +16,10 @@ from agentkit.models.practice.planned_call import PlannedCall
 from agentkit.models.practice.requests import Clause
 from agentkit.models.practice.schemas import OfferedTool
 from agentkit.models.practice.transcript import EARLIER, Transcript
-from agentkit.models.practice.words import stem, stems
+from agentkit.models.practice.words import plain, stem, stems
+
+# A fenced block or a line of a diff is what a request is about, and asks for nothing itself.
+_PASTED_CODE = re.compile(r"(?m)^```(?s:.*?)^```|^(?:\+(?!\d| \w)|@@|---|[- ].*(?:\w\(| = )).*")
 
 
 class Planner:
@@ -48,9 +52,11 @@ class Planner:
                 clause, self.tools
             ):
                 rest.append(clause)
+        served = self._served_before_handoff(message)
+        rest = [clause for clause in rest if clause not in served]
         remarks = [clause for clause in rest if steps and clause.mood in ("remark", "ban")]
         rest = [clause for clause in rest if clause not in remarks]  # those ask for no call
-        if not steps and all(clause.mood != "ban" for clause in message):
+        if not steps and not served and all(clause.mood != "ban" for clause in message):
             rest = rest or message
 
         found, left = ([], rest) if requests.is_hedged(message) else self._apart(rest)
@@ -58,8 +64,21 @@ class Planner:
             found = [whole]
             left = [c for c in rest if not (whole.tool.is_agent or self._covers(whole, c))]
         left += [c for c in remarks if not any(self._covers(step, c) for step in steps + found)]
-        self.unserved = [c for c in message if c in left and not choosing.is_small_talk(c.text)]
+        code = "\n".join(_PASTED_CODE.findall(text))
+        left = [c for c in left if c.text not in code and not choosing.is_small_talk(c.text)]
+        self.unserved = [clause for clause in message if clause in left]
         return steps + found
+
+    def _served_before_handoff(self, message: list[Clause]) -> list[Clause]:
+        """For each call that an earlier agent made in this turn, the clause most like it."""
+        calls, served = self.talk.calls, []
+        last = max((i for i, call in enumerate(calls) if "transfer_to_" in call.name), default=0)
+        for call in calls[:last]:
+            if message and "transfer_to_" not in call.name:
+                deed = f"{plain(call.name)} {list(call.arguments.values())}"
+                near = similarity(deed, [clause.text for clause in message])
+                served.append(message[near.index(max(near))])
+        return served
 
     def _apart(self, rest: list[Clause]) -> tuple[list[PlannedCall], list[Clause]]:
         """A step for each clause that stands alone and clearly wants one, and the clauses left."""
@@ -85,13 +104,17 @@ class Planner:
 
     def _covers(self, step: PlannedCall, clause: Clause) -> bool:
         """Whether a step deals with a clause: it passes it on, takes its values, or answers it."""
-        if step.text == clause.text or (step.tool.acts and clause.text in step.arguments.values()):
+        passed = [step.arguments.get(p.name, "") for p in step.tool.parameters if p.kind == "text"]
+        if step.text == clause.text or any(clause.text in each for each in passed):
             return True
+        scores = self.scores(clause.text)
+        suited = [t for t in self.tools if not t.acts and scores[t.name] >= choosing.THRESHOLD]
+        if suited and not step.tool.acts and not clause.is_value:
+            return step.tool is max(suited, key=lambda tool: scores[tool.name])
         wanted = [each for each in step.tool.parameters if each.kind != "text"]
         given = Filler(clause.body, self.talk.today, wanted, step.tool.stems).fill()
-        if clause.mood == "remark" and given and given == {k: step.arguments.get(k) for k in given}:
-            return True
-        return not step.tool.acts and self.scores(clause.text)[step.tool.name] >= choosing.THRESHOLD
+        taken = {name: step.arguments.get(name) for name in given}
+        return clause.mood == "remark" and bool(given) and given == taken
 
     def _action(self, clause: Clause, message: list[Clause]) -> PlannedCall | None:
         """The one action that a clause asks for. Of two that tie, neither is taken."""
@@ -162,6 +185,7 @@ class Planner:
                 return PlannedCall(tool, talk.text, call.arguments | {name: task})
 
         step: PlannedCall | None = None
+        unserved: list[Clause] = []
         for text in [*said, talk.text]:  # go through it all again, from the request on
             replied = step and with_reply(step, text, talk)
             asks = any(c.mood != "remark" for c in requests.clauses(text, self.tools))
@@ -170,5 +194,6 @@ class Planner:
             if text is talk.text and steps:
                 return None  # a new request
             step = replied or (asked[0] if asked else step and after_doubt(step, text, talk))
-        self.unserved = []
+            unserved = self.unserved if asked else unserved
+        self.unserved = unserved  # what the request left undone is still undone
         return step

@@ -51,12 +51,12 @@ def report(call: ToolCall, wanted: str, *, from_agent: bool = False) -> str:
         kept = relevant(wanted, passages, 12, floor=-1, spread=2)
         return "\n".join([*kept, f"({len(passages) - len(kept)} more lines not shown.)"])
     kept = relevant(wanted, passages, 4, floor=0.25)
-    if searched and not _may_answer(wanted, text):
+    if searched and not may_answer(wanted, text):
         kept = []
     return "\n".join(kept) or f"Nothing that {call.name} returned bears on the question."
 
 
-def _may_answer(wanted: str, found: str) -> bool:
+def may_answer(wanted: str, found: str) -> bool:
     """Whether what a search found has a question's words or their synonyms, or is very near to it.
 
     Every passage about bikes is near to "What colour are the bikes?". An LLM sees that none

@@ -211,3 +211,43 @@ def test_a_bare_value_is_no_second_request(text):
 def test_each_of_two_requests_keeps_the_value_that_follows_it():
     text = "What was I charged? Order 4471. Where is my parcel? Order 4502."
     assert [each["order_id"] for _, each in calls(text, CHARGES, TRACK)] == ["4471", "4502"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["+key = load()\n-print(key)\n+return key", "```python\nimport os\nos.remove(path)\n```"],
+)
+def test_pasted_code_is_not_left_undone_but_the_words_beside_it_are(code):
+    scan = function("review", "Review a pull request.", pull_request_id=str)
+    assert Desk(scan).say(f"Review pull request #88.\n{code}") == "Done."
+    answer = Desk(scan).say(f"Review pull request #88.\n{code}\n- My cat is ill")
+    assert re.findall(r'"(.*?)"', answer) == ["- My cat is ill"]
+
+
+def test_text_that_a_tool_was_given_is_not_left_undone():
+    desk = Desk(function("review", "Review a poem.", text=str))
+    assert desk.say("Review this poem.\nThe bus was late.\nMy socks are wet.") == "Done."
+    assert "My socks are wet." in desk.calls[0][1]["text"]
+
+
+def test_what_is_left_undone_is_named_once_the_rest_is_done():
+    desk = Desk(REFUND)
+    assert desk.say("Refund my order. Who won the cup?").startswith("What is the order ID?")
+    assert 'Done.\n\nI did nothing about "Who won the cup?"' in desk.say("4471")
+
+
+@pytest.mark.parametrize(
+    ("note", "is_answered"),
+    [("The parcel is late because of snow.", True), ("The card was charged twice.", False)],
+)
+def test_a_question_that_another_agent_answered_is_not_left_undone(note, is_answered):
+    task = f"What was I charged for order 4471? Why is the parcel late?\n\n## Note\n{note}"
+    assert ("I did nothing about" not in Desk(CHARGES).say(task)) == is_answered
+
+
+@pytest.mark.parametrize("first", ["What was I charged for order 4471?", "Order 4471 was billed."])
+def test_one_look_up_does_not_pass_for_another(first):
+    desk = Desk(CHARGES, TRACK)
+    for text in (f"{first} Where is my parcel?", f"Where is my parcel? {first}"):
+        answer = desk.say(text)
+        assert len(desk.calls) + answer.count("I did nothing about") == 2

@@ -129,3 +129,18 @@ def test_an_agent_with_nothing_to_offer_hands_back():
     session = Session()
     front.run("What snacks do you have?", session=session)
     assert front.run("Is there parking?", session=session).text == "Parking is free."
+
+
+def test_what_an_agent_did_before_a_handoff_is_not_called_undone():
+    def book_court(name: str, players: int) -> str:
+        """Book a tennis court."""
+        return f"Booked for {name}."
+
+    def list_drinks() -> str:
+        """List the drinks."""
+        return "Tea and juice."
+
+    cafe = Agent("cafe", description="Food and drinks.", tools=[list_drinks], model="practice")
+    courts = Agent("courts", tools=[book_court], handoffs=[cafe], model="practice")
+    answer = courts.run("Book a court for 4 players under Dana. List the drinks.").text
+    assert answer == "Booked for Dana.\n\nTea and juice."
