@@ -38,7 +38,7 @@ def read_word(path: Path) -> Contents:
         raise
     except Exception as error:  # zipfile, zlib and the XML parser each have their own
         fix = "Save it as .docx with no password."
-        raise SetupError(f"It is locked, damaged or in another format. {fix}") from error
+        raise SetupError(f"It is damaged, locked or in another format. {fix}") from error
 
 
 class _Document:
