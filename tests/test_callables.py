@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import enum
 import functools
+import inspect
 import itertools
 import json
 import math
@@ -543,3 +544,14 @@ def test_a_callable_object_gives_the_text_of_its_class_and_of_its_method():
     schema = offered(Search())
     assert schema.description == "Search the shop.\n\nBest match first."
     assert schema.parameters["properties"]["query"]["description"] == "A few words."
+
+
+def test_a_signature_that_was_set_by_hand_takes_its_types_from_the_annotations():
+    def double(**given):
+        return given["n"] * 2
+
+    double.__signature__ = inspect.Signature(
+        [inspect.Parameter("n", inspect.Parameter.KEYWORD_ONLY)]
+    )
+    double.__annotations__ = {"n": int}
+    assert use(double, n="4") == "8"

@@ -93,7 +93,13 @@ class Layers:
             own = signature(outer, follow_wrapped=False).parameters
             if list(own) != list(found) and not any(each.kind in VARIADIC for each in own.values()):
                 found = own
-        return list(found.values())
+        # A `__signature__` that was set by hand may leave the types to the annotations.
+        is_by_hand = inspect.isfunction(outer) and "__signature__" in vars(outer)
+        types = outer.__annotations__ if is_by_hand else {}
+        return [
+            p.replace(annotation=types.get(p.name, p.empty)) if p.annotation is p.empty else p
+            for p in found.values()
+        ]
 
     def resolve(self, annotation: Any) -> Any:
         """The type that one of its annotations means, also if that is a string."""

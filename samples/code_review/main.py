@@ -37,9 +37,7 @@ def main(argv: list[str] | None = None) -> int:
         print(plain(f"Error: {error}"), file=sys.stderr)
         return 2
     show("Moved or empty, with no lines to review", [file.path for file in shown if not file.hunks])
-    show(
-        "NOT REVIEWED: there is no unified diff of these. Use git diff, or diff -ruN", missing
-    )
+    show("NOT REVIEWED: there is no unified diff of these. Use git diff, or diff -ruN", missing)
     if not files:
         print("There are no changes to review. Git sees a new file only after git add.")
     return code or (2 if missing else 0)

@@ -40,7 +40,7 @@ NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
         ("03", "careful_desk.run", "a sync issue"),
         ("03", "where is my parcel", "desk chooses billing, shipping"),
         ("03", "tools=[ask_shipping]", "What is the order ID?"),
-        ("04", "before = ", '"My card was declined.": expected billing, chose shipping'),
+        ("04", "before = ", "My card was declined. (expected billing 0.20, chose shipping"),
         ("04", "after = ", "100%"),
         ("04", "import recorded", "overlapping descriptions: 64%"),
         ("04", "import recorded", "10 of 14"),

@@ -24,7 +24,9 @@ def test_a_kill_at_any_of_100_points_loses_no_finished_step_and_repeats_none(tmp
     assert len(effects(whole, "did")) == 18
     method = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "spawn"
     processes = multiprocessing.get_context(method)
-    processes.set_forkserver_preload([victim.__name__, "filelock", "pytest"])
+    processes.set_forkserver_preload(
+        [victim.__name__, "agentkit.conversion.parameters", "dotenv", "filelock", "pytest"]
+    )
     caught_in_a_call = 0
 
     for point in random.Random(0).sample(range(int(lines * 0.98)), 100):
