@@ -34,7 +34,7 @@ COURSE = {
     ".ci",
 }
 COURSE |= {"start.py", "conftest.py", "pyproject.toml", "constraints.txt", "environment.yml"}
-COURSE |= {"README.md", "LICENSE", ".env.example", ".gitignore"}
+COURSE |= {"README.md", "CHANGELOG.md", "LICENSE", ".env.example", ".gitignore"}
 
 
 class System(NamedTuple):
