@@ -29,7 +29,7 @@ def claim_expense(
 
 
 def claim_receipt(ctx: RunContext[Visit]) -> str:
-    """Claim the expense on the receipt that came with this message."""
+    """Claim all of the receipt in this message. If the user gives details, use claim_expense."""
     return _submit(ctx)
 
 
@@ -50,8 +50,8 @@ def _submit(ctx: RunContext[Visit], **details: object) -> str:
 
 def for_this_message(agent: Agent, ctx: RunContext[Visit]) -> Agent:
     instructions = f"{agent.instructions}\nToday is {datetime.date.today()}."
-    claim = claim_receipt if ctx.attachments else claim_expense
-    return agent.replace(instructions=instructions, tools=[claim, list_claims])
+    tools = [claim_receipt, *agent.tools] if ctx.attachments else agent.tools
+    return agent.replace(instructions=instructions, tools=tools)
 
 
 assistant = Agent(

@@ -14,7 +14,7 @@ from typing import Any
 from ledger import Amount, Claim, Expense, Ledger, NotFound, Refused
 from pydantic import TypeAdapter, ValidationError
 from signin import Person
-from team import READ_IT, USE_THE_DETAILS, pipeline, unreadable
+from team import CANNOT_SEE, READ_IT, USE_THE_DETAILS, pipeline, unreadable
 
 from agentkit import AgentKitError, Approve, Attachment, Deny, Session, SessionBusy, Span
 from tools import CURRENCY, Job, check_payable
@@ -58,7 +58,7 @@ class Claims:
         if not details and not receipt:
             raise Refused(f"There is no receipt. {USE_THE_DETAILS}")
         if not details and receipt and receipt.kind in unreadable():
-            raise Refused(f"This model cannot see the receipt. {USE_THE_DETAILS}")
+            raise Refused(CANNOT_SEE)
         task = checked(Expense, details).model_dump_json() if details else READ_IT
         claim = Claim(id=secrets.token_hex(6), owner=person.id, made=datetime.now(UTC))
         claim.conversation, claim.has_receipt = conversation, bool(receipt)

@@ -1,14 +1,24 @@
 """The claims and the payments. The same SQL runs on SQLite and on PostgreSQL."""
 
 import datetime
+import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
-Amount = Annotated[Decimal, Field(gt=0, max_digits=12, decimal_places=2)]
+
+def _number(amount: object) -> str:
+    """People type 12.50, 12,50 or €12. To some 1.200 is over a thousand, so it is refused."""
+    number = re.sub("(?i)€|EUR", " ", str(amount)).strip()
+    if not re.fullmatch(r"\d+([.,]\d\d?)?", number):
+        raise ValueError("write it like 1200.50 or 1200,50, with no mark between thousands")
+    return number.replace(",", ".")
+
+
+Amount = Annotated[Decimal, Field(gt=0, max_digits=12, decimal_places=2), BeforeValidator(_number)]
 Category = Literal["meals", "travel", "hotel", "equipment"]
 Status = Literal["working", "waiting", "paid", "denied", "refused", "failed", "unknown"]
 

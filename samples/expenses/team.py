@@ -3,11 +3,12 @@
 from ledger import Category, Expense, Refused
 from pydantic import BaseModel, Field, ValidationError
 
-from agentkit import Agent, Pipeline, RunContext, get_model
+from agentkit import Agent, ModelError, Pipeline, RunContext, get_model
 from tools import CURRENCY, Job, check_policy, pay
 
 READ_IT = "Read this receipt."
 USE_THE_DETAILS = "Give the merchant, the amount, the category and the date."
+CANNOT_SEE = f"This model cannot see the receipt. {USE_THE_DETAILS}"
 
 
 class Reading(BaseModel):
@@ -36,7 +37,10 @@ async def read_receipt(task: str, ctx: RunContext[Job]) -> str:
     """Take the details that the claimant gave, or else have the reader find them."""
     if task != READ_IT:
         return task
-    reading = (await reader.run_async(task, attachments=ctx.attachments)).output
+    try:
+        reading = (await reader.run_async(task, attachments=ctx.attachments)).output
+    except ModelError as error:  # Some models say that they cannot see only when they are asked.
+        raise (Refused(CANNOT_SEE) if "cannot see" in str(error) else error) from None
     if reading and (reading.currency or CURRENCY).upper() not in (CURRENCY, "€"):
         raise Refused(f"Claims are paid in {CURRENCY}. Convert the amount. {USE_THE_DETAILS}")
     try:

@@ -3,8 +3,10 @@
 import json
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from claims import as_receipt
@@ -43,12 +45,20 @@ def test_the_policy_decides_what_is_paid_at_once(start, bank, details, status):
     assert bank == ([("ana", 100)] if status == "paid" else [])
 
 
-@pytest.mark.parametrize("amount", ["0", "-5", "NaN", "1e99", "1.005", "1,50"])
+@pytest.mark.parametrize("amount", ["0", "-5", "NaN", "1e1", "1.005", "1.200", "1,200", "$5"])
 def test_what_is_no_amount_makes_no_claim(start, amount):
     claims = start()
     with pytest.raises(Refused, match="amount"):
         claims.submit(ana, expense(amount), None)
     assert claims.mine(ana) == []
+
+
+@pytest.mark.parametrize("typed", ["12,50", "12.5", "€12,50", " 12,5 € ", "12.50 eur"])
+def test_an_amount_is_read_as_people_type_it(start, bank, typed):
+    claims = start()
+    claims.submit(ana, expense(typed), None)
+    claims.decide(mia, claims.submit(ana, expense(180), None).id, "approve", typed, "")
+    assert bank == [("ana", 12.5)] * 2
 
 
 @both
@@ -171,3 +181,20 @@ def test_a_model_that_sees_reads_the_receipt(start, bank, change, status):
         assert start(model).submit(ana, None, as_receipt(PHOTO)).status == status
     assert model.requests[0].messages[0].attachments[0].data == PHOTO
     assert bank == ([("ana", 20)] if status == "paid" else [])
+
+
+def test_a_model_that_turns_out_not_to_see_asks_for_the_details(start, monkeypatch):
+    class Blind(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(400)
+            self.end_headers()
+            self.wfile.write(b'{"error": {"message": "image input is not supported"}}')
+
+    with HTTPServer(("127.0.0.1", 0), Blind) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        monkeypatch.setenv("AGENTKIT_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1")
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        with use_model("compatible:x"):
+            claim = start("compatible:x").submit(ana, None, as_receipt(PHOTO))
+    assert claim.status == "refused" and "cannot see" in claim.note

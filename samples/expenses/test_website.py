@@ -131,6 +131,15 @@ def test_a_photo_in_the_chat_is_read_and_claimed(site, start, bank):
     assert bank == [("ana", 20)]
 
 
+def test_details_that_come_with_a_photo_are_claimed_with_it(site, bank):
+    site.model = ScriptedModel([ToolCall("claim_expense", expense(10)), "It is paid."])
+    with chat(site, "ana") as act:
+        photo = {"name": "a.png", "data": b64encode(PHOTO).decode()}
+        act(kind="send", text="Only 10 of this was for work.", files=[photo])
+    assert bank == [("ana", 10)]
+    assert site.claims.receipt(ana, site.claims.mine(ana)[0].id).data == PHOTO
+
+
 def test_the_chat_takes_any_agent_and_lets_nobody_decide_by_default(site, monkeypatch):
     @tool(needs_approval=True)
     def launch() -> str:

@@ -37,8 +37,7 @@ HEADERS = {
     "Cache-Control": "no-store",
 }
 templates = Jinja2Templates(PAGE)
-templates.env.globals.update(currency=CURRENCY, categories=list(LIMITS), policy=POLICY)
-templates.env.globals.update(limit=MAX_RECEIPT)
+templates.env.globals.update(currency=CURRENCY, categories=LIMITS, policy=POLICY, limit=MAX_RECEIPT)
 
 
 class Pages:

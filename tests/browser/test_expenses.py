@@ -57,6 +57,9 @@ def test_a_claim_waits_across_a_restart_until_the_manager_decides(lab, tmp_path)
 
     with server(tmp_path, port):
         ana = sign_in("ana")
+        expect(ana.locator(".ak-chat-notice")).to_have_text(
+            "This is the practice model, not an LLM."
+        )
         message = ana.get_by_label("Message")
         tab_to(message).type("Claim 180 for travel yesterday, merchant Railink\n")
         expect(ana.locator("#mine")).to_contain_text("waiting")
@@ -64,11 +67,11 @@ def test_a_claim_waits_across_a_restart_until_the_manager_decides(lab, tmp_path)
         message.press("Enter")
         expect(ana.locator("#chat")).to_contain_text("This model cannot see run.png")
         expect(ana.get_by_label("Merchant")).to_be_focused()
-        details = {"Merchant": "Astoria", "Amount": "240", "Category": "hotel"}
+        details = {"Merchant": "Astoria", "Amount": "240,50", "Category": "hotel"}
         for label, text in (details | {"Date": f"{datetime.date.today():%m%d%Y}"}).items():
             tab_to(ana.get_by_label(label)).type(text)
         tab_to(ana.get_by_role("button", name="Send claim")).press("Enter")
-        expect(ana.locator("#sent")).to_contain_text("(Astoria, 240.00): waiting")
+        expect(ana.locator("#sent")).to_contain_text("(Astoria, 240.50): waiting")
     expect(ana.locator("#offline")).to_be_visible()
 
     with server(tmp_path, port):
@@ -76,8 +79,8 @@ def test_a_claim_waits_across_a_restart_until_the_manager_decides(lab, tmp_path)
         train, hotel = (mia.locator("#inbox li", has_text=name) for name in ("Railink", "Astoria"))
         expect(hotel.get_by_role("link", name="Receipt")).to_be_visible()
         assert mia.evaluate("document.documentElement.scrollWidth") <= 390
-        tab_to(hotel.get_by_label("Amount to pay")).type("200\n")
-        expect(mia.locator("#decided")).to_contain_text("200.00 EUR was paid")
+        tab_to(hotel.get_by_label("Amount to pay")).type("20,50\n")
+        expect(mia.locator("#decided")).to_contain_text("paid. 20.50 EUR was paid")
         tab_to(train.get_by_label("Reason to deny")).type("No receipt.\n")
         expect(mia.locator("#inbox")).to_have_text("Nothing waits for you.")
 
@@ -87,6 +90,11 @@ def test_a_claim_waits_across_a_restart_until_the_manager_decides(lab, tmp_path)
         tab_to(ana.get_by_role("link", name="Astoria")).press("Enter")
         expect(ana.locator("main")).to_contain_text("Approved by Mia")
         expect(ana.locator(".runs")).to_contain_text("check_policy")
+
+        # As if Ana had signed in, in another tab of Mia's browser.
+        mia.context.add_cookies(ana.context.cookies())
+        mia.evaluate("dispatchEvent(new Event('focus'))")
+        expect(mia.locator("header")).to_contain_text("Ana")
         ana.close()
         mia.close()
     assert (tmp_path / "output").read_text().count("Pretend bank") == 1

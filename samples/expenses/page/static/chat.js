@@ -29,6 +29,8 @@ export function connectChat(element, path, { onIdle, onLink, refuse } = {}) {
       const change = JSON.parse(data);
       if ("refusal" in change) unanswered = "";
       chat.receive(change);
+      // Its title is enough here. The rest is written for the course.
+      element.querySelector(".ak-chat-notice details")?.replaceWith(element.querySelector(".ak-chat-notice b"));
       if (change.working === "") onIdle?.();
     };
     socket.onclose = () => {

@@ -17,6 +17,8 @@ async function refresh() {
   if (response?.status === 401) location.assign("/sign-in");
   if (!response?.ok) return;
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  // Tabs share one cookie, so a sign-in in another tab changes who this page acts as.
+  if (fresh.body.dataset.person !== document.body.dataset.person) return location.reload();
   for (const list of document.querySelectorAll("#inbox, #mine")) {
     const items = [...fresh.getElementById(list.id).children];
     for (const old of [...list.children]) if (!items.some(({ id }) => id === old.id)) old.remove();
@@ -73,4 +75,5 @@ function onLink(isUp) {
 }
 
 connectChat(find("#chat"), "/chat", { onIdle: refresh, onLink, refuse });
+addEventListener("focus", refresh);
 setInterval(() => document.hidden || refresh(), 15000);
