@@ -1,7 +1,8 @@
-"""Runs inside a lesson's kernel for record_lessons.py, and makes `recorded(name)` record."""
+"""Runs inside a lesson's kernel for record_lessons.py, and makes its recordings record."""
 
 import asyncio
-from collections import Counter
+import time
+from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,12 +18,11 @@ from exercises import _recorded
 
 
 class Draft:
-    """One recording while it is being made. All `with` blocks that name it share this."""
+    """One recording while it is being made. Everything that names it shares this."""
 
-    def __init__(self, path: Path, model_name: str, afresh: bool) -> None:
+    def __init__(self, path: Path, afresh: bool) -> None:
         self.file = Recording(path)
-        saved = self.file.read()
-        self.exchanges = [each for each in saved if each.model == model_name and not afresh]
+        self.exchanges = [] if afresh else list(self.file.read())
         self.used: list[Exchange] = []
         self.asked = 0
 
@@ -43,43 +43,49 @@ class Draft:
 
 
 class Recorder(RecordedModel):
-    """Stands in for `LessonModel` in one block. It asks the LLM only for what is missing."""
+    """Stands in for a `LessonModel`. It asks the LLM only for what is missing."""
 
-    def __init__(self, job: "Job", path: Path) -> None:
-        super().__init__(path, job.model)
-        self.job, self.draft = job, job.draft(path, self.name)
-        self.error: SetupError | None = None
+    def __init__(self, job: "Job", path: Path, tier: str = "default") -> None:
+        self.llm = job.models[tier]
+        super().__init__(path, self.llm)
+        self.job, self.draft = job, job.draft(path)
+        self._asked_for = tier
         self._times: Counter[str] = Counter()
-        self._one_at_a_time = asyncio.Lock()  # Or two equal requests would both be sent.
+        # Or two equal requests would both be sent.
+        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def respond(self, request: Request) -> Reply:
-        async with self._one_at_a_time:
-            asked = describe(request)
+        asked = describe(request)
+        async with self._locks[repr(asked)]:
             # At temperature 0 one reply serves every repeat. Above it, each repeat gets its own.
             turn = self._times[repr(asked)] if request.settings.temperature else 0
             self._times[repr(asked)] += 1
-            found = [each for each in self.draft.exchanges if each.request == asked]
+            wanted = asked, self._asked_for, self.name
+            found = [e for e in self.draft.exchanges if (e.request, e.asked_for, e.model) == wanted]
             if turn >= len(found):
+                start = time.monotonic()
                 found.append(self._exchange(request, await self._ask(request)))
+                found[turn].seconds = round(time.monotonic() - start, 1) or None
                 self.draft.add(found[turn])
             self.draft.used.append(found[turn])
             return play(found[turn], request)  # So the run goes on as its replay will.
 
     async def _ask(self, request: Request) -> Reply:
         settings = replace(request.settings, temperature=request.settings.temperature or 0)
-        request = as_seen_by(self.job.model, request)
+        request = as_seen_by(self.llm, request)
         try:
-            return await self.job.model.respond(replace(request, settings=settings, on_text=None))
+            return await self.llm.respond(replace(request, settings=settings, on_text=None))
         except (ModelError, SetupError) as error:  # An outage must not become part of a lesson.
-            self.error = self.job.error = SetupError(f"{self.name} gave no reply. {error}")
-            raise self.error from None
+            self.job.error = SetupError(f"{self.name} gave no reply. {error}")
+            raise self.job.error from None
 
 
 class Job:
     """The recording of one notebook."""
 
-    def __init__(self, notebook: str, model: str, afresh: bool) -> None:
-        self.model: Model = build(model)
+    def __init__(self, notebook: str, model: str, cheap: str, afresh: bool) -> None:
+        smart = build(model)
+        self.models: dict[str, Model] = {"default": smart, "smart": smart, "cheap": build(cheap)}
         self.afresh = afresh
         self.prefix = f"{notebook[:2]}-" if notebook[:2].isdigit() else ""
         self.drafts: dict[Path, Draft] = {}
@@ -87,21 +93,21 @@ class Job:
         self._reported = 0
         mock.patch.object(_recorded, "LessonModel", partial(Recorder, self)).start()
 
-    def draft(self, path: Path, model_name: str) -> Draft:
+    def draft(self, path: Path) -> Draft:
         """The draft of a recording. No two lessons share one, or each would drop the other's."""
-        if path.parent != _recorded.FOLDER or not path.name.startswith(self.prefix):
+        if not path.name.startswith(self.prefix):
             raise SetupError(f'Name this recording "{self.prefix}some-words", not {path.stem!r}.')
         if path not in self.drafts:
-            self.drafts[path] = Draft(path, model_name, self.afresh)
+            self.drafts[path] = Draft(path, self.afresh)
         return self.drafts[path]
 
-    def after_cell(self, number: int) -> None:
-        """Say what a cell added. Raise if the LLM failed, even if the cell caught that."""
+    def after(self, step: str) -> None:
+        """Say what a step added. Raise if the LLM failed, even if the step caught that."""
         if self.error:
             raise self.error
         asked = sum(draft.asked for draft in self.drafts.values())
         if asked > self._reported:
-            print(f"  cell {number}: {asked - self._reported} new")
+            print(f"  {step}: {asked - self._reported} new")
         self._reported = asked
 
     def finish(self) -> None:

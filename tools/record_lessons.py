@@ -1,7 +1,7 @@
-"""Record an LLM's replies for the `with recorded(...)` blocks of lessons, at temperature 0.
+"""Record an LLM's replies to the lessons and to their unseen inputs, at temperature 0.
 
 Only missing replies are asked for, so after an interrupt the same command goes on where it stopped.
-The rest of each notebook runs on the practice model. No notebook is changed.
+No notebook is changed.
 """
 
 import argparse
@@ -26,10 +26,10 @@ CELL_HOURS = 6  # One cell may put a whole test set to a slow model.
 JOB = "get_ipython().recording_job"
 
 
-def record(path: Path, model: str, afresh: bool) -> bool:
+def record(path: Path, model: str, cheap: str, afresh: bool, unseen: bool) -> bool:
     """Run one notebook, if it has recordings, and return whether they are now complete."""
     cells = [c for c in nbformat.read(path, as_version=4).cells if c.cell_type == "code"]
-    if not any("recorded" in cell.source and "exercises" in cell.source for cell in cells):
+    if not any("record" in cell.source and "exercises" in cell.source for cell in cells):
         print(f"{path.name} has no recordings")
         return True
     print(path.name, flush=True)
@@ -37,19 +37,22 @@ def record(path: Path, model: str, afresh: bool) -> bool:
         kernel = Kernel(path.parent, live=True)
 
     def ask(source: str) -> None:
-        kernel.ask(source)
+        kernel.ask(source, CELL_HOURS * 3600)
         print(*(each.get("text", "") for each in kernel.screen.outputs()), end="", flush=True)
 
     try:
         recorder = f"__import__('runpy').run_path({str(TOOLS / 'lesson_recorder.py')!r})"
-        ask(f"{JOB} = {recorder}['Job']({path.name!r}, {model!r}, {afresh})")
+        ask(f"{JOB} = {recorder}['Job']({path.name!r}, {model!r}, {cheap!r}, {afresh})")
         for number, cell in enumerate(cells):
             kernel.run(cell.source, CELL_HOURS * 3600)
             error = kernel.error
-            ask(f"{JOB}.after_cell({number})")
+            ask(f"{JOB}.after('cell {number}')")
             if error and "raises-exception" not in cell.metadata.get("tags", []):
                 raise AssertionError(f"Cell {number} raised {error}")
-        ask(f"{JOB}.finish()")
+        if unseen:
+            ask(f"get_ipython().nbcheck['try_unseen']({path.name!r})")
+            ask(f"{JOB}.after('the unseen inputs')")
+            ask(f"{JOB}.finish()")
     except (AssertionError, Empty) as problem:
         print(f"  FAILED. {str(problem) or 'A cell ran out of time.'}")
         return False
@@ -74,7 +77,9 @@ def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("paths", nargs="*", type=Path, help="notebooks or folders (default: all)")
-    add("--model", default="local", help="a model string, such as openai:cheap (default: local)")
+    add("--model", default="local:8b", help="such as openai:smart (default: local:8b)")
+    add("--cheap", help='the model of agents that ask for "cheap" (default: local:2b, or --model)')
+    add("--draft", action="store_true", help="leave out the unseen inputs, and drop no old reply")
     add("--afresh", action="store_true", help="ask again for the replies that are already saved")
     given = parser.parse_args(arguments)
     paths: list[Path] = []
@@ -82,13 +87,16 @@ def main(arguments: list[str] | None = None) -> int:
         if not (path.is_dir() or (path.is_file() and path.suffix == ".ipynb")):
             parser.error(f"{path} is not a notebook or a folder")
         paths += sorted(path.glob("*.ipynb")) if path.is_dir() else [path]
+    cheap = given.cheap or ("local:2b" if given.model == "local:8b" else given.model)
     try:
         check_model(given.model)
+        check_model(cheap)
     except SetupError as error:
         parser.error(str(error))
 
     try:
-        outcomes = [record(path.resolve(), given.model, given.afresh) for path in paths]
+        job = given.model, cheap, given.afresh, not given.draft
+        outcomes = [record(path.resolve(), *job) for path in paths]
         complete = all(outcomes)
     except KeyboardInterrupt:
         complete = False

@@ -29,7 +29,7 @@ def build(spec: Model | str | None) -> Model:
     if provider == "local":
         from agentkit.models.local import LocalModel
 
-        return LocalModel()
+        return LocalModel(id, tier)
     model = _adapter(provider)(id)
     model.tier = tier
     model.fixed_endpoint = model.endpoint()  # A missing key is found before any tool has run.

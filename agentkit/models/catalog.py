@@ -19,8 +19,7 @@ TIERS = {
     "local": {},
     "practice": {},
 }
-WITHOUT_IDS = ("local", "practice")
-"""Each of these is one model, which also stands for both tiers."""
+LOCAL_SIZES = ("2b", "8b")
 
 REJECTED = [
     # Knowing these saves a request. What is missing here is learned: see workarounds.py.
@@ -69,9 +68,9 @@ def identify(spec: str | None) -> Choice:
 
 def within(provider: str, id: str) -> Choice:
     """One provider's model, by id or by tier. With neither, its cheap one."""
-    if provider == "local" and id not in ("", "cheap", "smart"):
-        raise SetupError('Write just "local". To run another model, set AGENTKIT_LOCAL_FILE.')
-    if provider in WITHOUT_IDS:
+    if provider == "local":
+        return _local(id.lower())
+    if provider == "practice":
         return Choice(provider, "")
     tier = id or "cheap"
     if tier not in ("cheap", "smart"):
@@ -84,6 +83,17 @@ def within(provider: str, id: str) -> Choice:
     if configured != provider or id in ("", "cheap", "smart"):
         raise SetupError(f'Say which model {provider} should run, as in "{provider}:ID".')
     return Choice(provider, id)
+
+
+def _local(id: str) -> Choice:
+    """A size of the local LLM. A tier is the size that is configured, so it downloads no other."""
+    if id in ("cheap", "smart"):
+        return Choice("local", "8b" if _configured() == ("local", "8b") else "2b", id)
+    if id not in ("", *LOCAL_SIZES):
+        raise SetupError(
+            'Write "local:2b" or "local:8b". To run another model, set AGENTKIT_LOCAL_FILE.'
+        )
+    return Choice("local", id or "2b")
 
 
 def accepted(name: str, settings: Settings) -> tuple[Settings, list[str]]:
@@ -113,7 +123,7 @@ def _override(tier: str) -> Choice | None:
     named = spec.partition(":")[0].lower() in TIERS
     provider, id = _split(spec, variable) if named else (_configured()[0], spec)
     id = TIERS[provider].get(id or tier, id)
-    if provider in WITHOUT_IDS:
+    if provider in ("local", "practice"):
         return within(provider, id)
     if id in ("", "cheap", "smart"):
         raise SetupError(f'{variable} must name one model, as in "{provider}:ID".')

@@ -12,6 +12,9 @@ from agentkit.system.env import setting
 
 _forced: ContextVar[Model | None] = ContextVar("agentkit_model", default=None)
 
+stand_ins: dict[str, Model] = {}
+"""Models that answer for "default", "cheap" or "smart". A lesson puts its recording here."""
+
 
 def get_model(spec: Model | str | None = None) -> Model:
     """The model that an agent with `model=spec` would use right now."""
@@ -39,6 +42,8 @@ def _choose(spec: Model | str | None) -> Model:
         raise SetupError("AGENTKIT_RECORD and AGENTKIT_REPLAY are both set. Remove one.")
     is_string = spec is None or isinstance(spec, str)
     asked_for = str(spec or "default") if is_string else getattr(spec, "asked_for", None)
+    if is_string and asked_for in stand_ins:
+        return stand_ins[asked_for]
     # A script, the practice model or a user's own model was pinned on purpose, and is not recorded.
     if not (path := record or replay) or not asked_for or asked_for.lower().startswith("practice"):
         return build(spec)

@@ -5,7 +5,7 @@ Each lesson has a module here. The modules whose names start with `_` are the ma
 
 from exercises._checking import Exercise, NotAttempted, NotYet, exercise, scorecard
 from exercises._overview import progress
-from exercises._recorded import recorded
+from exercises._recorded import recorded, use_recording
 
 __all__ = [
     "Exercise",
@@ -15,4 +15,5 @@ __all__ = [
     "progress",
     "recorded",
     "scorecard",
+    "use_recording",
 ]

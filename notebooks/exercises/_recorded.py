@@ -2,16 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import copy_context
 from dataclasses import replace
 from pathlib import Path
 from textwrap import shorten
 
-from agentkit import Model, RecordedModel, Reply, Request, SetupError, get_model, use_model
+from IPython.core.getipython import get_ipython
+
+from agentkit import Model, RecordedModel, Reply, Request, SetupError, use_model
+from agentkit.models.build import build
+from agentkit.models.catalog import identify
+from agentkit.models.choose import stand_ins
+from agentkit.models.protocol import name_of
 from agentkit.models.recorded import first_difference
 from agentkit.models.sight import as_seen_by
+from agentkit.system.env import setting
 
 FOLDER = Path(__file__).resolve().parents[1] / "recordings"
+TIERS = ("default", "cheap", "smart")
 PARTS = {
     "tools": "a tool or a specialist",
     "output_schema": "the output type",
@@ -23,46 +30,34 @@ PARTS = {
 """How to name a field of a request, such as `messages[2].calls[0].result`."""
 
 
-class NotRecorded(SetupError):
-    """An edit has led to a request that the recording has no reply to."""
-
-
 class LessonModel(RecordedModel):
-    """Replays a recording. From the first request that is not in it, the learner's LLM answers."""
+    """Replays a recording. A request that is not in it goes to the learner's own model."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, tier: str = "default") -> None:
         if not path.is_file():
             raise SetupError(
                 f"There is no recording named {path.stem!r}. Check the name against the files in "
                 "notebooks/recordings, or make it with tools/record_lessons.py."
             )
         super().__init__(path)
-        self.error: SetupError | None = None
-        """Why the cell had to stop, if it had to."""
-        self._outside = copy_context()  # Here, `get_model` still gives the learner's own choice.
+        self._asked_for = tier
+        self._told_in_cell: object = None
 
     async def respond(self, request: Request) -> Reply:
-        if self._model is None:
-            if self._find(request):
-                return self._replay(request)
-            self._model = self._go_live(request)
-        reply = await self._model.respond(as_seen_by(self._model, request))
-        return replace(reply, model=reply.model or self.name)
+        if self._find(request):
+            return self._replay(request)
+        model = build(None if self._asked_for == "default" else self._asked_for)
+        self._say_so(request, name_of(model))
+        reply = await model.respond(as_seen_by(model, request))
+        return replace(reply, model=reply.model or name_of(model))
 
-    def _go_live(self, request: Request) -> Model:
-        left = f"This run has left the recording, because {_edit(self._changes(request))}."
-        try:
-            model = self._outside.copy().run(get_model)
-            name = getattr(model, "name", type(model).__name__)
-            if name == "practice":
-                raise SetupError(
-                    "Undo your edit (Ctrl+Z) and rerun the cells, or choose an LLM in lesson 00."
-                )
-        except SetupError as error:
-            self.error = self.error or NotRecorded(f"{left} {error}")
-            raise self.error from None
-        print(f"{left} From here on, {name} answers live.")
-        return model
+    def _say_so(self, request: Request, name: str) -> None:
+        """Tell the learner, once in a cell, that the answer is not the recorded one."""
+        cell = getattr(get_ipython(), "execution_count", 0)
+        if cell != self._told_in_cell:
+            self._told_in_cell = cell
+            who = "The practice model, which is not an LLM," if name == "practice" else name
+            print(f"Not in the recording: {_edit(self._changes(request))}. {who} answers.")
 
 
 def _edit(changes: dict[str, tuple[str, str]]) -> str:
@@ -77,19 +72,19 @@ def _edit(changes: dict[str, tuple[str, str]]) -> str:
     return f"{part} has changed: {shorten(near_the_edit, 100, placeholder='...')}"
 
 
-@contextmanager
-def recorded(name: str) -> Iterator[Model]:
-    """Give every agent in the `with` block the replies in notebooks/recordings/NAME.json.
+def use_recording(name: str) -> None:
+    """Unless you have chosen an LLM, replay notebooks/recordings/NAME.json from here on.
 
-    Tools still run for real. If you edit a prompt, a tool or a task, the recording has no reply to
-    it. The cell then says so, and goes on with your own LLM if you have chosen one.
+    Tools still run for real. If you edit a prompt, a tool or a message, the recording has no reply
+    to it. The cell then says so, and your own model answers.
     """
-    model = LessonModel(FOLDER / f"{name}.json")
-    try:
-        with use_model(model):
-            yield model
-    except Exception:
-        if model.error is None:
-            raise
-    if model.error:  # Also if code in the block caught it, or raised another error because of it.
-        raise model.error from None
+    stand_ins.clear()
+    if identify(None).provider == "practice" or setting("AGENTKIT_LESSONS") == "recorded":
+        stand_ins.update({tier: LessonModel(FOLDER / f"{name}.json", tier) for tier in TIERS})
+
+
+@contextmanager
+def recorded(name: str, tier: str = "default") -> Iterator[Model]:
+    """Replay a recording to every agent in the `with` block, even if you have chosen an LLM."""
+    with use_model(LessonModel(FOLDER / f"{name}.json", tier)) as model:
+        yield model

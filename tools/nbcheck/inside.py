@@ -20,6 +20,7 @@ from IPython.core.getipython import get_ipython
 # Only for this import, so that a lesson cannot come to depend on what is in tools/.
 with mock.patch.object(sys, "path", [str(Path(__file__).parents[1]), *sys.path]):
     from nbcheck.answers import answers_to
+    from nbcheck.unseen import evaluate
 
 shell: Any = get_ipython()
 proved: set[str] = set()
@@ -81,6 +82,12 @@ async def _try_answer(answer: str, check: str) -> Any:
         for name in names.keys() - before.keys():
             del names[name]
         names.update(before)
+
+
+def try_unseen(notebook: str) -> None:
+    """Put the lesson's unseen inputs to the design that this notebook has built."""
+    with mock.patch.dict(os.environ, AGENTKIT_PROGRESS_FILE=os.devnull):
+        evaluate(notebook, shell.user_ns)
 
 
 async def nothing_left_running() -> None:

@@ -9,6 +9,7 @@ import nbformat
 import pytest
 from nbval.plugin import IPyNbCell, IPyNbFile, find_comment_markers
 
+from nbcheck import unseen
 from nbcheck.kernel import Kernel
 from nbcheck.screen import sanitised
 
@@ -52,6 +53,9 @@ class Notebook(IPyNbFile):  # type: ignore[misc]
             if ".check(" in cell.source and not self.live:
                 call = f"await get_ipython().nbcheck['prove']({cell.source!r})"
                 yield Question.from_parent(self, name=f"Exercise in cell {number}", source=call)
+        if unseen.file_of(self.path.name).exists() and not self.live:
+            call = f"get_ipython().nbcheck['try_unseen']({self.path.name!r})"
+            yield Question.from_parent(self, name="Works on unseen inputs", source=call)
         call = "await get_ipython().nbcheck['nothing_left_running']()"
         yield Question.from_parent(self, name="Leaves nothing running", source=call)
 

@@ -29,8 +29,11 @@ class LocalModel:
     priced = False
     unreadable = ("image", "pdf")
 
-    def __init__(self) -> None:
-        self.name = f"local:{weights.path().stem}"
+    def __init__(self, size: str = "2b", tier: str | None = None) -> None:
+        if tier == "cheap" and weights.path("2b").is_file():
+            size = "2b"
+        self.size = size
+        self.name = f"local:{weights.path(size).stem}"
 
     def __repr__(self) -> str:
         return f"<model {self.name}>"
@@ -44,18 +47,18 @@ class LocalModel:
             max_tokens=settings.max_tokens or MAX_TOKENS,
         )
         async with working("The local LLM is working") as status:
-            reply = await _ask(replace(request, settings=settings), status)
+            reply = await _ask(self.size, replace(request, settings=settings), status)
         return replace(reply, notes=[*notes, *reply.notes])
 
 
-async def _ask(request: Request, status: Status) -> Reply:
+async def _ask(size: str, request: Request, status: Status) -> Reply:
     def on_text(piece: str) -> None:
         if request.on_text and piece:
             status.hide()  # The words themselves now show that it is working.
             request.on_text(piece)
 
     for _ in range(2):  # An engine may be found at the moment that it exits.
-        client = Client(await _running_engine(status), request.settings.timeout, status.say)
+        client = Client(await _running_engine(size, status), request.settings.timeout, status.say)
         status.say("waiting for its turn")
         async with client.http:
             try:
@@ -73,8 +76,8 @@ async def _ask(request: Request, status: Status) -> Reply:
     )
 
 
-async def _running_engine(status: Status) -> engine.Engine:
-    if running := engine.find(weights.path()):
+async def _running_engine(size: str, status: Status) -> engine.Engine:
+    if running := engine.find(weights.path(size)):
         return running
     if not weights.is_fetched():
         if not status.is_shown:  # As in the chat widget, where nobody would see it download.

@@ -31,11 +31,11 @@ def folder() -> Path:
     return user_cache_path("agentkit", appauthor=False)
 
 
-def path() -> Path:
+def path(size: str = "2b") -> Path:
     """The model's file, whether or not it is there."""
     if named := setting("AGENTKIT_LOCAL_FILE"):
         return Path(named).expanduser().resolve()
-    return folder() / FILE
+    return folder() / FILE.replace("2b", size)
 
 
 def is_fetched() -> bool:
