@@ -1,5 +1,6 @@
 """A chat with an agent, in a notebook."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from agentkit.errors import SetupError
@@ -10,12 +11,16 @@ from agentkit.system.origin import needs_extra
 
 
 class Chat:
-    """End a cell with `Chat(agent)` to talk to it. The other arguments are those of `run`."""
+    """End a cell with `Chat(agent)` to talk to it.
+
+    `suggestions` are messages to click. The other arguments are those of `run`.
+    """
 
     def __init__(
         self,
         agent: Runnable,
         *,
+        suggestions: Sequence[str] = (),
         session: Session | None = None,
         context: Any = None,
         budget: Budget | None = None,
@@ -24,11 +29,15 @@ class Chat:
             raise SetupError(
                 "Chat takes an agent and, optionally, a Session: Chat(triage, session=Session())."
             )
+        if isinstance(suggestions, str) or not all(isinstance(each, str) for each in suggestions):
+            raise SetupError('suggestions= takes a list of messages, such as ["Hello"].')
         with needs_extra("lessons"):  # Not at the top: `from agentkit import *` must work without.
             from agentkit.widgets.notebook import ChatBox
         self.session = session or Session()
         """The conversation. It is an ordinary session, so cells can read it."""
-        self.widget = ChatBox(agent, self.session, context=context, budget=budget)
+        self.widget = ChatBox(
+            agent, self.session, suggestions=suggestions, context=context, budget=budget
+        )
         """The ipywidgets box, to place in a layout of your own."""
         self.results = self.widget.controller.results
         """The result of each run so far, with the partial ones of runs that failed."""

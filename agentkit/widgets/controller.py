@@ -5,7 +5,7 @@ assets/chat.js is the other side, and lists the actions and the parts of the vie
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -39,7 +39,7 @@ class Controller:
     """One conversation. `send` gets each change to the view, and `options` go to every run.
 
     Without `can_decide`, waiting calls are only shown. `by` is stored with each decision.
-    `max_bytes` limits the files of one message.
+    `max_bytes` limits the files of one message. Each of `suggestions` is offered until it is sent.
     """
 
     def __init__(
@@ -51,16 +51,18 @@ class Controller:
         can_decide: bool = True,
         by: str | None = None,
         max_bytes: int = MAX_BYTES,
+        suggestions: Sequence[str] = (),
         **options: Any,
     ) -> None:
         self.agent, self.session, self._send, self._options = agent, session, send, options
         self._can_decide, self._by, self._limit = can_decide, by, min(max_bytes, MAX_BYTES)
+        self._suggestions = [each.strip() for each in suggestions]
         self.view: dict[str, Any] = {"log": []}
         self.results: list[Result] = []
         self.turn = Turn([self._on_change], active=agent.name)
         self._earlier: list[str] = []  # The HTML of the turns before this one, and of their traces.
         self._traces: list[str] = []
-        self._known: list[object] = []  # What the session held when it was last read.
+        self._known: list[tuple[str, list[str]]] = []  # What the session held when last read.
         self._page = Page(has_script=True)
         self._waiting: list[Pending] = []
         self._redraw: asyncio.TimerHandle | None = None
@@ -201,6 +203,7 @@ class Controller:
         """Work out the whole view, and return the parts that changed."""
         busy, html = bool(self.turn.task), self._html
         waiting = [] if busy else self._waiting
+        unsaid = [each for each in self._suggestions if (each, []) not in self._known]
         try:
             state = words.plain(self.session.state)
         except Exception as error:
@@ -211,6 +214,7 @@ class Controller:
             "state": html("state", state=state) if state else "",
             "working": words.harmless(words.brief(self.turn.working, 60)) if busy else "",
             "cards": [forms.card(call, html("approval", call=call)) for call in waiting],
+            "suggestions": [] if busy or waiting else unsaid,
             "retry": self._can_retry and not busy,
             "can_decide": self._can_decide,
             "accepts": {"starts": [s.decode() for s in SIGNATURES.values()], "bytes": self._limit},

@@ -519,3 +519,17 @@ def test_a_long_stream_is_not_drawn_for_each_piece():
     user.say("Go")
     user.ran(1)
     assert user.page.count("word") == 20_000 and len(user.messages) < 10
+
+
+def test_a_suggestion_is_offered_until_it_is_sent():
+    user = User(scripted("Hi."), suggestions=["<b>Hello</b> ", "Bye"])
+    assert user.view["suggestions"] == ["<b>Hello</b>", "Bye"]
+    user.say("<b>Hello</b>")
+    user.ran(1)
+    assert user.view["suggestions"] == ["Bye"]
+
+
+@pytest.mark.parametrize("wrong", ["Hello", [1]])
+def test_suggestions_must_be_a_list_of_messages(wrong):
+    with pytest.raises(SetupError, match="list of messages"):
+        Chat(scripted(), suggestions=wrong)

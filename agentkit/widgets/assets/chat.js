@@ -7,8 +7,9 @@
 // data in base64, and {kind: "decide", id, approved, reason, edits: {argument: text}}.
 // The view: `head`, `notice`, `state` and each piece of `log` are HTML, with all text escaped;
 // `working` is a name, `cards` are the calls that wait, `can_decide` and `retry` say which buttons
-// to offer, and `accepts` which files. A message holds the parts that changed, and the `pictures`
-// that are new. If it answers an action, it has a `refusal`. A `draft` goes back into the box.
+// to offer, `suggestions` which messages, and `accepts` which files. A message holds the parts that
+// changed, and the `pictures` that are new. If it answers an action, it has a `refusal`. A `draft`
+// goes back into the box.
 
 // A card takes no click until it has been still for this long, which outlasts a double click.
 const ARM_MS = 800;
@@ -27,6 +28,7 @@ const FRAME = `
     <button class="retry">Try again</button>
     <p class="hint" role="alert"></p>
     <p class="status"><span role="status"></span> <span class="clock"></span></p>
+    <div class="suggestions" role="group" aria-label="Suggested messages"></div>
     <div class="files"></div>
     <div class="entry">
       <input type="file" accept="image/png,image/jpeg,image/gif,image/webp,.pdf" multiple hidden>
@@ -257,6 +259,16 @@ export function mount(el, view, send) {
     for (const button of controls.querySelectorAll(".approve, .deny")) enable(button, !arming && !isBusy());
   }
 
+  function drawSuggestions(texts = []) {
+    const row = find(".suggestions");
+    if (row.source === JSON.stringify(texts)) return;
+    row.source = JSON.stringify(texts);
+    row.replaceChildren(...texts.map((text) => make("button", { textContent: text })));
+    for (const button of row.children) {
+      onClick(button, () => isBusy() || act({ kind: "send", text: button.textContent, files: [] }));
+    }
+  }
+
   function drawStatus(working) {
     if (!isBusy() && find(".hint").textContent === BUSY) hint("");
     busySince = isBusy() ? (busySince ?? Date.now()) : null;
@@ -278,6 +290,7 @@ export function mount(el, view, send) {
       if (image.dataset.picture in pictures) image.src = pictures[image.dataset.picture];
     }
     drawCards(view.cards);
+    drawSuggestions(view.suggestions);
     drawStatus(view.working);
     find(".retry").hidden = !view.retry;
     enable(find(".retry"), !isBusy());
