@@ -4,10 +4,12 @@ Each lesson has a module here. The modules whose names start with `_` are the ma
 """
 
 from exercises._checking import Exercise, NotAttempted, NotYet, exercise, scorecard
+from exercises._demo import Demo
 from exercises._overview import progress
 from exercises._recorded import recorded, use_recording
 
 __all__ = [
+    "Demo",
     "Exercise",
     "NotAttempted",
     "NotYet",

@@ -20,9 +20,11 @@ class Card:
     colour: str = BLUE
     code: str = ""
     result: Result | None = None
+    below: "Card | None" = None
 
     def __repr__(self) -> str:
         parts = [f"{self.heading}: {self.subject}", self.message, self.code]
+        parts += [f"\n{self.below!r}"] if self.below else []
         return "\n".join(part for part in parts if part)
 
     def _body(self) -> str:
@@ -48,7 +50,7 @@ class Card:
             'margin:4px 0;max-width:60em;line-height:1.55">'
             f"<div><strong>{_escape(self.heading)}</strong>"
             f'<span style="opacity:.75"> · {_escape(self.subject)}</span></div>'
-            f"{self._body()}</div>"
+            f"{self._body()}</div>{self.below._repr_html_() if self.below else ''}"
         )
 
 

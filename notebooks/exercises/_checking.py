@@ -5,10 +5,12 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from textwrap import dedent
+from types import SimpleNamespace
 from typing import Literal
 
 from agentkit import AgentKitError, Result, use_model
 from exercises._cards import AMBER, GREEN, GREY, Card
+from exercises._demo import Demo
 from exercises._solved import mark_solved
 
 Difficulty = Literal["easy", "medium", "hard"]
@@ -49,7 +51,9 @@ class Exercise:
     difficulty: Difficulty
     hints: Sequence[str]
     solutions: Sequence[str]
+    on_llm: Demo | None = None
     _hints_given: int = field(default=0, init=False)
+    _revealed: bool = field(default=False, init=False)
 
     @property
     def key(self) -> str:
@@ -68,7 +72,10 @@ class Exercise:
             except OSError as error:
                 message += f"\nYour progress could not be saved: {error}"
         heading, colour = LOOKS[outcome]
-        return Verdict(heading, self.title, message, colour, result=result, outcome=outcome)
+        below = self._reveal() if outcome == "correct" else None
+        return Verdict(
+            heading, self.title, message, colour, result=result, below=below, outcome=outcome
+        )
 
     def hint(self) -> Card:
         """Give the next hint. Run it again for the one after."""
@@ -87,7 +94,26 @@ class Exercise:
         message = "This is one right answer. Yours may differ and still pass."
         if number < count:
             message += f" `{self.judge.__name__}.solution({number + 1})` shows another."
-        return Card("Solution", self.title, message, code=self.solutions[number - 1])
+        below = self._reveal() if number == 1 else None
+        return Card("Solution", self.title, message, code=self.solutions[number - 1], below=below)
+
+    def demo(self) -> Card:
+        """Watch the first solution at work on a recorded LLM. This does not give it away."""
+        if self.on_llm is None:
+            return Card("No demo", self.title, "Only the labs and the clinic have one.")
+        return self.on_llm.show(self.solutions[0], traces=self._revealed)
+
+    def solution_names(self) -> SimpleNamespace:
+        """What the first solution defines, for an exercise that has a demo."""
+        assert self.on_llm, "Only the labs and the clinic have a demo."
+        return self.on_llm.load(self.solutions[0])
+
+    def _reveal(self) -> Card | None:
+        self._revealed = True
+        try:
+            return self.demo() if self.on_llm else None
+        except AgentKitError as error:  # A lost recording must not hide a verdict or a solution.
+            return Card("No demo", self.title, str(error), GREY)
 
     def _judge(
         self, answer: tuple[object, ...], named: dict[str, object]
@@ -120,13 +146,14 @@ def exercise(
     difficulty: Difficulty,
     hints: Sequence[str],
     solution: str | Sequence[str],
+    demo: Demo | None = None,
 ) -> Callable[[Callable[..., str]], Exercise]:
     """Make an exercise of a judge, which returns what went right or raises `NotYet`."""
     if not (hints and solution):
         raise ValueError(f"Give {title!r} at least one hint and one solution.")
     sources = [solution] if isinstance(solution, str) else solution
     solutions = [dedent(source).strip() for source in sources]
-    return lambda judge: Exercise(judge, title, minutes, difficulty, hints, solutions)
+    return lambda judge: Exercise(judge, title, minutes, difficulty, hints, solutions, demo)
 
 
 def scorecard(cases: Sequence[tuple[bool, str]], result: Result | None = None) -> str:
