@@ -59,6 +59,10 @@ class LimitExceeded(AgentKitError):
         self.limit = limit
         """Which one: "max_steps", "max_tokens", a field of `Budget`, or a limit of a pattern."""
 
+    def _render_traceback_(self) -> list[str]:
+        hint = "To see the run so far, run this in a new cell: import sys; sys.last_value.result"
+        return [*super()._render_traceback_(), *([hint] if self.result else [])]
+
 
 class GuardrailTripped(AgentKitError):
     """A guardrail blocked an agent's input or its output.

@@ -190,7 +190,7 @@ def out_of_steps(team: Team, run: Run) -> LimitExceeded:
     """The error for a run that used all its steps. It names the agents that were active."""
     span = run.scope.span
     agents = [span.name, *(each.name for each in span.children if each.kind == "handoff")]
-    fix = "Look at error.result to see if it went in circles; if not, raise max_steps."
+    fix = "If it was not going in circles, raise max_steps."
     if run.conversation.messages[-1].role == "user":  # That is the note from `final_output`.
         fix = "Its reply did not fit output_type. Simplify the type, or use a more capable model."
     message = f"{' → '.join(agents)} reached max_steps={team.max_steps} with no answer. {fix}"

@@ -11,7 +11,7 @@ from agentkit.conversion.schema import OutputParser
 from agentkit.errors import AgentKitError, ModelError, SetupError, describe
 from agentkit.messages import Message
 from agentkit.models.choose import get_model
-from agentkit.models.protocol import Model, Reply, Request, ToolSchema
+from agentkit.models.protocol import Model, Reply, Request, ToolSchema, name_of
 from agentkit.models.settings import Settings
 from agentkit.models.sight import as_seen_by
 from agentkit.run.context import RunContext
@@ -83,11 +83,13 @@ class ActiveAgent(Caller):
 
     async def _send(self, request: Request, scope: Scope, is_streamed: bool) -> Reply:
         """One request: counted, traced, and streamed if someone is listening."""
-        name = getattr(self.model, "name", type(self.model).__name__)
-        request = as_seen_by(self.model, request)
+        model = self.model
+        if model_for := getattr(type(model), "_model_for", None):  # A lesson's recording has this.
+            model = model_for(model, request)
+        name, request = name_of(model), as_seen_by(model, request)
         scope.raise_if_stopped()
         for meter in reversed(scope.meters):
-            meter.reserve(name, getattr(self.model, "priced", True))
+            meter.reserve(name, getattr(model, "priced", True))
         has_streamed = False
 
         def on_text(piece: str) -> None:
@@ -101,7 +103,7 @@ class ActiveAgent(Caller):
             if is_streamed and any(each.wants_text(scope.path) for each in scope.listeners):
                 request = replace(request, on_text=on_text)
             try:
-                reply = await self.model.respond(request)
+                reply = await model.respond(request)
             except AgentKitError:
                 raise
             except Exception as error:

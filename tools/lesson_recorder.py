@@ -64,8 +64,7 @@ class Recorder(RecordedModel):
             found = [e for e in self.draft.exchanges if (e.request, e.asked_for, e.model) == wanted]
             if turn >= len(found):
                 start = time.monotonic()
-                found.append(self._exchange(request, await self._ask(request)))
-                found[turn].seconds = round(time.monotonic() - start, 1) or None
+                found.append(self._exchange(request, await self._ask(request), start))
                 self.draft.add(found[turn])
             self.draft.used.append(found[turn])
             return play(found[turn], request)  # So the run goes on as its replay will.

@@ -33,6 +33,13 @@ def use_model(model: Model | str) -> Iterator[Model]:
         _forced.reset(token)
 
 
+def _wants_stand_ins() -> bool:
+    """Asked for each run, so that choosing an LLM takes effect in a running kernel."""
+    from agentkit.models.catalog import identify
+
+    return setting("AGENTKIT_LESSONS") == "recorded" or identify(None).provider == "practice"
+
+
 def _choose(spec: Model | str | None) -> Model:
     # A `FallbackModel` has each of its models chosen now, so a backup's missing key shows early.
     if with_each := getattr(type(spec), "_with_each", None):
@@ -42,7 +49,7 @@ def _choose(spec: Model | str | None) -> Model:
         raise SetupError("AGENTKIT_RECORD and AGENTKIT_REPLAY are both set. Remove one.")
     is_string = spec is None or isinstance(spec, str)
     asked_for = str(spec or "default") if is_string else getattr(spec, "asked_for", None)
-    if is_string and asked_for in stand_ins:
+    if is_string and asked_for in stand_ins and not (record or replay) and _wants_stand_ins():
         return stand_ins[asked_for]
     # A script, the practice model or a user's own model was pinned on purpose, and is not recorded.
     if not (path := record or replay) or not asked_for or asked_for.lower().startswith("practice"):

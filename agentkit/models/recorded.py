@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import time
 from collections import Counter
 from functools import cache
 from pathlib import Path
@@ -53,18 +54,21 @@ class RecordedModel:
     async def respond(self, request: Request) -> Reply:
         """Ask the model and save its reply, or look the reply up."""
         if self._model is None:
+            await asyncio.sleep(0)  # So that what ran side by side overlaps in the trace too.
             return self._replay(request)
+        start = time.monotonic()
         try:
             # Files are hidden from a blind model only here, so that a replay finds the request.
             reply = await self._model.respond(as_seen_by(self._model, request))
         except ModelError as error:
-            await asyncio.to_thread(self._file.add, self._exchange(request, error))
+            await asyncio.to_thread(self._file.add, self._exchange(request, error, start))
             raise
-        await asyncio.to_thread(self._file.add, self._exchange(request, reply))
+        await asyncio.to_thread(self._file.add, self._exchange(request, reply, start))
         return reply
 
-    def _exchange(self, request: Request, outcome: Reply | ModelError) -> Exchange:
+    def _exchange(self, request: Request, outcome: Reply | ModelError, start: float) -> Exchange:
         data: dict[str, object] = {"model": self.name, "asked_for": self._asked_for}
+        data["seconds"] = round(time.monotonic() - start, 1) or None
         if isinstance(outcome, ModelError):  # The file keeps only some of these fields.
             data["error"] = {**vars(outcome), "message": str(outcome), "result": None}
         else:
@@ -82,9 +86,10 @@ class RecordedModel:
         """Each field that differs from the closest recorded request: as it was, and as it is."""
         now, found = {"model": self._asked_for, **describe(request)}, []
         for each in self._file.read():
-            then = {"model": self._asked_for and each.asked_for, **each.request}
+            tier = self._asked_for and (each.asked_for or self._asked_for)
+            then = {"model": tier, **each.request}
             found.append({name: (a, b) for name, a, b in differences(then, now, each.exact)})
-        return min(found, key=lambda d: sum(v != NOTHING for pair in d.values() for v in pair))
+        return min(found, key=_distance)
 
     def _replay(self, request: Request) -> Reply:
         if not (found := self._find(request)):
@@ -133,13 +138,21 @@ def play(exchange: Exchange, request: Request) -> Reply:
     saved |= {
         "calls": [ToolCall(**c) for c in saved["calls"]],
         "notes": [*saved["notes"], REPLAYED],
+        "model": exchange.model,
+        "recorded_seconds": exchange.seconds,
     }
-    return Reply(**saved, usage=Usage(1, **usage), model=exchange.model)
+    return Reply(**saved, usage=Usage(1, **usage))
 
 
 def first_difference(old: str, new: str) -> int:
     """The index at which two texts begin to differ."""
     return next((i for i in range(len(old)) if old[i] != new[i : i + 1]), len(old))
+
+
+def _distance(changed: dict[str, tuple[str, str]]) -> tuple[int, int]:
+    """How many values differ and, to break a tie, how many of their words."""
+    values = sum(value != NOTHING for pair in changed.values() for value in pair)
+    return values, sum(len(set(old.split()) ^ set(new.split())) for old, new in changed.values())
 
 
 def _difference(file: str, changed: dict[str, tuple[str, str]]) -> str:

@@ -65,7 +65,7 @@ class Exchange(BaseModel):
         """The first version of the format that can hold this. A file gets no higher one."""
         parts = (p for m in self.request.get("messages", ()) for p in (m, *m.get("calls", ())))
         has_files = any("attachments" in part for part in parts)
-        return 2 if has_files or self.seconds or (self.reply and self.reply.cached_tokens) else 1
+        return 2 if has_files or (self.reply and self.reply.cached_tokens) else 1
 
     @model_validator(mode="after")
     def _has_one_outcome(self) -> Self:

@@ -119,7 +119,7 @@ class Pattern(Runnable):
         """The error to raise when these parts leave no answer. It has the first one's class."""
         errors = {name: part.error for name, part in parts.items() if part.error}
         if not errors:
-            return AgentKitError(f"{self.name} got only empty answers. Look at error.result.")
+            return AgentKitError(f"{self.name} got only empty answers.")
         name, first = next(iter(errors.items()))
         others = f" (and {len(errors) - 1} more)" if len(errors) > 1 else ""
         error = copy.copy(first) if isinstance(first, AgentKitError) else AgentKitError()

@@ -155,7 +155,7 @@ class GraphRun:
         if self.visits[name] > self.graph.max_visits:
             raise LimitExceeded(
                 f"{name} has run max_visits={self.graph.max_visits} times, and the loop goes on. "
-                "Look at error.result: can its condition ever be met? If so, raise max_visits.",
+                "If its condition can ever be met, raise max_visits.",
                 limit="max_visits",
             )
         taken = [edge for edge in self.inputs[name] if self.status[edge] == "taken"]

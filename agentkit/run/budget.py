@@ -77,8 +77,8 @@ class Meter:
 
     def stop(self, limit: str, where: str = "") -> NoReturn:
         self.error = self.error or LimitExceeded(
-            f"The run used up Budget({limit}={getattr(self.budget, limit)}){where}. Look at "
-            f"error.result to see what it did; if it needs more, pass budget=Budget({limit}=...).",
+            f"The run used up Budget({limit}={getattr(self.budget, limit)}){where}. "
+            f"If it needs more, pass budget=Budget({limit}=...).",
             limit=limit,
         )
         raise self.error

@@ -16,7 +16,8 @@ MAX_DIAGRAMS = 4
 
 def html(run: Result | Span, page: Page | None = None) -> str:
     """It adds the diagrams, the timeline and what each agent saw. A span has no answer on top."""
-    result, span = (run, run.trace) if isinstance(run, Result) else (None, run)
+    result, real = (run, run.trace) if isinstance(run, Result) else (None, run)
+    span = timeline.as_recorded(real)
     top, requests = outline(span, answer_shown=bool(result)), span.find("model")
     patterns = [each for each in span.find("pattern") if each.details.get("members")]
     page = page or Page()
@@ -29,6 +30,7 @@ def html(run: Result | Span, page: Page | None = None) -> str:
         answer=result and _answer(result),
         top=top,
         span=span,
+        is_retimed=span is not real,
         flows={pattern: flow_after(pattern) for pattern in patterns[:MAX_DIAGRAMS]},
         solid=timeline.solid_bars(span),
         extent=timeline.extent,
@@ -39,8 +41,11 @@ def html(run: Result | Span, page: Page | None = None) -> str:
 
 def text(run: Result | Span) -> str:
     """The same as a tree of lines, for terminals and logs."""
+    real = run if isinstance(run, Span) else run.trace
+    span = timeline.as_recorded(real)
+    times = "" if span is real else " · times as recorded"
     if isinstance(run, Span):
-        return "\n".join([*_lines(outline(run)), *filter(None, [words.models(run)])])
+        return "\n".join([*_lines(outline(span)), *filter(None, [words.models(run) + times])])
     if run.pending:
         calls = (f"{c.tool}({words.clip(words.arguments(c.arguments), 2000)})" for c in run.pending)
         head = "\n".join(f"Waiting for approval: {call}" for call in calls)
@@ -49,8 +54,8 @@ def text(run: Result | Span) -> str:
     else:
         answer, data = _answer(run)
         head = "\n\n".join(filter(None, [answer, _fields(data)]))
-    tree = _lines(outline(run.trace, answer_shown=True))
-    return "\n".join([head, "", *tree, words.footer(run.trace)])
+    tree = _lines(outline(span, answer_shown=True))
+    return "\n".join([head, "", *tree, words.footer(span) + times])
 
 
 def _answer(result: Result) -> tuple[str, Any]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from agentkit.conversion.results import to_data
@@ -74,14 +74,21 @@ def cost(usage: Usage) -> str:
     return f"{'~' if usage.estimated else ''}${usage.cost:,.{digits}f}"
 
 
-def bill(usage: Usage) -> str:
+def price(usage: Usage, requests: Sequence[Span]) -> str:
+    """The cost in a sentence. A stand-in and the local LLM have no price, and nobody bills them."""
+    if usage.cost is not None:
+        return cost(usage)
+    is_free = all(each.name in STAND_INS or each.name.startswith("local:") for each in requests)
+    return "free" if requests and is_free else "cost unknown"
+
+
+def bill(usage: Usage, requests: Sequence[Span] = ()) -> str:
     """A whole bill on one line."""
     if not usage.requests:
         return "no requests"
-    price = "cost unknown" if usage.cost is None else cost(usage)
     size = f"{tokens(usage.tokens, usage)} tokens{' (estimated)' if usage.estimated else ''}"
     size += f", {usage.cached_tokens:,} of them cached" if usage.cached_tokens else ""
-    return f"{count(usage.requests, 'request')} · {size} · {price}"
+    return f"{count(usage.requests, 'request')} · {size} · {price(usage, requests)}"
 
 
 def models(requests: Span | Iterable[Span]) -> str:
@@ -92,7 +99,7 @@ def models(requests: Span | Iterable[Span]) -> str:
 
 def footer(span: Span) -> str:
     """The bill of a span, and its models."""
-    return " · ".join(filter(None, [bill(span.usage), models(span)]))
+    return " · ".join(filter(None, [bill(span.usage, span.find("model")), models(span)]))
 
 
 def model(given: Span | str) -> str:

@@ -4,7 +4,11 @@ notebook.py joins the two in a notebook, and docs/chat.md shows how to in a web 
 terminal.py is the chat for a terminal.
 """
 
+from collections.abc import Callable
 from importlib.resources import files
+
+choosers: list[Callable[[Callable[[], object]], object]] = []
+"""A lesson adds its form for choosing an LLM here. It is given what to call after a choice."""
 
 
 def asset(name: str) -> str:

@@ -15,6 +15,7 @@ from agentkit.attachments import MAX_BYTES, SIGNATURES
 from agentkit.errors import AgentKitError, SetupError, describe
 from agentkit.messages import Message
 from agentkit.models.choose import get_model
+from agentkit.models.protocol import Model, name_of
 from agentkit.result import Pending, Result
 from agentkit.runnable import Runnable
 from agentkit.sessions.decisions import Decisions
@@ -40,6 +41,7 @@ class Controller:
 
     Without `can_decide`, waiting calls are only shown. `by` is stored with each decision.
     `max_bytes` limits the files of one message. Each of `suggestions` is offered until it is sent.
+    `has_chooser` says that the page can answer the action "choose" with a form to choose an LLM.
     """
 
     def __init__(
@@ -52,11 +54,13 @@ class Controller:
         by: str | None = None,
         max_bytes: int = MAX_BYTES,
         suggestions: Sequence[str] = (),
+        has_chooser: bool = False,
         **options: Any,
     ) -> None:
         self.agent, self.session, self._send, self._options = agent, session, send, options
         self._can_decide, self._by, self._limit = can_decide, by, min(max_bytes, MAX_BYTES)
         self._suggestions = [each.strip() for each in suggestions]
+        self._has_chooser = has_chooser
         self.view: dict[str, Any] = {"log": []}
         self.results: list[Result] = []
         self.turn = Turn([self._on_change], active=agent.name)
@@ -166,7 +170,7 @@ class Controller:
         """Catch up with the session. `shown` says that events have shown its new messages."""
         if self.turn.task:
             return
-        self._on_practice = _on_practice_model(self.agent)
+        self._without_llm = _without_llm(self.agent)
         try:
             messages = self.session.recent_history(EARLIER_TURNS)
             active, self._waiting = self.session.active_agent, self.session.pending
@@ -199,6 +203,19 @@ class Controller:
         lines = self._html("turn", lines=self.turn.lines, busy=self.turn.task, markdown=markdown)
         return [lines if self.turn.lines else "", *self._traces]
 
+    def _notice(self) -> str:
+        """What a chat with no live LLM can answer. `prepare` may hide tools from this user."""
+        agent, tools = self.agent, []
+        if isinstance(agent, Agent) and not agent.prepare:
+            tools = [*agent.tools_by_name, *(getattr(a, "name", a) for a in agent.handoffs)]
+        return self._html(
+            "practice",
+            tools=tools,
+            is_recording=any(hasattr(model, "live") for model in self._without_llm),
+            has_chooser=self._has_chooser,
+            folded=self.turn.task or self.results,
+        )
+
     def _update_view(self) -> dict[str, Any]:
         """Work out the whole view, and return the parts that changed."""
         busy, html = bool(self.turn.task), self._html
@@ -210,7 +227,8 @@ class Controller:
             state = describe(error)
         view = {
             "head": html("head", active=self.turn.active, busy=busy, waiting=waiting),
-            "notice": html("practice", folded=busy or self.results) if self._on_practice else "",
+            "notice": self._notice() if self._without_llm else "",
+            "choose": self._has_chooser and bool(self._without_llm) and not busy,
             "state": html("state", state=state) if state else "",
             "working": words.harmless(words.brief(self.turn.working, 60)) if busy else "",
             "cards": [forms.card(call, html("approval", call=call)) for call in waiting],
@@ -234,11 +252,12 @@ class Controller:
         self._send(changes | answer | {"pictures": {each.digest: data_url(each) for each in new}})
 
 
-def _on_practice_model(runnable: Runnable) -> bool:
-    """Whether this agent, or a member of this pattern, would run on the practice model now."""
+def _without_llm(runnable: Runnable) -> list[Model]:
+    """The models of this agent or pattern that would leave a new message to the practice model."""
     if not isinstance(runnable, Agent):
-        return any(map(_on_practice_model, members_of(runnable)))
+        return [model for member in members_of(runnable) for model in _without_llm(member)]
     try:
-        return getattr(get_model(runnable.model), "name", "") == "practice"
+        model = get_model(runnable.model)
+        return [model] if name_of(getattr(model, "live", model)) == "practice" else []
     except AgentKitError:  # Such as a missing key. The first message shows that error.
-        return False
+        return []

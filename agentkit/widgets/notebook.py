@@ -19,7 +19,7 @@ from IPython.core.getipython import get_ipython
 from agentkit.runnable import Runnable
 from agentkit.sessions.session import Session
 from agentkit.system import progress, threads
-from agentkit.widgets import asset
+from agentkit.widgets import asset, choosers
 from agentkit.widgets.controller import Controller
 from agentkit.widgets.kernel_notice import KernelNotice
 
@@ -39,6 +39,7 @@ class ChatBox(ipywidgets.VBox):  # type: ignore[misc]
 
     def __init__(self, agent: Runnable, session: Session, **options: Any) -> None:
         front = FrontEnd()
+        options["has_chooser"] = bool(choosers)
         self.controller = Controller(agent, session, front.send, **options)
         front.value = self.controller.view
         front.on_msg(self._receive)
@@ -65,8 +66,12 @@ class ChatBox(ipywidgets.VBox):  # type: ignore[misc]
     def _receive(self, widget: object, message: dict[str, Any], buffers: object) -> None:
         """An action comes in pieces, because Jupyter drops the connection at a message of 10 MB."""
         self._pieces: list[str] = [*(self._pieces if message["start"] else ()), message["piece"]]
-        if message["is_last"]:
-            self.post(self.controller.handle, json.loads("".join(self._pieces)))
+        if not message["is_last"]:
+            return
+        if (action := json.loads("".join(self._pieces))) != {"kind": "choose"}:
+            self.post(self.controller.handle, action)
+        elif len(self.children) == 2:  # Otherwise the form is open already.
+            self.children += (choosers[-1](lambda: self.post(self.controller.refresh)),)
 
     def _execution(self) -> tuple[str | None, str]:
         """Which cell is running, and which run of it this is."""

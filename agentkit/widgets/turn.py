@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 from agentkit.attachments import Attachment
@@ -27,6 +28,8 @@ class Line:
     call: ToolCall | None = None
     running: bool = False
     attachments: tuple[Attachment, ...] = ()
+    models: str = ""
+    """Who wrote a reply. It is known once the run has ended."""
 
 
 @dataclass
@@ -78,7 +81,7 @@ class Turn:
         self.working = self.active
         options = {"attachments": said.attachments, "decisions": decisions, "on_event": on_event}
         self.task = asyncio.ensure_future(run(said.text or None, **options))
-        self.task.add_done_callback(self._finish)
+        self.task.add_done_callback(partial(self._finish, len(self.lines)))
 
     def update(self, calls: Iterable[ToolCall]) -> None:
         """Show what became of calls that were running or waiting."""
@@ -130,7 +133,7 @@ class Turn:
             if line.call and (line.running or line.call.status in ("pending", "unknown"))
         }
 
-    def _finish(self, task: asyncio.Future[Result]) -> None:
+    def _finish(self, first_line: int, task: asyncio.Future[Result]) -> None:
         self.task, result, draft, self.draft = None, None, self.draft, ""
         if task.cancelled():
             self.lines.append(Line("note", ["Stopped."]))
@@ -143,5 +146,7 @@ class Turn:
             result = error.result if isinstance(error, AgentKitError) else None
         else:
             result = task.result()
+        for line in self.lines[first_line:]:
+            line.models = words.models(result.trace) if result else ""
         for watcher in self.watchers:
             watcher(result)

@@ -6,13 +6,14 @@ Each lesson has a module here. The modules whose names start with `_` are the ma
 from exercises._checking import Exercise, NotAttempted, NotYet, exercise, scorecard
 from exercises._demo import Demo
 from exercises._overview import progress
-from exercises._recorded import recorded, use_recording
+from exercises._recorded import choose_model, recorded, use_recording
 
 __all__ = [
     "Demo",
     "Exercise",
     "NotAttempted",
     "NotYet",
+    "choose_model",
     "exercise",
     "progress",
     "recorded",

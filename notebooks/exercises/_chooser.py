@@ -61,7 +61,8 @@ class KeyField(AnyWidget):
 class ModelChooser:
     """One button for the local LLM, and a menu with fields for every other kind of model."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_saved: Callable[[], object] = lambda: None) -> None:
+        self._on_saved = on_saved
         now = Choice.current()
         provider = now.provider if now.provider in CHOICES.values() else "practice"
         self._names = {provider: now.name}  # What the Name field held for each provider.
@@ -78,8 +79,8 @@ class ModelChooser:
         buttons = widgets.HBox([self.save, self.stop])
         fields = [self.use_local, self.provider, self.name, self.address, self.key, buttons]
         self._fields = widgets.VBox(fields).add_class("ak-needs-kernel")
-        self._form = widgets.VBox([self.current, self._fields, self.message, KernelNotice()])
-        self._form.add_class("ak-chooser")
+        self.widget = widgets.VBox([self.current, self._fields, self.message, KernelNotice()])
+        self.widget.add_class("ak-chooser")
 
         self.provider.observe(self._on_provider, "value")
         self.name.observe(self._refuse_secret, "value")
@@ -93,7 +94,7 @@ class ModelChooser:
         return f"{status()}\n(Run this cell in JupyterLab to get the form.)"
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        return {**self._form._repr_mimebundle_(**options), "text/plain": repr(self)}
+        return {**self.widget._repr_mimebundle_(**options), "text/plain": repr(self)}
 
     def _on_provider(self, change: Any) -> None:
         self._names[change.old] = self.name.value
@@ -135,6 +136,7 @@ class ModelChooser:
         with progress.own_progress():
             await model.respond(HELLO)
         self._say(choice.save())
+        self._on_saved()
         self.key.clear()
 
     async def _download(self) -> None:

@@ -1,24 +1,29 @@
 """A real LLM in a lesson, with no key: its replies were recorded, and are replayed here."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from textwrap import shorten
 
 from IPython.core.getipython import get_ipython
 
 from agentkit import Model, RecordedModel, Reply, Request, SetupError, use_model
 from agentkit.models.build import build
-from agentkit.models.catalog import identify
 from agentkit.models.choose import stand_ins
+from agentkit.models.matching import NOTHING
 from agentkit.models.protocol import name_of
 from agentkit.models.recorded import first_difference
 from agentkit.models.sight import as_seen_by
-from agentkit.system.env import setting
+from agentkit.system.progress import Status
+from agentkit.widgets import choosers
 
 FOLDER = Path(__file__).resolve().parents[1] / "recordings"
 TIERS = ("default", "cheap", "smart")
+QUOTED = 600
+NO_LLM = (
+    "The practice model answers, and it is not an LLM. To get an LLM, run this in a new cell: "
+    "from exercises import choose_model; choose_model()"
+)
 PARTS = {
     "tools": "a tool or a specialist",
     "output_schema": "the output type",
@@ -26,6 +31,7 @@ PARTS = {
     "attachments": "an attachment",
     "calls": "a tool call or its result",
     "messages": "a message",
+    "model": "an agent's model",
 }
 """How to name a field of a request, such as `messages[2].calls[0].result`."""
 
@@ -43,33 +49,39 @@ class LessonModel(RecordedModel):
         self._asked_for = tier
         self._told_in_cell: object = None
 
+    @property
+    def live(self) -> Model:
+        """The learner's own model."""
+        return build(None if self._asked_for == "default" else self._asked_for)
+
     async def respond(self, request: Request) -> Reply:
-        if self._find(request):
-            return self._replay(request)
-        model = build(None if self._asked_for == "default" else self._asked_for)
-        self._say_so(request, name_of(model))
+        if (model := self._model_for(request)) is self:
+            return await super().respond(request)
         reply = await model.respond(as_seen_by(model, request))
         return replace(reply, model=reply.model or name_of(model))
 
-    def _say_so(self, request: Request, name: str) -> None:
-        """Tell the learner, once in a cell, that the answer is not the recorded one."""
-        cell = getattr(get_ipython(), "execution_count", 0)
-        if cell != self._told_in_cell:
+    def _model_for(self, request: Request) -> Model:
+        """Who answers. A run asks this first, so that its trace and its budget name that model."""
+        if self._find(request):
+            return self
+        model, shell = self.live, get_ipython()
+        cell = getattr(shell, "parent_header", {}).get("header", {}).get("msg_id", "")
+        if cell != self._told_in_cell and Status().is_shown:  # A chat labels its own replies.
             self._told_in_cell = cell
-            who = "The practice model, which is not an LLM," if name == "practice" else name
-            print(f"Not in the recording: {_edit(self._changes(request))}. {who} answers.")
+            who = f"{name_of(model)} answers." if name_of(model) != "practice" else NO_LLM
+            print(f"Not in the recording: {_edit(self._changes(request))}\n{who}")
+        return model
 
 
 def _edit(changes: dict[str, tuple[str, str]]) -> str:
     """What differs from the closest recorded request, in a learner's words."""
     field, (old, new) = next(iter(changes.items()), ("model", ("", "")))
     part = next((words for name, words in PARTS.items() if name in field), "a setting")
-    if "(nothing)" in (old, new):
-        return f"{part} was added or removed"
-    same = first_difference(old, new)
-    start = new.rfind(" ", 0, max(same - 20, 0))  # A few whole words before the edit.
-    near_the_edit = f"...{new[start:]}" if start > 0 else new
-    return f"{part} has changed: {shorten(near_the_edit, 100, placeholder='...')}"
+    if old == NOTHING:
+        return f"{part} is new."
+    start = max(first_difference(old, new) - 100, 0) if len(old) > QUOTED else 0
+    was = "..." * bool(start) + old[start : start + QUOTED] + "..." * (len(old) > start + QUOTED)
+    return f"{part} is {'missing' if new == NOTHING else 'different'}. The recording has: {was}"
 
 
 def use_recording(name: str) -> None:
@@ -78,9 +90,15 @@ def use_recording(name: str) -> None:
     Tools still run for real. If you edit a prompt, a tool or a message, the recording has no reply
     to it. The cell then says so, and your own model answers.
     """
-    stand_ins.clear()
-    if identify(None).provider == "practice" or setting("AGENTKIT_LESSONS") == "recorded":
-        stand_ins.update({tier: LessonModel(FOLDER / f"{name}.json", tier) for tier in TIERS})
+    stand_ins.update({tier: LessonModel(FOLDER / f"{name}.json", tier) for tier in TIERS})
+    choosers[:] = [choose_model]
+
+
+def choose_model(on_saved: Callable[[], object] = lambda: None) -> object:
+    """End a cell with this to get the form for choosing an LLM."""
+    from exercises._chooser import ModelChooser
+
+    return ModelChooser(on_saved).widget
 
 
 @contextmanager

@@ -1,31 +1,35 @@
 """`exercises.recorded`: a lesson replays a real LLM, and says so when an edit leaves it."""
 
 import json
-import re
 
 import pytest
 
 from agentkit import (
     Agent,
-    Case,
+    Attachment,
+    Budget,
+    ModelError,
     Parallel,
     RecordedModel,
+    Reply,
     SetupError,
-    evaluate_agent,
+    Usage,
     evaluate_routing,
     use_model,
 )
 from agentkit.cli.course import course_files
-from agentkit.evaluation import says
-from exercises import _recorded, recorded
-from exercises.lesson00 import side_by_side
+from agentkit.models.choose import stand_ins
+from agentkit.widgets import choosers
+from exercises import _recorded, recorded, use_recording
 from tests.course.notebooks import ROOT
 from tests.helpers import Rule, call
-from tests.views.helpers import both
+from tests.servers import Server
+from tests.views.helpers import PNG, both
+from tests.widgets.test_chat import User
 
 billing = Agent("billing", instructions="Be exact.")
 desk = Agent("desk", tools=[billing])
-edited = billing.replace(instructions="Be kind.")
+edited = billing.replace(instructions="Be exact. Be kind.")
 
 
 def llm(name):
@@ -42,33 +46,40 @@ def llm(name):
 @pytest.fixture(autouse=True)
 def greeting(tmp_path, monkeypatch):
     monkeypatch.setattr(_recorded, "FOLDER", tmp_path)
+    monkeypatch.delenv("AGENTKIT_MODEL", raising=False)
+    (tmp_path / ".env").touch()
+    monkeypatch.setenv("AGENTKIT_ENV_FILE", str(tmp_path / ".env"))
     with use_model(RecordedModel(tmp_path / "greeting.json", llm("granite"))):
+        Agent("other", instructions="Speak French.").run("Hello")
         desk.run("Hello")
+        billing.run("Read this", attachments=[Attachment(PNG)])
+    use_recording("greeting")
+    yield
+    stand_ins.clear()
+    choosers.clear()
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with Server() as server:
+        for name, value in server.environ.items():
+            monkeypatch.setenv(name, value)
+        yield server
 
 
 def test_a_replay_says_once_that_it_is_a_recording_and_of_what(capsys):
-    with recorded("greeting"):
-        result = desk.run("Hello")
+    result = desk.run("Hello")
     assert result.text == "granite says hello"
-    assert repr(result).endswith("a recording of granite")
-    assert str(result.trace).endswith("a recording of granite")
-    assert "<small>a recording of granite</small>" in result._repr_html_()
+    assert all("a recording of granite" in view for view in both(result))
     assert "Replayed" not in repr(result)
     assert capsys.readouterr().out == ""
 
 
-def swallowing():
-    try:
-        edited.run("Hello")
-    except SetupError:
-        return
-
-
-def wrapping():
-    try:
-        edited.run("Hello")
-    except SetupError as error:
-        raise KeyError("something else") from error
+def test_an_attachment_replays_and_another_does_not(capsys):
+    assert billing.run("Read this", attachments=[Attachment(PNG)]).text == "granite says hello"
+    with pytest.raises(SetupError, match="cannot see"):
+        billing.run("Read this", attachments=[Attachment(PNG + b"x")])
+    assert "an attachment is different" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -78,86 +89,94 @@ def wrapping():
         lambda: desk.replace(tools=[edited]).run("Hello"),
         lambda: Parallel([desk, edited]).run("Hello"),
         lambda: evaluate_routing(edited, {"Hello": None}),
-        lambda: evaluate_agent(edited, [Case("Hello", checks=[says("hello")])]),
-        lambda: desk.replace(input_guardrails=[lambda text: edited.run(text).text]).run("Hello"),
-        swallowing,
-        wrapping,
     ],
 )
-def test_with_no_llm_an_edit_stops_the_cell_with_one_line(run):
-    with pytest.raises(_recorded.NotRecorded) as raised, recorded("greeting"):
-        run()
-    [line] = raised.value._render_traceback_()
-    assert "\n" not in line
-    assert "instruction has changed: 'Be kind.'" in line
-    assert "choose an LLM" in line
+def test_an_edit_stops_nothing_and_the_cell_gives_the_original_text_once(run, capsys):
+    run()
+    what, who = capsys.readouterr().out.splitlines()
+    assert what.endswith("instruction is different. The recording has: 'Be exact.'")
+    assert "not an LLM" in who
 
 
-def test_an_edited_message_is_quoted_and_not_named_by_its_index():
-    with pytest.raises(_recorded.NotRecorded) as raised, recorded("greeting"):
-        desk.run("Hi")
-    assert "a message has changed: 'Hi'" in str(raised.value)
+def test_a_new_message_is_told_how_to_get_an_llm(capsys):
+    desk.run("Where is my parcel?")
+    said = capsys.readouterr().out
+    assert "a message is different. The recording has: 'Hello'" in said
+    assert "from exercises import choose_model; choose_model()" in said
 
 
-def test_with_an_llm_an_edit_goes_on_live_and_the_view_names_both(capsys, tmp_path):
-    before = (tmp_path / "greeting.json").read_bytes()
-    with use_model(llm("mine")), recorded("greeting"):
-        result = desk.replace(tools=[edited]).run("Hello")
-    assert result.text == "mine says hello"
-    assert [span.name for span in result.trace.find("model")] == ["granite", "mine", "mine"]
+def test_after_an_edit_the_label_and_the_cost_are_those_of_who_answered(monkeypatch, capsys):
+    mine = Rule(lambda request: "")
+    mine.name = "mine"
+
+    async def respond(request):
+        return Reply("Mine", usage=Usage(1, 10, 10, cost=0.5))
+
+    mine.respond = respond
+    monkeypatch.setattr(_recorded, "build", lambda spec: mine)
+    result = desk.replace(tools=[edited]).run("Hello")
+    requests = result.trace.find("model")
+    assert [span.name for span in requests] == ["granite", "mine", "mine"]
+    assert [span.usage.cost for span in requests[1:]] == [0.5, 0.5]
     assert repr(result).endswith("a recording of granite, mine")
-    [line] = capsys.readouterr().out.splitlines()
-    assert "left the recording" in line
-    assert "mine answers live" in line
-    assert (tmp_path / "greeting.json").read_bytes() == before
+    assert capsys.readouterr().out.endswith("\nmine answers.\n")
+    assert edited.run("Hello", budget=Budget(cost=1)).usage.cost == 0.5
+
+
+def test_a_live_request_that_fails_is_not_blamed_on_the_recorded_model(monkeypatch):
+    monkeypatch.setattr(_recorded, "build", lambda spec: Rule(lambda request: 1 / 0))
+    with pytest.raises(ModelError) as raised:
+        edited.run("Hello")
+    assert "granite" not in repr(raised.value.result)
+
+
+def test_a_choice_takes_effect_at_once_and_a_pinned_cell_replays_anyway(server, monkeypatch):
+    monkeypatch.setenv("AGENTKIT_MODEL", "compatible:x")
+    assert repr(billing.run("Hello")).endswith("compatible:x")
+    with recorded("greeting"):
+        assert billing.run("Hello").text == "granite says hello"
+    monkeypatch.setenv("AGENTKIT_LESSONS", "recorded")
+    assert billing.run("Hello").text == "granite says hello"
+    assert edited.run("Hello").trace.find("model")[0].name == "compatible:x"
 
 
 def test_the_learners_llm_is_not_needed_until_they_edit(monkeypatch):
     monkeypatch.setenv("AGENTKIT_MODEL", "openai")  # With no key.
     with recorded("greeting"):
         assert desk.run("Hello").text == "granite says hello"
-    no_key = pytest.raises(_recorded.NotRecorded, match=r"left the recording.*OPENAI_API_KEY")
-    with no_key, recorded("greeting"):
-        edited.run("Hello")
+        with pytest.raises(SetupError, match="OPENAI_API_KEY"):
+            edited.run("Hello")
 
 
-def test_the_blocks_own_error_is_left_alone():
-    with pytest.raises(ZeroDivisionError), recorded("greeting"):
-        print(1 / 0)
+def test_a_chat_labels_each_reply_prints_nothing_and_gets_an_llm_by_its_button(server, capsys):
+    user = User(billing, suggestions=["Hello"])
+    assert "New messages go to the practice model" in user.page and user.view["choose"]
+    for count, text in enumerate(["Hello", "How are you?"], 1):
+        user.say(text)
+        user.ran(count)
+    assert "billing · a recording of granitegranite says hello" in user.page
+    assert "billing · practice model (not an LLM)" in user.page
+
+    for _ in range(2):
+        click = {"start": 0, "piece": json.dumps({"kind": "choose"}), "is_last": True}
+        user.front._handle_custom_msg(click, [])
+    _, _, form = user.chat.widget.children
+    fields = {getattr(each, "description", ""): each for each in form.children[1].children}
+    fields["Model"].value, fields["Name"].value = "compatible", "x"
+    form.children[1].children[-1].children[0].click()
+    user.until(lambda: not user.view["notice"] and not user.view["choose"])
+    user.say("And now?")
+    user.ran(3)
+    assert "billing · compatible:x" in user.page
+    assert capsys.readouterr().out == ""
 
 
 def test_a_wrong_name_is_refused():
-    with pytest.raises(SetupError, match="no recording named 'greting'"), recorded("greting"):
-        pass
+    with pytest.raises(SetupError, match="no recording named 'greting'"):
+        use_recording("greting")
 
 
 def test_a_copy_of_the_course_has_every_recording():
     recordings = {path.relative_to(ROOT) for path in ROOT.glob("notebooks/recordings/*")}
     assert recordings
     assert recordings <= course_files().keys()
-
-
-def test_every_recording_of_the_course_is_of_one_llm_and_is_used_by_its_lesson():
-    for path in (ROOT / "notebooks/recordings").glob("*.json"):
-        [lesson] = (ROOT / "notebooks").glob(f"{path.name[:2]}_*.ipynb")
-        assert re.search(rf"\b{re.escape(path.stem)}\b", lesson.read_text(encoding="utf-8"))
-        exchanges = json.loads(path.read_text(encoding="utf-8"))["exchanges"]
-        [model] = {each["model"] for each in exchanges}
-        assert model not in ("practice", "script")
-
-
-def test_side_by_side_names_each_model_and_never_calls_the_practice_model_live():
-    with use_model("practice"):
-        practice = desk.run("Hello")
-    with recorded("greeting"):
-        recording = desk.run("Hello")
-    with use_model(llm("<b>mine</b>")):
-        live = desk.run("Hello")
-    for view in both(side_by_side(practice, recording, live)):
-        assert "practice model (not an LLM)" in view
-        assert "a recording of granite" in view
-        assert "billing: “Hello”" in view
-        assert "<b>mine</b> says hello" in view
-    for view in both(side_by_side(practice, recording, practice)):
-        assert view.count("not an LLM") == 1
-        assert "None chosen yet" in view

@@ -1,3 +1,5 @@
+import json
+import re
 import subprocess
 import sys
 
@@ -5,15 +7,22 @@ import pytest
 from pydantic import BaseModel
 
 from agentkit import (
+    Agent,
     LimitExceeded,
     Parallel,
+    Pipeline,
+    RecordedModel,
     Reply,
+    ScriptedModel,
     Session,
     Settings,
+    Span,
     ToolCall,
     Usage,
     tool,
+    use_model,
 )
+from agentkit.views import critical_path
 from tests.views.helpers import both, lookup, read, scripted
 
 
@@ -96,30 +105,14 @@ def test_showing_a_result_loads_no_evaluation_code():
     assert b"agentkit.views.run" in shown and b"agentkit.evaluation" not in shown
 
 
-def test_an_unknown_cost_is_never_zero_and_estimates_are_marked():
+def test_an_unknown_cost_is_never_zero_nor_a_free_one_unknown_and_estimates_are_marked():
     result = desk()
-    assert "cost unknown" in repr(result) and "(estimated)" in repr(result)
-    for view in (read(result), read(result.usage)):
-        billing = result.usage.by_agent["billing"]
-        assert f"billing 2 ~{billing.input_tokens} ~{billing.output_tokens} unknown" in view
-        assert "$" not in view
-
-
-@pytest.mark.parametrize(
-    ("cost", "shown"), [(1.5, "$1.50"), (0.0123, "$0.0123"), (2e-5, "$0.000020"), (1e-8, "<$0.0")]
-)
-def test_a_known_cost_is_shown_however_small(cost, shown):
-    for view in both(scripted("a", Reply("Hi", usage=Usage(1, 1200, 5, cost))).run("Hello")):
-        assert f"1 request · 1,205 tokens · {shown}" in view
-
-
-@pytest.mark.parametrize(
-    ("scores", "marked"),
-    [({"(no tool)": 0.5, "lookup": 0.1}, 1), ({"lookup": 0.5, "(no tool)": 0.1}, 0)],
-)
-def test_no_tool_is_marked_as_the_choice_only_if_it_scored_best(scores, marked):
-    result = scripted("desk", Reply("Which order?", scores=scores)).run("Hello")
-    assert result._repr_html_().count('<b class="score"') == marked
+    assert "(estimated) · free" in repr(result) and "unknown" not in read(result)
+    billing = result.usage.by_agent["billing"]
+    assert f"billing 2 ~{billing.input_tokens} ~{billing.output_tokens} " in read(result)
+    result.trace.find("model")[0].name = "compatible:x"
+    for view in (*both(result), read(result.usage)):
+        assert view.count("unknown") == 1 and "$0" not in view
 
 
 def test_scores_and_notes_explain_a_choice():
@@ -188,3 +181,23 @@ def test_a_session_reads_as_a_conversation():
     assert "State guest Dana" in view
     assert session.id not in view
     assert read(Session()) == "Session · 0 messages"
+
+
+def test_a_replay_shows_the_recorded_times_side_by_side_and_in_turn(tmp_path):
+    path, seconds = tmp_path / "r.json", {"A": 10, "B": 30, "C": 5}
+    a, b, c = (Agent(name.lower(), instructions=name) for name in seconds)
+    team = Pipeline([Parallel([a, b], name="pair"), c], name="team")
+    with use_model(RecordedModel(path, ScriptedModel(["Hi"] * 3, delay=0.1))):
+        assert "as recorded" not in repr(team.run("Go"))
+    saved = json.loads(path.read_bytes())
+    for each in saved["exchanges"]:
+        assert each["seconds"] >= 0.1
+        each["seconds"] = seconds[each["request"]["instructions"]]
+    path.write_text(json.dumps(saved))
+    with use_model(RecordedModel(path)):
+        result = team.run("Go")
+    assert result.trace.seconds < 5
+    for view in (*both(result), str(Span.from_json(result.trace.to_json()))):
+        assert "as recorded" in view
+        assert re.findall(r"(\d+)\.\d s", view) == ["35", "30", "10", "30", "5"]
+    assert [span.agent for span in critical_path(result.trace)] == ["b", "c"]

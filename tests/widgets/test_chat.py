@@ -485,9 +485,12 @@ def test_a_reply_is_rendered_as_markdown_in_which_nothing_can_run_or_load(reply,
 
 
 def test_only_the_practice_model_is_introduced_and_a_change_of_setting_is_followed(monkeypatch):
-    user = User(Agent("host"))
-    for words in ["not an LLM", "plain request", "declines", "lesson 00", "AGENTKIT_MODEL=local"]:
+    user = User(Agent("host", tools=[Agent("billing")]))
+    for words in ["not an LLM", "can pick: billing.", "declines", "agentkit local use"]:
         assert words in user.page
+    assert "lesson" not in user.page and not user.view["choose"]
+    per_user = Agent("host", tools=[Agent("billing")], prepare=lambda agent, ctx: agent)
+    assert "billing" not in User(per_user).page
     assert "practice" in User(Pipeline([Agent("host")])).page
     assert "practice" not in User(scripted()).page
     assert "practice" not in User(Agent("host", model="openai")).page  # With no key.

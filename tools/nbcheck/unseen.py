@@ -1,10 +1,11 @@
 """Tries a lesson's design on inputs that it was not tuned on.
 
 tests/course/unseen/lessonNN.py has `CASES`, a function `judge(lesson, case)` that asserts what must
-be true, and `RIGHT`, the number of cases that pass. `lesson` has the notebook's names as attributes.
-The LLM's replies are in NN-unseen.json, beside that file.
+be true, and `RIGHT`, the number of cases that pass. `lesson` has the notebook's names as
+attributes. The LLM's replies are in NN-unseen.json, beside that file.
 """
 
+import os
 import runpy
 from pathlib import Path
 from types import SimpleNamespace
@@ -32,6 +33,7 @@ def evaluate(notebook: str, names: dict[str, Any]) -> None:
     models = {tier: _recorded.LessonModel(path, tier) for tier in _recorded.TIERS}
     with (
         mock.patch.dict(stand_ins, models),
+        mock.patch.dict(os.environ, AGENTKIT_LESSONS="recorded"),
         mock.patch.object(_recorded, "_edit", missing.append),
     ):
         for case in spec["CASES"]:

@@ -3,13 +3,13 @@
 //   const chat = mount(element, view, (action) => channel.send(action));
 //   channel.onmessage = chat.receive;
 //
-// Actions: {kind: "open" | "stop" | "retry"}, {kind: "send", text, files: [{name, data}]} with
-// data in base64, and {kind: "decide", id, approved, reason, edits: {argument: text}}.
+// Actions: {kind: "open" | "stop" | "retry" | "choose"}, {kind: "send", text, files: [{name, data}]}
+// with data in base64, and {kind: "decide", id, approved, reason, edits: {argument: text}}.
 // The view: `head`, `notice`, `state` and each piece of `log` are HTML, with all text escaped;
-// `working` is a name, `cards` are the calls that wait, `can_decide` and `retry` say which buttons
-// to offer, `suggestions` which messages, and `accepts` which files. A message holds the parts that
-// changed, and the `pictures` that are new. If it answers an action, it has a `refusal`. A `draft`
-// goes back into the box.
+// `working` is a name, `cards` are the calls that wait, `can_decide`, `retry` and `choose` say which
+// buttons to offer, `suggestions` which messages, and `accepts` which files. A message holds the
+// parts that changed, and the `pictures` that are new. If it answers an action, it has a `refusal`.
+// A `draft` goes back into the box.
 
 // A card takes no click until it has been still for this long, which outlasts a double click.
 const ARM_MS = 800;
@@ -17,15 +17,16 @@ const BUSY = "Not sent. Wait for the reply, or press Stop.";
 
 const FRAME = `
   <div class="ak-chat-head"></div>
-  <div class="ak-chat-notice"></div>
   <div class="ak-chat-body">
     <div class="ak-chat-scroll"><div class="ak-chat-log"></div></div>
     <div class="ak-chat-state"></div>
   </div>
+  <div class="ak-chat-notice"></div>
   <div class="ak-chat-controls">
     <p class="count" role="status"></p>
     <div class="cards"></div>
     <button class="retry">Try again</button>
+    <button class="choose">Get an LLM, to chat freely</button>
     <p class="hint" role="alert"></p>
     <p class="status"><span role="status"></span> <span class="clock"></span></p>
     <div class="suggestions" role="group" aria-label="Suggested messages"></div>
@@ -292,6 +293,7 @@ export function mount(el, view, send) {
     drawCards(view.cards);
     drawSuggestions(view.suggestions);
     drawStatus(view.working);
+    find(".choose").hidden = !view.choose;
     find(".retry").hidden = !view.retry;
     enable(find(".retry"), !isBusy());
     enable(find(".send"), !isBusy());
@@ -325,6 +327,10 @@ export function mount(el, view, send) {
   onClick(find(".send"), sendMessage);
   onClick(find(".stop"), () => act({ kind: "stop" }));
   onClick(find(".retry"), () => act({ kind: "retry" }));
+  onClick(find(".choose"), () => {
+    send({ kind: "choose" }); // The form opens below the chat, so make room for it.
+    input.scrollIntoView({ block: "center" });
+  });
   const clock = setInterval(() => isBusy() && draw(), 500);
   draw();
   send({ kind: "open" }); // Changes may have gone by before this page was listening.
