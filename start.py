@@ -2,6 +2,7 @@
 
     python start.py               open JupyterLab on lesson 00
     python start.py --local       the same, on a real LLM with no key (a 1.5 GB download, once)
+    python start.py --local 8b    the same, on a better and slower one (4.9 GB, and 7 GB of memory)
     python start.py test          run every test and notebook, on the practice model
     python start.py test --live   run the lessons and live tests on your own model, under a cap
     python start.py setup         only set up
@@ -170,11 +171,11 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] in (["-h"], ["--help"]):
         print(__doc__)
         return 0
-    wants_local = command != "test" and "--local" in options
     set_up()
-    if wants_local:
-        options = [option for option in options if option != "--local"]
-        if python("-m", "agentkit.cli", "local", "use"):
+    if command != "test" and "--local" in options:
+        size = [option for option in options if option.lower() in ("2b", "8b")]
+        options = [option for option in options if option not in ("--local", *size)]
+        if python("-m", "agentkit.cli", "local", "use", *size):
             return 1  # It has said what went wrong, and the fix.
     if command == "test":
         return hand_over("-m", "pytest", *([] if "--live" in options else SIDE_BY_SIDE), *options)

@@ -13,6 +13,7 @@ from typing import Any
 from agentkit.cli import course
 from agentkit.cli.checks import doctor
 from agentkit.errors import AgentKitError, SetupError
+from agentkit.models.catalog import LOCAL_SIZES
 from agentkit.system.env import save_setting
 from agentkit.system.origin import NAME, needs_extra
 
@@ -59,20 +60,21 @@ def sample(name: str | None, folder: Path | None, force: bool) -> None:
     print("  python -m pip install -r requirements.txt\n  python -m pytest")
 
 
-def use() -> None:
+def use(size: str) -> None:
     """Download the local LLM, start it, and choose it in .env."""
     from agentkit.models.local import engine, weights
 
-    if not weights.is_fetched():
+    if not weights.is_fetched(size):
         from tqdm import tqdm  # type: ignore[import-untyped]
 
-        print(weights.announcement(), flush=True)
-        with tqdm(total=weights.SIZE, unit="B", unit_scale=True) as bar:
-            weights.fetch(lambda done, total: bar.update(done - bar.n))
-    engine.start(weights.fetch())  # A model that will not load must not be saved as the choice.
-    path = save_setting("AGENTKIT_MODEL", "local")
-    print(f"The local LLM is ready, and AGENTKIT_MODEL=local is saved in {path}.")
-    if os.environ.get("AGENTKIT_MODEL", "").strip() not in ("", "local"):
+        print(weights.announcement(size), flush=True)
+        with tqdm(total=weights.SIZES[size].bytes, unit="B", unit_scale=True) as bar:
+            weights.fetch(lambda done, total: bar.update(done - bar.n), size)
+    engine.start(weights.fetch(size=size))  # A model that will not load must not be saved.
+    spec = "local" if size == "2b" else f"local:{size}"
+    path = save_setting("AGENTKIT_MODEL", spec)
+    print(f"The local LLM is ready, and AGENTKIT_MODEL={spec} is saved in {path}.")
+    if os.environ.get("AGENTKIT_MODEL", "").strip() not in ("", spec):
         print("AGENTKIT_MODEL is also set in this terminal, which overrides .env. Unset it.")
 
 
@@ -122,6 +124,8 @@ def _parser() -> ArgumentParser:
     add(commands, doctor).add_argument("--try-model", action="store_true", help="Send a request.")
     local = commands.add_parser("local", help="Run a real LLM on this computer, with no API key.")
     local_commands = local.add_subparsers(required=True)
-    add(local_commands, use)
+    add(local_commands, use).add_argument(
+        "size", nargs="?", default="2b", choices=LOCAL_SIZES, type=str.lower, help="Default: 2b."
+    )
     add(local_commands, stop)
     return top

@@ -84,14 +84,18 @@ def practice_model() -> str:
 
 
 def local_llm() -> str:
+    chosen = ""
     try:
+        chosen = (setting("AGENTKIT_MODEL") or "").lower()
+        size = "8b" if chosen == "local:8b" else "2b"
         from agentkit.models.local import engine, weights
 
-        if not weights.is_fetched():
-            return f"not downloaded yet ({weights.gigabytes(weights.SIZE)}): agentkit local use"
-        file = weights.fetch()
+        if not weights.is_fetched(size):
+            amount = weights.gigabytes(weights.SIZES[size].bytes)
+            return f"not downloaded yet ({amount}): agentkit local use {size}"
+        file = weights.fetch(size=size)
     except SetupError as error:
-        if setting("AGENTKIT_MODEL") == "local":
+        if chosen.startswith("local"):
             raise
         return f"not in use. {error}"
     if running := engine.find(file):

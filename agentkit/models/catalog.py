@@ -39,8 +39,8 @@ CACHE_BREAKPOINTS = re.compile(r"gpt-(5\.[6-9]|[6-9])")
 """OpenAI's models that share instructions between conversations only if those are marked."""
 
 FORMS = (
-    '"practice", "local", "openai", "anthropic", "openai:ID", "anthropic:ID", "ollama:ID", '
-    '"compatible:ID", or a tier: "cheap", "smart", "anthropic:smart"'
+    '"practice", "local", "local:8b", "openai", "anthropic", "openai:ID", "anthropic:ID", '
+    '"ollama:ID", "compatible:ID", or a tier: "cheap", "smart", "anthropic:smart"'
 )
 
 
@@ -88,7 +88,8 @@ def within(provider: str, id: str) -> Choice:
 def _local(id: str) -> Choice:
     """A size of the local LLM. A tier is the size that is configured, so it downloads no other."""
     if id in ("cheap", "smart"):
-        return Choice("local", "8b" if _configured() == ("local", "8b") else "2b", id)
+        is_large = ":".join(_configured()).lower() == "local:8b"
+        return Choice("local", "8b" if is_large else "2b", id)
     if id not in ("", *LOCAL_SIZES):
         raise SetupError(
             'Write "local:2b" or "local:8b". To run another model, set AGENTKIT_LOCAL_FILE.'

@@ -19,6 +19,7 @@ TAKES_A_KEY: dict[str, type[ServiceModel]] = {
     "compatible": CompatibleModel,
 }
 HOSTED = ("openai", "anthropic")
+LESSONS = "AGENTKIT_LESSONS"
 ADDRESS = CompatibleModel.url_variable
 # It offers a tool because the lessons do, and a server refuses that for a model that takes none.
 HELLO = Request(
@@ -36,17 +37,19 @@ class Choice:
     name: str = ""
     address: str = ""
     key: str = field(default="", repr=False)
+    replays: bool = False
+    """Whether a lesson's unchanged cells still replay their recording."""
 
     @classmethod
     def current(cls) -> "Choice":
         """What the settings say now, without anything that may be a secret."""
         try:
             provider, _, name = (setting("AGENTKIT_MODEL") or "practice").partition(":")
-            address = setting(ADDRESS) or ""
+            address, replays = setting(ADDRESS) or "", setting(LESSONS) == "recorded"
         except SetupError:  # The form must still open. `status` reports the problem.
             return cls("practice")
         name, address = ("" if may_be_secret(text) else text.strip() for text in (name, address))
-        return cls(provider.strip().lower(), name, address)
+        return cls(provider.strip().lower(), name, address, replays=replays)
 
     @property
     def spec(self) -> str:
@@ -82,6 +85,8 @@ class Choice:
         values = {ADDRESS: self.address} if self.address else {}
         if self.key:
             values[TAKES_A_KEY[self.provider].key_variable] = self.key
+        if self.provider != "practice" and self.replays != (setting(LESSONS) == "recorded"):
+            values[LESSONS] = "recorded" if self.replays else "live"
         values["AGENTKIT_MODEL"] = self.spec
         for variable, value in values.items():
             path = save_setting(variable, value)
@@ -105,7 +110,8 @@ def may_be_secret(text: str) -> bool:
 def status() -> str:
     """Which model the lessons will use, and what is still missing. It never quotes a key."""
     try:
-        provider = identify(None).provider
+        provider, size, _ = identify(None)
+        replays = " Unchanged cells replay." if setting(LESSONS) == "recorded" else ""
         chosen = setting("AGENTKIT_MODEL")
         keys = {name: TAKES_A_KEY[name].key_variable for name in HOSTED}
         with_key = [name for name, variable in keys.items() if setting(variable)]
@@ -119,8 +125,8 @@ def status() -> str:
     if provider == "practice":
         return "You are on the practice model. It is free, and it is not an LLM."
     if provider == "local":
-        return "You are on the local LLM. It is free, and it runs on this computer."
+        return f"You are on the local LLM ({size.upper()}). It is free, and it runs here.{replays}"
     if provider in HOSTED and provider not in with_key:
         return f"You chose {chosen}, but {keys[provider]} is not set. Paste a key and save."
     billed = " Each run is billed to your key." if provider in HOSTED else ""
-    return f"You are on {chosen}.{billed}"
+    return f"You are on {chosen}.{billed}{replays}"

@@ -8,15 +8,18 @@ import html
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
+import psutil
 import traitlets
 from anywidget import AnyWidget
 
 from agentkit import SetupError
 from agentkit.errors import describe
+from agentkit.models.catalog import identify
 from agentkit.models.local import weights
 from agentkit.system import progress, threads
 from agentkit.widgets.kernel_notice import KernelNotice
@@ -30,7 +33,15 @@ CHOICES = {
     "Ollama": "ollama",
     "Another server (OpenAI-compatible)": "compatible",
 }
+LOCAL = {"2b": "Use the local LLM", "8b": "Use the larger local LLM"}
+REPLAYING = ("practice", "local")
+"""With these in the menu, the box starts ticked: a whole lesson takes long on a local LLM."""
+SPEEDS = (
+    "On two cores, a small team answers in about 25 seconds on the local LLM (2B). The larger one "
+    "(8B), which the lessons were recorded on, writes better and takes about a minute."
+)
 NAME_HINTS = {
+    "local": "Optional: 2b or 8b",
     "openai": "Optional: cheap, smart or a model's id",
     "anthropic": "Optional: cheap, smart or a model's id",
     "ollama": "As `ollama list` shows it",
@@ -59,7 +70,7 @@ class KeyField(AnyWidget):
 
 
 class ModelChooser:
-    """One button for the local LLM, and a menu with fields for every other kind of model."""
+    """A button for each size of the local LLM, and a menu with fields for every other model."""
 
     def __init__(self, on_saved: Callable[[], object] = lambda: None) -> None:
         self._on_saved = on_saved
@@ -69,7 +80,15 @@ class ModelChooser:
         self._task: asyncio.Task[None] | None = None
 
         self.current, self.message = widgets.HTML(), widgets.HTML()
-        self.use_local = widgets.Button(button_style="primary")
+        advised, memory = "8b" if weights.fits("8b") else "2b", psutil.virtual_memory().total
+        self.advice = widgets.HTML(
+            f"{SPEEDS} This computer has {memory / 2**30:.0f} GB of memory, so we advise "
+            + ("the larger one." if advised == "8b" else "the 2B: the larger one alone takes 7 GB.")
+        )
+        self.use_local = {size: widgets.Button() for size in LOCAL}
+        self.use_local[advised].button_style = "primary"
+        self.replays = widgets.Checkbox(now.replays or provider == "practice", indent=False)
+        self.replays.description = "Replay unchanged cells. The LLM answers only my edits and chats"
         self.provider = widgets.Dropdown(options=CHOICES, description="Model", value=provider)
         self.name = widgets.Text(now.name, description="Name", continuous_update=False)
         self.address = widgets.Text(now.address, description="Address", continuous_update=False)
@@ -77,7 +96,8 @@ class ModelChooser:
         self.key = KeyField()
         self.save, self.stop = widgets.Button(), widgets.Button(description="Stop")
         buttons = widgets.HBox([self.save, self.stop])
-        fields = [self.use_local, self.provider, self.name, self.address, self.key, buttons]
+        fields = [self.advice, widgets.HBox([*self.use_local.values()]), self.replays]
+        fields += [self.provider, self.name, self.address, self.key, buttons]
         self._fields = widgets.VBox(fields).add_class("ak-needs-kernel")
         self.widget = widgets.VBox([self.current, self._fields, self.message, KernelNotice()])
         self.widget.add_class("ak-chooser")
@@ -85,7 +105,9 @@ class ModelChooser:
         self.provider.observe(self._on_provider, "value")
         self.name.observe(self._refuse_secret, "value")
         self.address.observe(self._refuse_secret, "value")
-        self.use_local.on_click(lambda _: _post(self._start, Choice("local")))
+        self.name.observe(lambda _: self._draw(), "value")
+        self.use_local["2b"].on_click(lambda _: _post(self._start, Choice("local")))
+        self.use_local["8b"].on_click(lambda _: _post(self._start, Choice("local", "8b")))
         self.save.on_click(lambda _: _post(self._start, self._choice()))
         self.stop.on_click(lambda _: _post(lambda: self._task and self._task.cancel()))
         self._draw()
@@ -99,6 +121,8 @@ class ModelChooser:
     def _on_provider(self, change: Any) -> None:
         self._names[change.old] = self.name.value
         self.name.value = self._names.get(change.new, "")
+        if (change.old in REPLAYING) != (change.new in REPLAYING):
+            self.replays.value = change.new in REPLAYING
         self.key.clear()  # A key for one provider must not be sent to another.
         if not self._task:
             self.message.value = ""
@@ -121,6 +145,7 @@ class ModelChooser:
     def _start(self, choice: Choice) -> None:
         if not self._task:
             self.provider.value = choice.provider
+            self.name.value, choice = choice.name, replace(choice, replays=self.replays.value)
             self._task = asyncio.create_task(self._try_and_save(choice))
             self._task.add_done_callback(self._finish)
             self._draw()
@@ -130,8 +155,8 @@ class ModelChooser:
         wait = ""
         if choice.provider == "local":
             wait = " Its first answer can take a minute."
-            if not weights.is_fetched():
-                await self._download()
+            if not weights.is_fetched(size := identify(choice.spec).id):
+                await self._download(size)
         self._say(f"Trying {choice.spec}…{wait}", "<progress></progress>")
         with progress.own_progress():
             await model.respond(HELLO)
@@ -139,7 +164,7 @@ class ModelChooser:
         self._on_saved()
         self.key.clear()
 
-    async def _download(self) -> None:
+    async def _download(self, size: str) -> None:
         ended, shown = threading.Event(), -1
 
         def on_progress(done: int, total: int) -> None:
@@ -151,9 +176,9 @@ class ModelChooser:
                 text = f"Downloading the local LLM: {done / 1e6:,.0f} of {total / 1e6:,.0f} MB"
                 self._say(text, f'<progress value="{done}" max="{total}"></progress>')
 
-        on_progress(0, weights.SIZE)
+        on_progress(0, weights.SIZES[size].bytes)
         try:
-            await threads.call(weights.fetch, on_progress)
+            await threads.call(weights.fetch, on_progress, size)
         finally:
             ended.set()
 
@@ -166,16 +191,16 @@ class ModelChooser:
             self._say(f"Not saved. {describe(error)}")
 
     def _draw(self) -> None:
-        provider, size = self.provider.value, _download_size()
+        provider, size = self.provider.value, "8b" if "8" in self.name.value else "2b"
         self.current.value = f"<b>{html.escape(status())}</b>"
-        self.use_local.description = f"Use the local LLM{size}"
-        self.save.description = f"Try and save{size if provider == 'local' else ''}"
+        for each, button in self.use_local.items():
+            button.description = LOCAL[each] + _download_size(each)
+        self.save.description = f"Try and save{_download_size(size) if provider == 'local' else ''}"
         self.name.placeholder = NAME_HINTS.get(provider, "")
         self.key.placeholder = (
             "Paste it, unless it is saved already" if provider in HOSTED else "Optional"
         )
         for widget, shown in {
-            self.use_local: Choice.current().provider != "local" or bool(size),
             self.name: provider in NAME_HINTS,
             self.address: provider == "compatible",
             self.key: provider in TAKES_A_KEY,
@@ -183,19 +208,19 @@ class ModelChooser:
         }.items():
             widget.layout.display = None if shown else "none"
         # Greyed by a class: a disabled button would drop the focus, and the notebook take the keys.
-        for button in (self.use_local, self.save):
+        for button in (*self.use_local.values(), self.save):
             (button.add_class if self._task else button.remove_class)("ak-busy")
 
     def _say(self, text: str, bar: str = "") -> None:
         self.message.value = f'<p class="mathjax_ignore" role="status">{html.escape(text)}</p>{bar}'
 
 
-def _download_size() -> str:
+def _download_size(size: str) -> str:
     """For a button's label: the size of the local LLM, if it has still to be downloaded."""
     with suppress(SetupError):  # `.env` cannot be read, which the form's first line reports.
-        if weights.is_fetched():
+        if weights.is_fetched(size):
             return ""
-    return f" ({weights.SIZE / 1e9:.1f} GB download)"
+    return f" ({weights.gigabytes(weights.SIZES[size].bytes)} download)"
 
 
 def _post(job: Callable[..., object], *arguments: object) -> None:

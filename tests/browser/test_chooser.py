@@ -14,15 +14,15 @@ from pathlib import Path
 from agentkit import ScriptedModel
 from agentkit.models.local import weights
 from exercises import _choice
-from exercises.lesson00 import ModelChooser
+from exercises._chooser import ModelChooser
 
-def fetch(on_progress):
+def fetch(on_progress, size):
     while not Path("fetched").exists():
-        on_progress(600_000_000, weights.SIZE)
+        on_progress(600_000_000, weights.SIZES[size].bytes)
         time.sleep(0.05)
 
 os.environ["AGENTKIT_ENV_FILE"] = "chooser.env"
-weights.fetch, weights.is_fetched = fetch, Path("fetched").exists
+weights.fetch, weights.is_fetched = fetch, lambda size: Path("fetched").exists()
 _choice.build = lambda spec: ScriptedModel(["Hello."])
 """
 

@@ -41,11 +41,11 @@ class BuiltIn:
         self.fetched, self.fetches = False, 0
         self.go_on, self.ended = threading.Event(), threading.Event()
 
-    def fetch(self, on_progress):
-        self.fetches += 1
+    def fetch(self, on_progress, size):
+        self.fetches, self.size = self.fetches + 1, size
         try:
             while not self.go_on.wait(0.01):
-                on_progress(600_000_000, weights.SIZE)
+                on_progress(600_000_000, weights.SIZES[size].bytes)
             self.fetched = True
         finally:
             self.ended.set()
@@ -54,10 +54,12 @@ class BuiltIn:
 @pytest.fixture(autouse=True)
 def built_in(monkeypatch):
     fake, build = BuiltIn(), _choice.build
-    monkeypatch.setattr(weights, "is_fetched", lambda: fake.fetched)
+    monkeypatch.setattr(weights, "is_fetched", lambda size: fake.fetched)
     monkeypatch.setattr(weights, "fetch", fake.fetch)
     monkeypatch.setattr(
-        _choice, "build", lambda spec: fake.model if spec in ("local", "practice") else build(spec)
+        _choice,
+        "build",
+        lambda spec: fake.model if spec.startswith(("local", "practice")) else build(spec),
     )
     yield fake
     fake.go_on.set()
@@ -117,7 +119,7 @@ def test_a_served_model_is_tried_and_saved_and_its_key_is_never_shown(
 
 
 @pytest.mark.parametrize(
-    "spec", ["compatible:x", "ollama:a:b", "openai:smart", "local", "practice"]
+    "spec", ["compatible:x", "ollama:a:b", "openai:smart", "local", "local:8b", "practice"]
 )
 def test_it_opens_on_the_current_setting_and_saving_keeps_it(env_file, server, built_in, spec):
     built_in.fetched = True
@@ -170,15 +172,40 @@ def test_a_trial_can_be_stopped(env_file, server):
 
 def test_one_click_downloads_tries_and_saves_the_local_llm(env_file, built_in):
     form = ModelChooser()
-    assert "1.5 GB" in form.use_local.description and not built_in.fetches
-    form.use_local.click()
-    form.use_local.click()
+    assert "1.5 GB" in form.use_local["2b"].description and not built_in.fetches
+    form.use_local["2b"].click()
+    form.use_local["2b"].click()
     says(form, "600 of 1,545 MB")
     assert env_file.read_text() == UNTOUCHED
     built_in.go_on.set()
     until(lambda: "You are on the local LLM" in form.current.value, form)
-    assert setting("AGENTKIT_MODEL") == "local"
+    assert [setting("AGENTKIT_MODEL"), setting("AGENTKIT_LESSONS")] == ["local", "recorded"]
     assert built_in.fetches == len(built_in.model.requests) == 1
+
+
+@pytest.mark.parametrize("fits", [True, False])
+def test_the_larger_is_advised_if_it_fits_and_is_offered_anyway(built_in, monkeypatch, fits):
+    monkeypatch.setattr(weights, "fits", lambda size: fits)
+    form = ModelChooser()
+    larger = form.use_local["8b"]
+    assert "4.9 GB" in larger.description
+    assert ("advise the larger" in form.advice.value) == bool(larger.button_style) == fits
+    built_in.go_on.set()
+    form.replays.value = False
+    larger.click()
+    says(form, "Saved AGENTKIT_MODEL=local:8b")
+    assert built_in.size == "8b" and not setting("AGENTKIT_LESSONS")
+
+
+def test_a_hosted_model_runs_the_lessons_live_unless_the_box_is_ticked(env_file):
+    env_file.write_text("AGENTKIT_MODEL=local\nAGENTKIT_LESSONS=recorded\n")
+    assert ModelChooser().replays.value
+    save(filled("openai", KEY))
+    assert setting("AGENTKIT_LESSONS") == "live"
+    form = ModelChooser()
+    form.replays.value = True
+    save(form)
+    assert "Unchanged cells replay" in form.current.value
 
 
 def test_stop_ends_the_download(env_file, built_in):

@@ -150,5 +150,5 @@ def test_the_local_option_chooses_the_local_llm_before_it_opens_jupyterlab(scrip
     monkeypatch.setattr(script, "hand_over", lambda *words: commands.append(words))
     script.main(["--local", "--no-browser"])
     assert [words[2:] for words in commands] == [("local", "use"), ("lab", "--no-browser")]
-    assert script.main(["--local"]) == 1  # If that fails, JupyterLab does not open.
-    assert commands[-1][2:] == ("local", "use")
+    assert script.main(["--local", "8b"]) == 1  # If that fails, JupyterLab does not open.
+    assert commands[-1][2:] == ("local", "use", "8b")

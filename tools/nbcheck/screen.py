@@ -12,13 +12,14 @@ OUTPUTS = {"stream", "display_data", "execute_result", "error"}
 VISIBLE = ("_model_name", "description", "value", "disabled", "index", "titles", "_options_labels")
 
 # All that may differ between two runs: times, what is drawn from them, and loopback ports.
-# So does the "approval_id" of a card in the chat.
+# So does the "approval_id" of a card in the chat, and the chooser's advice between computers.
 SANITISE = {
     r'<span class="ak-time">[^<]*</span>': '<span class="ak-time">TIME</span>',
     r'style="--t0:[^;"]*;\s*--t1:[^;"]*;?"': 'style="TIME"',
     r'data-timed="[^"]*"': 'data-timed="TIME"',
     r"\(\d+(\.\d+)? m?s\)": "(TIME)",
     r"(127\.0\.0\.1|localhost):\d+": r"\1:PORT",
+    r"This computer has \d+ GB of memory, so we advise .*": "ADVICE",
 }
 
 

@@ -139,12 +139,14 @@ def _launch(model: Path, note: Path) -> Engine:
 
 
 def _check_memory(model: Path) -> None:
-    needed, free = model.stat().st_size + WORKING_MEMORY, psutil.virtual_memory().available
-    if free < needed:
+    size, free = model.stat().st_size, psutil.virtual_memory().available
+    is_large = model.name == weights.SIZES["8b"].file
+    if free < (needed := weights.SIZES["8b"].memory if is_large else size + WORKING_MEMORY):
         raise SetupError(
             f"The local LLM needs {weights.gigabytes(needed)} of free memory, and there is "
-            f"{weights.gigabytes(free)}. Close other programs and notebooks' kernels, or name a "
-            "smaller model in AGENTKIT_LOCAL_FILE."
+            f"{weights.gigabytes(free)}. Close other programs and notebooks' kernels, or "
+            + ("choose local:2b." if is_large else "name a smaller model in AGENTKIT_LOCAL_FILE.")
+            + (" Another local LLM is running. To stop it: agentkit local stop" * bool(running()))
         )
 
 

@@ -30,8 +30,8 @@ class LocalModel:
     unreadable = ("image", "pdf")
 
     def __init__(self, size: str = "2b", tier: str | None = None) -> None:
-        if tier == "cheap" and weights.path("2b").is_file():
-            size = "2b"
+        if tier == "cheap" and weights.is_fetched("2b") and weights.fits("2b", "8b"):
+            size = "2b"  # Otherwise the configured size serves both tiers.
         self.size = size
         self.name = f"local:{weights.path(size).stem}"
 
@@ -79,13 +79,12 @@ async def _ask(size: str, request: Request, status: Status) -> Reply:
 async def _running_engine(size: str, status: Status) -> engine.Engine:
     if running := engine.find(weights.path(size)):
         return running
-    if not weights.is_fetched():
+    if not weights.is_fetched(size):
         if not status.is_shown:  # As in the chat widget, where nobody would see it download.
             raise SetupError(
-                f"The local LLM is not downloaded yet ({weights.gigabytes(weights.SIZE)}). Choose "
-                "it in lesson 00, or run this in a terminal: agentkit local use"
+                f"The local LLM is not downloaded yet. In a terminal: agentkit local use {size}"
             )
-        status.announce(weights.announcement())
+        status.announce(weights.announcement(size))
     cancelled = threading.Event()
 
     def on_progress(done: int, total: int) -> None:
@@ -94,7 +93,7 @@ async def _running_engine(size: str, status: Status) -> engine.Engine:
         status.say(f"downloading, {done // 10**6:,} of {total // 10**6:,} MB")
 
     try:
-        file = await threads.call(weights.fetch, on_progress)
+        file = await threads.call(weights.fetch, on_progress, size)
     finally:
         cancelled.set()
     status.say("loading")
