@@ -22,6 +22,7 @@ from nbcheck.kernel import Kernel
 
 TOOLS = Path(__file__).resolve().parent
 NOTEBOOKS = TOOLS.parent / "notebooks"
+NEEDS_VISION = "26_pictures_and_files.ipynb"
 CELL_HOURS = 6  # One cell may put a whole test set to a slow model.
 JOB = "get_ipython().recording_job"
 
@@ -31,6 +32,9 @@ def record(path: Path, model: str, cheap: str, afresh: bool, unseen: bool) -> bo
     cells = [c for c in nbformat.read(path, as_version=4).cells if c.cell_type == "code"]
     if not any("record" in cell.source and "exercises" in cell.source for cell in cells):
         print(f"{path.name} has no recordings")
+        return True
+    if path.name == NEEDS_VISION and "image" in getattr(build(model), "unreadable", ()):
+        print(f"{path.name} is left out: {model} cannot see. Use tools/record_vision_lesson.py.")
         return True
     print(path.name, flush=True)
     with mock.patch.dict(os.environ, AGENTKIT_MODEL="practice"):

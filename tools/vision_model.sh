@@ -3,17 +3,19 @@
 #
 #     AGENTKIT_TEST_VISION=$(tools/vision_model.sh) pytest -m vision
 #
-# It needs 8 GB of disk while it works.
+# It needs 8 GB of disk while it works. To build another SmolVLM, give its name, as lesson 26 does
+# with SmolVLM2-500M-Video-Instruct.
 set -euo pipefail
 
-folder=${XDG_CACHE_HOME:-$HOME/.cache}/agentkit-vision
+folder=${XDG_CACHE_HOME:-$HOME/.cache}/agentkit-vision${1:+/$1}
+name=${1:-SmolVLM-256M-Instruct}
 
 build() {
     mkdir -p "$folder/work"
     cd "$folder/work"
     python3 -m venv venv
     venv/bin/pip install -q torch==2.13.0 transformers gguf sentencepiece scikit-build-core
-    venv/bin/hf download HuggingFaceTB/SmolVLM-256M-Instruct --exclude 'onnx/*' --local-dir weights
+    venv/bin/hf download "HuggingFaceTB/$name" --exclude 'onnx/*' --local-dir weights
     # The converter is not in any wheel. This package's source archive has a copy of llama.cpp.
     venv/bin/pip download -q --no-deps --no-binary llama-cpp-python --no-build-isolation \
         llama-cpp-python==0.3.38

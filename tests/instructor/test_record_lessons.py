@@ -135,3 +135,9 @@ def test_bad_input_is_refused_before_anything_runs(arguments, says, capsys):
     with pytest.raises(SystemExit):
         record_lessons.main(arguments)
     assert says in capsys.readouterr().err
+
+
+def test_the_lesson_on_pictures_is_left_out_on_a_model_that_cannot_see(monkeypatch, capsys):
+    monkeypatch.setattr(record_lessons, "Kernel", None)  # No notebook may run.
+    assert record_lessons.main([str(ROOT / "notebooks" / record_lessons.NEEDS_VISION)]) == 0
+    assert "local:8b cannot see" in capsys.readouterr().out

@@ -2,13 +2,10 @@
 
 import os
 import struct
-import subprocess
-import sys
 import zlib
-from contextlib import contextmanager
-from subprocess import PIPE
 
 import pytest
+from record_vision_lesson import serve
 
 from agentkit import Agent, Attachment, ModelError, RecordedModel, Session, Settings
 
@@ -16,17 +13,6 @@ pytestmark = pytest.mark.vision
 
 COLOURS = {"red": b"\xe0\0\0", "blue": b"\0\0\xe0"}
 QUESTION = "What color is this image? Answer in one word."
-SERVE = """
-import os, sys, xllamacpp
-params = xllamacpp.CommonParams()
-params.model.path, params.mmproj.path = "model.gguf", sys.argv[1]
-params.hostnames, params.port, params.n_parallel = ["127.0.0.1"], 0, 1
-params.cpuparams.n_threads = params.cpuparams_batch.n_threads = 1
-server = xllamacpp.Server(params)
-print(server.listening_address, flush=True)
-sys.stdin.read()
-os._exit(0)
-"""
 
 
 def square(colour):
@@ -40,12 +26,8 @@ def square(colour):
     return Attachment(b"\x89PNG\r\n\x1a\n" + header + pixels + chunk(b"IEND", b""))
 
 
-@contextmanager
 def llama(projector=""):
-    """The server of the `local` extra. Conda-forge's build needs minutes for one picture."""
-    command, folder = [sys.executable, "-c", SERVE, projector], os.environ["AGENTKIT_TEST_VISION"]
-    with subprocess.Popen(command, cwd=folder, stdin=PIPE, stdout=PIPE, text=True) as process:
-        yield next(line.strip() for line in process.stdout if line.startswith("http://"))
+    return serve(os.environ["AGENTKIT_TEST_VISION"], projector)
 
 
 @pytest.fixture(scope="module")
