@@ -1,6 +1,6 @@
 """Estimate what notebooks would cost a learner on each hosted tier. It needs no key, and is free.
 
-They run on the practice model, and each request that would have gone to the learner's own model is
+They run on their recordings, and each request that would have gone to the learner's own model is
 sized. The rest is assumption: the options below.
 """
 
@@ -33,7 +33,7 @@ class Asked(NamedTuple):
 
 @dataclass(frozen=True)
 class Assumed:
-    """How a day on an LLM differs from one pass on the practice model."""
+    """How a day on an LLM differs from one pass on the recordings."""
 
     runs: int = 3
     """Times that each cell is run."""

@@ -94,7 +94,7 @@ class Job:
 
     def draft(self, path: Path) -> Draft:
         """The draft of a recording. No two lessons share one, or each would drop the other's."""
-        if not path.name.startswith(self.prefix):
+        if not path.name.startswith(self.prefix) or ".." in path.parts:
             raise SetupError(f'Name this recording "{self.prefix}some-words", not {path.stem!r}.')
         if path not in self.drafts:
             self.drafts[path] = Draft(path, self.afresh)

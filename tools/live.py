@@ -54,6 +54,7 @@ def pytest_configure(config: pytest.Config) -> None:
     os.environ[LEDGER] = str(Path(scratch.name, "ledger.json"))
     paths = [str(TOOLS / "nbcheck/capped"), str(TOOLS), os.environ.get("PYTHONPATH")]
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    os.environ["AGENTKIT_LESSONS"] = "live"
     if path := env_file():  # Every folder gets the model that was just announced.
         os.environ["AGENTKIT_ENV_FILE"] = str(path.resolve())
     Ledger(option.max_dollars, option.max_requests).save()

@@ -41,6 +41,7 @@ def lab(options: list[str]) -> None:
         from jupyterlab.labapp import LabApp
 
     course.trust_lessons()
+    course.keep_originals(folder)
     os.chdir(folder)
     if hasattr(os, "geteuid") and os.geteuid() == 0 and "--allow-root" not in options:
         options.append("--allow-root")  # In a container there is often no other user.

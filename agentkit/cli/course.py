@@ -1,6 +1,8 @@
 """The lessons and samples that come with the kit, and copying them out."""
 
 import re
+import shutil
+from contextlib import suppress
 from fnmatch import fnmatch
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,8 +17,9 @@ PACKAGE = Path(__file__).resolve().parents[1]
 COURSE = PACKAGE / "course" if (PACKAGE / "course").is_dir() else PACKAGE.parent  # wheel, or clone
 
 # What running things in a clone leaves behind. Someone's keys and conversations are among it.
-LEFTOVERS = [".*", "__pycache__", "lesson*_data", "saved"]
+LEFTOVERS = [".*", "__pycache__", "lesson*_data", "saved", "*-fresh*.ipynb"]
 LEFTOVERS += ["*.db", "*.db[-.]*", "*.sqlite*", "*.rdb"]
+ORIGINALS = ".originals"
 DOTFILES = (".env.example", ".gitignore")
 GITIGNORE = {Path(".gitignore"): b".env\n.venv/\n__pycache__/\n.ipynb_checkpoints/\n*.db*\n"}
 REQUIREMENTS = Path("requirements.txt")
@@ -67,6 +70,16 @@ def write(files: Files, folder: Path, *, force: bool) -> None:
     for path, data in targets.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
+
+
+def keep_originals(folder: Path) -> None:
+    """Copy the notebooks of a download once, for `restore`. Other copies need none."""
+    kept = folder / "notebooks" / ORIGINALS
+    if folder == COURSE and not (folder / ".git").exists() and not kept.exists():
+        with suppress(OSError):  # A folder that cannot be written to cannot be edited either.
+            kept.mkdir()
+            for path in folder.glob("notebooks/[0-9][0-9]_*.ipynb"):
+                shutil.copy(path, kept)
 
 
 def trust_lessons() -> None:

@@ -7,6 +7,7 @@ from exercises._checking import Exercise, NotAttempted, NotYet, exercise, scorec
 from exercises._demo import Demo
 from exercises._overview import progress
 from exercises._recorded import choose_model, recorded, use_recording
+from exercises._restore import restore
 
 __all__ = [
     "Demo",
@@ -17,6 +18,7 @@ __all__ = [
     "exercise",
     "progress",
     "recorded",
+    "restore",
     "scorecard",
     "use_recording",
 ]

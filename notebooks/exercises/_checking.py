@@ -8,15 +8,16 @@ from textwrap import dedent
 from types import SimpleNamespace
 from typing import Literal
 
-from agentkit import AgentKitError, Result, use_model
+from agentkit import AgentKitError, Result, SetupError, use_model
 from exercises._cards import AMBER, GREEN, GREY, Card
 from exercises._demo import Demo
 from exercises._solved import mark_solved
 
 Difficulty = Literal["easy", "medium", "hard"]
-Outcome = Literal["not attempted", "not yet", "correct"]
+Outcome = Literal["not attempted", "not checked", "not yet", "correct"]
 LOOKS = {
     "not attempted": ("○ Not attempted", GREY),
+    "not checked": ("○ Not checked", GREY),
     "not yet": ("✗ Not yet", AMBER),
     "correct": ("✓ Correct", GREEN),
 }
@@ -66,6 +67,9 @@ class Exercise:
     def check(self, *answer: object, **named: object) -> Verdict:
         """Run your answer and say what happened. It costs nothing, whatever model you chose."""
         outcome, message, result = self._judge(answer, named)
+        if outcome == "not yet" and (problem := _practice_model_problem()):
+            outcome, result = "not checked", None
+            message = f"Checks need the practice model. Your answer was not judged. {problem}"
         if outcome == "correct":
             try:
                 mark_solved(self.key)
@@ -137,6 +141,17 @@ class Exercise:
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             result = error.result if isinstance(error, AgentKitError) else None
             return "not yet", f"Running your answer raised {type(error).__name__}: {error}", result
+
+
+def _practice_model_problem() -> str:
+    """Why the practice model cannot run, if it cannot. A judge would blame the answer for that."""
+    try:
+        from agentkit.models.embedding import embed
+
+        embed(["Does it load?"])
+    except SetupError as error:
+        return str(error)
+    return ""
 
 
 def exercise(

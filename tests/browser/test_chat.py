@@ -175,7 +175,7 @@ def test_a_reply_goes_on_in_the_new_chat_when_its_cell_is_run_again(lab, chat, f
     expect(frame.locator(".status")).to_contain_text("host is working")
     expect(button(frame, "Stop")).to_be_enabled()
     (folder / "first").touch()
-    expect(frame.locator(".bubble")).to_have_text(["first", "hostLet me think. Finished."])
+    expect(frame.locator(".bubble")).to_have_text(["first", "host · GatedLet me think. Finished."])
 
     say(frame, "second")
     expect(frame.locator(".bubble").last).to_have_text("hostLet me think.")
@@ -301,7 +301,8 @@ def test_a_long_chat_follows_its_end_and_fits_a_narrow_window(lab, chat):
 
 
 def test_only_the_practice_model_says_what_it_cannot_do(chat):
-    expect(chat("practice").get_by_text("AGENTKIT_MODEL=local")).to_be_visible()
+    chat("practice").get_by_text("Get an LLM", exact=True).click()
+    expect(chat("practice").get_by_text("agentkit local use")).to_be_visible()
     expect(chat("markdown").locator(".ak-chat-notice")).to_be_hidden()
 
 

@@ -70,3 +70,41 @@ def test_a_choice_is_tried_and_saved_and_no_key_reaches_the_notebook(lab, folder
 
     lab.restart()
     expect(form).to_contain_text("run this cell again")
+
+
+LESSON = """
+from agentkit import Agent, Chat, RecordedModel
+from exercises import _recorded, use_recording
+
+os.environ["AGENTKIT_ENV_FILE"], _recorded.FOLDER = "lesson.env", Path()
+Path("lesson.env").touch()
+desk = Agent("desk", tools=[Agent("billing")])
+llm = ScriptedModel(["As recorded."])
+llm.name = "granite"
+desk.replace(model=RecordedModel("desk.json", llm)).run("<b>Hello</b>")
+use_recording("desk")
+Chat(desk, suggestions=["<b>Hello</b>", "Goodbye"])
+"""
+
+
+def test_a_chat_offers_messages_and_then_an_llm(lab):
+    lab.run_new("lesson.ipynb", [SET_UP, LESSON])
+    chat, form = lab.page.locator(".ak-chat-frame"), lab.page.locator(".ak-chooser")
+    expect(chat).to_contain_text("New messages go to the practice model")
+    button(chat, "<b>Hello</b>").press("Enter")
+    expect(chat.locator(".bubble").last).to_contain_text("a recording of granite")
+    expect(chat.get_by_label("Message")).to_be_focused()
+    button(chat, "Goodbye").click()
+    expect(chat.locator(".bubble").last).to_contain_text("practice model (not an LLM)")
+
+    button(chat, "Get an LLM, to chat freely").click()
+    expect(form).to_be_in_viewport()
+    form.locator("select").select_option(label="Another server (OpenAI-compatible)")
+    with Server() as server:
+        form.get_by_label("Name").fill("x")
+        form.get_by_label("Address").fill(f"{server.url}/v1")
+        button(form, "Try and save").click()
+        expect(chat.locator(".ak-chat-notice")).to_be_hidden()
+        chat.get_by_label("Message").press_sequentially("How are you?\n")
+        expect(chat.locator(".bubble").last).to_contain_text("compatible:x")
+    expect(lab.page.locator(".jp-OutputArea").get_by_text("Not in the recording")).to_have_count(0)

@@ -9,7 +9,7 @@ from textwrap import dedent
 import nbformat
 import pytest
 
-from agentkit import Agent
+from agentkit import Agent, SetupError
 from exercises import NotYet, exercise, progress, scorecard
 from exercises._overview import by_lesson
 from nbcheck.answers import FOLDER, answers_in, answers_to
@@ -224,3 +224,13 @@ def test_each_core_lesson_ends_with_progress_and_proves_three_right_answers(numb
     assert f"]({NOTEBOOKS[number + 1].name})" in last.source
     for each in LESSONS[f"lesson{number:02}"]:
         assert len({*each.solutions, *answers_to(each.key).also_right}) >= 3, each
+
+
+def test_a_missing_practice_model_is_not_blamed_on_the_answer(call, monkeypatch):
+    def missing(text):
+        raise SetupError("Download it.")
+
+    monkeypatch.setattr("agentkit.models.embedding._vector", missing)
+    verdict = call.check(raising(NotYet("billing was never asked.")))
+    assert verdict.outcome == "not checked"
+    assert "Download it." in verdict.message and "billing" not in verdict.message

@@ -5,6 +5,7 @@ from course_cost import AS_COUNTED, Asked, Assumed, dollars, measure
 from nbformat.v4 import new_code_cell, new_notebook
 
 from agentkit import Usage, estimate_cost
+from tests.course.notebooks import ROOT
 
 
 def notebook(folder, source):
@@ -30,6 +31,22 @@ with use_model("practice"):
     requests = measure(notebook(tmp_path, lesson))
     assert [each.tier for each in requests] == [None, "smart", "cheap", "smart"]
     assert requests[0].input_tokens == pytest.approx(1000, abs=20)
+
+
+def test_a_lessons_recording_is_counted_unless_the_cell_is_pinned_to_it(tmp_path):
+    lesson = f"""
+import sys; sys.path.append({str(ROOT / "notebooks")!r})
+from agentkit import Agent, RecordedModel, ScriptedModel
+from exercises import _recorded, recorded, use_recording
+
+_recorded.FOLDER = _recorded.Path()
+Agent("a", model=RecordedModel("saved.json", ScriptedModel(["Hi"]))).run("Hello")
+use_recording("saved")
+Agent("a").run("Hello"), Agent("a", model="cheap").run("Hello")
+with recorded("saved"):
+    Agent("a").run("Hello")
+"""
+    assert [each.tier for each in measure(notebook(tmp_path, lesson))] == [None, "cheap"]
 
 
 def test_a_notebook_that_fails_is_not_counted_short(tmp_path):

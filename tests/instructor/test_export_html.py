@@ -46,6 +46,7 @@ def small(tmp_path_factory):
     lesson = notebook(
         new_markdown_cell("# New lesson\n\nIt costs $5 **and** $6 with --local."),
         new_code_cell(f"raise SystemExit({MARKUP!r})", outputs=outputs),
+        new_code_cell("table", outputs=[new_output("stream", text="team   2\nalone  1\n")]),
         new_markdown_cell("[gone](gone.ipynb)"),
     )
     good = ["../samples", "../samples/shop/", "../kit/loop.py#L1", "../.env.example", "é b.md#a-b"]
@@ -66,6 +67,11 @@ def small(tmp_path_factory):
     }
     write(root, files)
     return root / "out", export_html.export(root, root / "out")
+
+
+def test_only_printed_columns_are_kept_from_wrapping(small):
+    [kept] = read(small[0] / "notebooks/99_new.html").select(".cell .columns .highlight pre")
+    assert "alone" in kept.text
 
 
 def test_new_files_appear_in_the_navigation(small):

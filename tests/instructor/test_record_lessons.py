@@ -4,24 +4,26 @@ import json
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest import mock
 
 import pytest
 import record_lessons
 from lesson_recorder import Job
 
 from agentkit import Agent, SetupError
-from exercises import _recorded, recorded
+from agentkit.models.choose import stand_ins
+from exercises import _recorded, recorded, use_recording
 from tests.course.notebooks import ROOT, cell, write
 
 LESSON = """
 from agentkit import Agent, Settings
-from exercises import recorded
+from exercises import use_recording
 
-Agent("free").run("Not recorded")
+use_recording("31-hello")
+Agent("free", model="practice").run("Not recorded")
 varied = Agent("a", settings=Settings(temperature=1))
-with recorded("31-hello"):
-    print([Agent("a").run(text).text for text in ("one", "one", "two")])
-    print([varied.run("three").text for _ in range(2)])
+print([Agent("a").run(text).text for text in ("one", "one", "two")])
+print([varied.run("three").text for _ in range(2)])
 """
 
 
@@ -84,13 +86,28 @@ def run_job(lesson, service, monkeypatch):
     monkeypatch.setattr(_recorded, "LessonModel", _recorded.LessonModel)  # A job replaces it.
 
     def run_job(*tasks, model="first", afresh=False, name="31-hello"):
-        job = Job(lesson.name, f"compatible:{model}", afresh)
+        job = Job(lesson.name, f"compatible:{model}", "compatible:small", afresh)
         with recorded(name):
             for task in tasks:
                 Agent("a").run(task)
         job.finish()
 
     return run_job
+
+
+def test_each_tier_replays_its_own_model(lesson, service, monkeypatch):
+    monkeypatch.setattr(_recorded, "FOLDER", lesson.parent / "recordings")
+    agents = [Agent("a", model=tier) for tier in (None, "smart", "cheap")]
+    with mock.patch.dict(stand_ins), mock.patch.object(_recorded, "choosers", []):
+        with mock.patch.object(_recorded, "LessonModel"):  # Undoes what the job does to it.
+            Job(lesson.name, "compatible:large", "compatible:small", False)
+            use_recording("31-hello")
+            first = [agent.run("one").text for agent in agents]
+        use_recording("31-hello")
+        results = [agent.run("one") for agent in agents]
+    assert [each.text for each in results] == first and len(service.asked) == 3
+    names = [each.trace.find("model")[0].name for each in results]
+    assert names == ["compatible:large", "compatible:large", "compatible:small"]
 
 
 def test_only_a_complete_run_drops_what_is_no_longer_used(lesson, service, run_job):

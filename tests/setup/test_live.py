@@ -30,6 +30,13 @@ def test_wording_is_not_compared_and_the_cap_is_printed_first(validate, lessons,
     assert "Used 2 requests." in report
 
 
+def test_a_lesson_runs_live_even_if_its_recording_is_chosen(validate, tmp_path, hello_service):
+    recording = 'from agentkit.models.choose import stand_ins; stand_ins["default"] = 0'
+    lesson = write(tmp_path / "lesson.ipynb", cell(recording), cell(ASK))
+    env = on("compatible:tiny", hello_service) | {"AGENTKIT_LESSONS": "recorded"}
+    assert "Used 2 requests." in validate(lesson, "--live", env=env)[1]
+
+
 def test_a_cell_that_crashes_on_the_answer_fails(validate, tmp_path, hello_service):
     crash = cell('from agentkit import Agent; Agent("a").run("Hi").trace.children[9]')
     lesson = write(tmp_path / "crash.ipynb", crash)

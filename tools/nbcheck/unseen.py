@@ -7,12 +7,13 @@ attributes. The LLM's replies are in NN-unseen.json, beside that file.
 
 import os
 import runpy
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 from unittest import mock
 
-from agentkit import AgentKitError
+from agentkit import AgentKitError, SetupError
 from agentkit.models.choose import stand_ins
 
 FOLDER = Path(__file__).resolve().parents[2] / "tests/course/unseen"
@@ -28,9 +29,11 @@ def evaluate(notebook: str, names: dict[str, Any]) -> None:
 
     if not file_of(notebook).exists():
         return
-    spec, right, missing = runpy.run_path(str(file_of(notebook))), 0, []
+    spec, right, missing = runpy.run_path(str(file_of(notebook))), 0, list[object]()
     path = FOLDER / f"{notebook[:2]}-unseen.json"
-    models = {tier: _recorded.LessonModel(path, tier) for tier in _recorded.TIERS}
+    models = {}
+    with suppress(SetupError):  # A lab's judge may need only the recording of its solution.
+        models = {tier: _recorded.LessonModel(path, tier) for tier in _recorded.TIERS}
     with (
         mock.patch.dict(stand_ins, models),
         mock.patch.dict(os.environ, AGENTKIT_LESSONS="recorded"),

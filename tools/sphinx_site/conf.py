@@ -1,5 +1,6 @@
 """Sphinx's settings. Build the site with `python tools/export_html.py`."""
 
+import re
 from pathlib import Path
 
 from docutils import nodes
@@ -60,6 +61,14 @@ def refuse_outside_files(app: Sphinx, page: nodes.document) -> None:
             node.replace_self(nodes.inline(text=node.astext()))
 
 
+def keep_columns(app: Sphinx, page: nodes.document) -> None:
+    """Printed columns scroll on a narrow screen. Wrapped, they would be a jumble."""
+    for block in page.findall(nodes.literal_block):
+        if "output" in block["classes"] and len(re.findall(r"(?m)^.*\w  +\S", block.astext())) > 1:
+            block["classes"].append("columns")
+
+
 def setup(app: Sphinx) -> None:
     app.connect("doctree-read", follow_links)
+    app.connect("doctree-read", keep_columns)
     app.connect("doctree-read", refuse_outside_files, priority=100)  # Before Sphinx copies them.

@@ -18,8 +18,8 @@ SECTIONS = {
 PICTURES = {".gif", ".jpeg", ".jpg", ".png", ".svg", ".webp"}
 WELCOME = """# Multi-agent systems with agentkit
 
-This is the course to read. Most saved outputs come from the practice model and from scripts, which
-are not LLMs. Where one comes from a recording of a real LLM, the lesson says so. To run the cells,
+This is the course to read. The saved answers are recorded from a real LLM, unless a run's label
+says that the practice model or a script gave them. To run the cells,
 chat with the agents and do the exercises, get the course folder and run `python start.py` in it.
 """
 

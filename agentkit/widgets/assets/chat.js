@@ -29,7 +29,7 @@ const FRAME = `
     <button class="choose">Get an LLM, to chat freely</button>
     <p class="hint" role="alert"></p>
     <p class="status"><span role="status"></span> <span class="clock"></span></p>
-    <div class="suggestions" role="group" aria-label="Suggested messages"></div>
+    <div class="suggestions" role="group" aria-label="Suggestions"></div>
     <div class="files"></div>
     <div class="entry">
       <input type="file" accept="image/png,image/jpeg,image/gif,image/webp,.pdf" multiple hidden>
