@@ -1,4 +1,4 @@
-"""A choice of model, as lesson 00's form holds it: how it is read, tried and saved."""
+"""A choice of model, as the chooser holds it: how it is read, tried and saved."""
 
 import re
 from dataclasses import dataclass, field
