@@ -43,6 +43,7 @@ async def prove(source: str) -> None:
                     # A later `progress()` must not count the solutions that are tried here.
                     with mock.patch.dict(os.environ, AGENTKIT_PROGRESS_FILE=os.devnull):
                         await _prove(exercise, ast.unparse(node))
+                    exercise._revealed = False  # Nor may a later `demo()` show its traces.
 
 
 async def _prove(exercise: Any, check: str) -> None:
