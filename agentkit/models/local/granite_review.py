@@ -1,0 +1,122 @@
+"""A second look at a call that Granite has written, before the call is passed on.
+
+Shown a tool, Granite calls it: on a mere mention, and with any value made up that it lacks. Asked
+one plain question about that call, with no tool in sight, it mostly knows better.
+"""
+
+import json
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+
+from agentkit.messages import Message, ToolCall
+from agentkit.models.history import read_call
+from agentkit.models.local.granite_prompt import is_specialist, passes_work_on
+from agentkit.models.protocol import Request, ToolSchema
+
+Ask = Callable[[str], Awaitable[float]]
+"""Puts a question to the model, and gives the probability that the answer is yes."""
+
+MAX_WORDS = 5
+"""A longer value is text that the model is meant to write, such as the body of an email."""
+
+LOOK_UP = re.compile(
+    r"(look|list|get|search|find|check(?![ _-]?(in|out)\b)|track|explain|read|fetch)", re.I
+)
+"""How the name or the description of a harmless tool begins. Any other tool is asked about."""
+CODE = re.compile(r"(?<![\d-])(?!\d{4}-\d\d-\d\d)\d{3,}|(?<=[A-Za-z]-)\d{3,}")
+"""The digits of an id. Unlike a date or an amount, they cannot be given in other words."""
+WANTED = (
+    "Does this action still need to be done now? Answer no if it was done already, "
+    "or if the user only asks what would happen."
+)
+GIVEN = 'Is there enough here to fill in the field "{}", without making it up?'
+MIN_WANTED, MIN_GIVEN = 0.4, 0.1
+"""The chance of a yes that each question needs. Both sizes lean to no on the second."""
+
+
+@dataclass
+class Review:
+    """The calls that may run, and what to do about the others."""
+
+    calls: list[ToolCall] = field(default_factory=list)
+    unasked: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
+    advice: str = "Nothing more was done. Now answer the user briefly."
+
+
+async def review_calls(written: str, request: Request, ask: Ask) -> Review:
+    """Sort the calls that the model has written."""
+    review, tools = Review(), {tool.name: tool for tool in request.tools}
+    for each in json.loads(written, strict=False):
+        call = read_call(each["name"], each.get("arguments", {}), "")
+        if (tool := tools.get(call.name)) is None:
+            continue  # It took the way out.
+        if _is_repeat(call, review.calls, request.messages):
+            review.notes.append(f"The model repeated its call of {call.name}, which was not run.")
+        elif await _is_unasked(call, tool, request, ask):
+            review.unasked.add(call.name)
+            review.notes.append(f"Nobody had asked for {call.name}, so it was not run.")
+        elif missing := " and the ".join(await _invented(call, tool, request, ask)):
+            review.advice = f"Now ask the user for the {missing}, in one sentence."
+            review.notes.append(f"Nobody had given the {missing}, so {call.name} was not run.")
+        else:
+            review.calls.append(call)
+    return review
+
+
+def _is_repeat(call: ToolCall, kept: list[ToolCall], messages: Sequence[Message]) -> bool:
+    """Whether it was made already in this turn. A call that failed may be tried once more."""
+    start = max((at for at, message in enumerate(messages) if message.starts_turn), default=0)
+    earlier = [each for message in messages[start:] for each in message.calls]
+    same = [
+        each.status
+        for each in (*earlier, *kept)
+        if (each.name, each.arguments) == (call.name, call.arguments)
+    ]
+    return same not in ([], ["error"])
+
+
+def looks_up(tool: ToolSchema) -> bool:
+    """Whether a tool says that it only looks something up."""
+    return bool(LOOK_UP.match(tool.description or tool.name))
+
+
+async def _is_unasked(call: ToolCall, tool: ToolSchema, request: Request, ask: Ask) -> bool:
+    """Whether the tool changes something, and nobody wants that now."""
+    if passes_work_on(tool) or looks_up(tool):
+        return False
+    action = tool.description or tool.name
+    if any(each.name == call.name for message in request.messages for each in message.calls):
+        action += f" This time for {json.dumps(call.arguments, ensure_ascii=False)}."
+    return await ask(f"{_so_far(request)}\nAction: {action}\n{WANTED}") < MIN_WANTED
+
+
+async def _invented(call: ToolCall, tool: ToolSchema, request: Request, ask: Ask) -> list[str]:
+    """The required arguments for which nobody has given a value."""
+    so_far, names = _so_far(request), []
+    said = re.sub(r"(?m)^(Instructions|User|Assistant|Result of \S+):", "", so_far).lower()
+    for name in () if is_specialist(tool) else tool.parameters.get("required", ()):
+        form = tool.parameters["properties"].get(name, {})
+        if form.get("type") not in ("string", "integer", "number") or "enum" in form:
+            continue
+        value = str(call.arguments.get(name, "")).strip().lower()
+        is_quoted = value and re.search(rf"(?<!\w){re.escape(value)}(?!\w)", said)
+        if is_quoted or len(value.split()) > MAX_WORDS:
+            continue
+        name = name.replace("_", " ")
+        codes = CODE.findall(value) if form["type"] == "string" else []
+        is_new_code = any(code not in re.sub(r"[ ,.-]", "", so_far) for code in codes)
+        if is_new_code or await ask(f"{so_far}\n{GIVEN.format(name)}") < MIN_GIVEN:
+            names.append(name)
+    return names
+
+
+def _so_far(request: Request) -> str:
+    """The conversation as plain text. It only grows, so the engine reads each line once."""
+    lines = [f"Instructions: {request.instructions}"] if request.instructions else []
+    for message in request.messages:
+        if message.text:
+            lines.append(f'{message.role.title()}: "{message.text}"')
+        lines += [f"Result of {call.name}: {call.result}" for call in message.calls]
+    return "\n".join(lines) + "\n"
