@@ -30,7 +30,7 @@ async def judge(case: dict[str, Any]) -> tuple[bool, bool]:
     agent, session, ran, answer = team(case["team"]), Session(), [], ""
     for text in case["turns"]:
         try:
-            result = await agent.arun(text, session=session)
+            result = await agent.run_async(text, session=session)
             answer, trace = result.text, result.trace
         except AgentKitError as error:
             if error.result is None:

@@ -2,17 +2,16 @@
 
 1. Read how likely the model is to begin with its token for a tool call.
 2. If that is likely enough, have it write calls, held to the tools' schemas.
-3. If it is not, or no real and new call came of it, have it answer, with that token barred.
+3. Drop the calls that are repeated, unasked for or made up: see granite_review.py.
+4. If no call is left, have it answer, with that token barred.
 """
 
-import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
-from agentkit.messages import Message, ToolCall
 from agentkit.models.failures import Unfinished
-from agentkit.models.history import JSON, read_call
+from agentkit.models.history import JSON
 from agentkit.models.local.client import Client, too_long
 from agentkit.models.local.engine import CONTEXT
 from agentkit.models.local.granite_prompt import (
@@ -23,17 +22,17 @@ from agentkit.models.local.granite_prompt import (
     conversation,
     enforceable,
     in_any_order,
-    ways_out,
+    way_out,
 )
+from agentkit.models.local.granite_review import looks_up, review_calls
 from agentkit.models.protocol import Reply, Request
 from agentkit.models.settings import Settings
 from agentkit.models.usage import Usage
 
 CALL_THRESHOLD = 0.1
-"""Low, because the model often announces a call that it should make, and it has ways out."""
+"""Low, because the model often announces a call that it should make, and it has a way out."""
 MIN_REPLY = 64
 """The tokens that a prompt must leave free."""
-REPEATED = "You made that call already. Now answer the user."
 
 
 def is_granite(template: str) -> bool:
@@ -47,32 +46,44 @@ async def respond(client: Client, request: Request, on_text: Callable[[str], Non
     pieces = conversation(request, markers)
     tokens = await _tokenize(client, pieces + markers.opening())
 
-    notes, unused = [], 0
-    if request.tools and await _chance_of_call(client, tokens, markers) > CALL_THRESHOLD:
-        form: JSON = {"json_schema": calls_schema(request.tools)}
-        written = await _write(client, [*tokens, markers.tool_call], request.settings, form)
-        if written.stop == "length":
-            return replace(written, text="")
-        wanted = [
-            read_call(call["name"], call.get("arguments", {}), "")
-            for call in json.loads(written.text, strict=False)
-        ]
-        way = ways_out(request.tools).get(wanted[0].name)
-        if way is None:
-            if calls := _without_repeats(wanted, request.messages):
-                return replace(written, text="", calls=calls)
-            notes.append(f"The model repeated its call of {wanted[0].name}, which was not run.")
-        pieces += markers.message("assistant", markers.tool_call, written.text)
-        pieces += markers.message("tool_response", way.result if way else REPEATED)
+    async def chance_of_yes(question: str) -> float:
+        asked = markers.message("user", f"{question} Answer yes or no.") + markers.opening()
+        chances = await _next_token(client, await _tokenize(client, asked))
+        yes, no = (sum(p for _, text, p in chances if text == word) for word in ("yes", "no"))
+        return yes / (yes + no) if yes + no else 1
+
+    notes: list[str] = []
+    unused, tools = 0, list(request.tools)
+    if tools and await _may_call(client, tokens, markers):
+        for _ in range(2):  # If it chose an action that nobody wants, a look-up may still be right.
+            form: JSON = {"json_schema": calls_schema(request, tools)}
+            written = await _write(client, [*tokens, markers.tool_call], request.settings, form)
+            if written.stop == "length":
+                return replace(written, text="")
+            review = await review_calls(written.text, request, chance_of_yes)
+            notes += review.notes
+            if review.calls:
+                return _with(replace(written, text="", calls=review.calls), unused, notes)
+            unused += written.usage.output_tokens
+            tools = [tool for tool in tools if looks_up(tool)]
+            if not (review.unasked and tools):
+                break
+        pieces += markers.message(
+            "assistant", markers.tool_call, f'[{{"name": "{way_out(request.tools)}"}}]'
+        )
+        pieces += markers.message("tool_response", review.advice)
         tokens = await _tokenize(client, pieces + markers.opening())
-        unused = written.usage.output_tokens
 
     form = {"logit_bias": [[markers.tool_call, False]]}
     if request.output_schema:
         form["json_schema"] = in_any_order(enforceable(request.output_schema))
-    answer = await _write(client, tokens, request.settings, form, on_text)
-    usage = replace(answer.usage, output_tokens=answer.usage.output_tokens + unused)
-    return replace(answer, usage=usage, notes=notes)
+    return _with(await _write(client, tokens, request.settings, form, on_text), unused, notes)
+
+
+def _with(reply: Reply, unused: int, notes: list[str]) -> Reply:
+    """The reply, with the tokens and the notes of the calls that were dropped before it."""
+    usage = replace(reply.usage, output_tokens=reply.usage.output_tokens + unused)
+    return replace(reply, usage=usage, notes=notes)
 
 
 async def _tokenize(client: Client, pieces: Pieces) -> list[int]:
@@ -83,14 +94,21 @@ async def _tokenize(client: Client, pieces: Pieces) -> list[int]:
     return tokens
 
 
-async def _chance_of_call(client: Client, tokens: list[int], markers: Markers) -> float:
-    """The probability that the reply begins with a call."""
+async def _may_call(client: Client, tokens: list[int], markers: Markers) -> bool:
+    """Whether the reply is at all likely to begin with a call."""
+    chances = await _next_token(client, tokens)
+    return any(id == markers.tool_call and chance > CALL_THRESHOLD for id, _, chance in chances)
+
+
+async def _next_token(client: Client, tokens: list[int]) -> list[tuple[int, str, float]]:
+    """The likeliest next tokens: the id, the word and the probability of each."""
     body = {"prompt": tokens, "n_predict": 1, "n_probs": 10, "temperature": 0}
-    for event in await client.generate("/completion", body, lambda event: None):
-        for first in event.get("completion_probabilities", ()):
-            chances = {each["id"]: math.exp(each["logprob"]) for each in first["top_logprobs"]}
-            return chances.get(markers.tool_call, 0.0)
-    return 0.0
+    return [
+        (each["id"], each["token"].strip().lower(), math.exp(each["logprob"]))
+        for event in await client.generate("/completion", body, lambda event: None)
+        for first in event.get("completion_probabilities", ())
+        for each in first["top_logprobs"]
+    ]
 
 
 async def _write(
@@ -112,22 +130,3 @@ async def _write(
         usage=Usage(1, len(tokens), events[-1]["tokens_predicted"]),
         stop="length" if events[-1]["stop_type"] == "limit" else "done",
     )
-
-
-def _without_repeats(wanted: list[ToolCall], messages: Sequence[Message]) -> list[ToolCall]:
-    """The calls that were not made already in this turn: a small model repeats its calls.
-
-    A call that failed may be tried once more.
-    """
-    start = max((at for at, message in enumerate(messages) if message.starts_turn), default=0)
-    earlier = [call for message in messages[start:] for call in message.calls]
-    calls: list[ToolCall] = []
-    for call in wanted:
-        same = [
-            each.status
-            for each in (*earlier, *calls)
-            if (each.name, each.arguments) == (call.name, call.arguments)
-        ]
-        if same in ([], ["error"]):
-            calls.append(call)
-    return calls

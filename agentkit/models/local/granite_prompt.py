@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import permutations
 from typing import Any, NamedTuple
 
+from agentkit.messages import UNKNOWN
 from agentkit.models.history import JSON, Call, repair_history
 from agentkit.models.protocol import Request, ToolSchema
 from agentkit.models.schemas import with_schema
@@ -18,16 +19,18 @@ MAX_CALLS = 5
 MAX_REORDERED = 5
 """Up to this many optional fields are listed in every order. Five have 120 orders."""
 
-# The first two sentences are the ones that the model was trained with. The marker goes between.
+# The first sentence is the one that the model was trained with. The marker goes between.
 TOOL_USE = (
-    "You have access to the following tools. "
     "When a tool is required to answer the user's query, respond only with ",
-    " followed by a JSON list of tools used. Take arguments from the user's words, and never make "
-    "one up. Tell the user what the tools returned, and claim nothing more. Keep answers short.",
+    " followed by a JSON list of tools used, one for each thing that the user asks. "
+    "8pm is 20:00. Tell the user what the tools returned, and claim nothing more. "
+    "Keep answers short.\n\n",
 )
+"""This comes before an agent's own instructions, so the engine reads it once for all agents."""
 
 DENIAL = "Error: not done. {} Now tell the user that it was not approved."
 """Told only that a human denied its call, Granite reports that the work was done."""
+INTERRUPTED = "Error: {} Tell the user that you do not know whether it was done."
 
 Pieces = list[str | int]
 """Text and markers. Text is tokenized as plain text, so no user or tool can write a marker."""
@@ -49,33 +52,23 @@ class Markers(NamedTuple):
         return [self.start_of_role, "assistant", self.end_of_role]
 
 
-class WayOut(NamedTuple):
-    """A tool that does nothing. Granite is eager to call something, so it is offered these."""
-
-    description: str
-    result: str
-
-
-WAYS_OUT = {
-    "ask_user": WayOut(
-        "Ask for a required value that the user has not given.",
-        "Now ask the user for what is missing, in one sentence.",
-    ),
-    "do_not_act": WayOut(
-        "The user says not to do something.",
-        "Nothing was done. Now answer the user briefly.",
-    ),
-    "reply": WayOut(
-        "Small talk, thanks, general knowledge, and anything no other tool is for.",
-        "Nothing was done. Now answer the user briefly.",
-    ),
-}
+def way_out(tools: Sequence[ToolSchema]) -> str:
+    """The name of a tool that does nothing. Granite is eager to call something, so it gets one."""
+    name = "reply"
+    while any(tool.name == name for tool in tools):
+        name += "_"
+    return name
 
 
-def ways_out(tools: Sequence[ToolSchema]) -> dict[str, WayOut]:
-    """Those whose names the agent's own tools leave free."""
-    taken = {tool.name for tool in tools}
-    return {name: way for name, way in WAYS_OUT.items() if name not in taken}
+def is_specialist(tool: ToolSchema) -> bool:
+    """Whether a tool is an agent, which takes one task."""
+    fields = tool.parameters.get("properties", {})
+    return list(fields) == ["task"] and "specialist" in fields["task"].get("description", "")
+
+
+def passes_work_on(tool: ToolSchema) -> bool:
+    """Whether a tool is a specialist or a handoff. Either does nothing by itself."""
+    return is_specialist(tool) or tool.name.startswith("transfer_to_")
 
 
 def conversation(request: Request, markers: Markers) -> Pieces:
@@ -83,8 +76,7 @@ def conversation(request: Request, markers: Markers) -> Pieces:
     instructions = with_schema(request) if request.output_schema else request.instructions
     if request.tools:
         before, after = TOOL_USE
-        system = f"{instructions} {before}".lstrip(), markers.tool_call, after
-        pieces = markers.message("system", *system)
+        pieces = markers.message("system", before, markers.tool_call, after, instructions)
         pieces += markers.message("available_tools", _describe(request.tools))
     else:
         pieces = markers.message("system", instructions or "You are a helpful assistant.")
@@ -97,34 +89,38 @@ def conversation(request: Request, markers: Markers) -> Pieces:
             pieces += markers.message("assistant", markers.tool_call, _json(listed))
         for call in calls:
             result = DENIAL.format(call.result) if call.denied else call.result
+            result = INTERRUPTED.format(result) if result == UNKNOWN else result
             pieces += markers.message("tool_response", result)
     return pieces
 
 
-def calls_schema(tools: Sequence[ToolSchema]) -> JSON:
-    """A list of calls that each name a tool and fit its parameters, or of one way out."""
-    calls = [
-        {
-            "type": "object",
-            "properties": {
-                "name": {"const": tool.name},
-                "arguments": in_any_order(enforceable(tool.parameters)),
-            },
-            "required": ["name", "arguments"],
-            "additionalProperties": False,
-        }
-        for tool in tools
-    ]
-    way_out = {
-        "type": "object",
-        "properties": {"name": {"enum": list(ways_out(tools))}},
-        "required": ["name"],
-        "additionalProperties": False,
+def calls_schema(request: Request, tools: Sequence[ToolSchema]) -> JSON:
+    """A list of calls that each name one of these tools and fit its parameters, or the way out."""
+    calls = [_object(name={"const": t.name}, arguments=_arguments(t, request)) for t in tools]
+    nothing = _object(name={"const": way_out(request.tools)})
+    return {
+        "anyOf": [
+            {"type": "array", "items": {"anyOf": calls}, "minItems": 1, "maxItems": MAX_CALLS},
+            {"type": "array", "items": nothing, "minItems": 1, "maxItems": 1},
+        ]
     }
-    lists = [{"type": "array", "items": {"anyOf": calls}, "minItems": 1, "maxItems": MAX_CALLS}]
-    if ways_out(tools):
-        lists.append({"type": "array", "items": way_out, "minItems": 1, "maxItems": 1})
-    return {"anyOf": lists}
+
+
+def _arguments(tool: ToolSchema, request: Request) -> JSON:
+    """Left to itself, Granite shrinks a specialist's task to a word. So the task is begun for it.
+
+    An opening message can be quoted. A later one, such as "Yes, please", cannot stand alone.
+    """
+    roles = [message.role for message in request.messages]
+    if not is_specialist(tool) or roles[-1:] != ["user"]:
+        return in_any_order(enforceable(tool.parameters))
+    start = "The user wants " if "assistant" in roles else "The user says: '"
+    return _object(task={"type": "string", "pattern": rf'^{start}[^"\\\x00-\x1f]+$'})
+
+
+def _object(**fields: JSON) -> JSON:
+    form = {"type": "object", "properties": fields, "required": list(fields)}
+    return form | {"additionalProperties": False}
 
 
 def enforceable(schema: Any) -> Any:
@@ -179,18 +175,26 @@ def _is_handoff(call: Call) -> bool:
 
 
 def _describe(tools: Sequence[ToolSchema]) -> str:
-    """The tools on one line: every token of a prompt takes a twentieth of a second to read."""
-    listed = [
-        {
-            "name": tool.name,
-            "description": tool.description,
-            "parameters": {k: v for k, v in tool.parameters.items() if k != "additionalProperties"},
-        }
-        for tool in tools
-    ]
-    for name, way in ways_out(tools).items():
-        listed.append({"name": name, "description": way.description, "parameters": {}})
-    return _json(listed)
+    """A line for each tool. Its JSON Schema would take three times as long to read."""
+    lines = [f"{tool.name}({_parameters(tool)}): {tool.description}" for tool in tools]
+    lines.append(f"{way_out(tools)}(): Small talk, thanks, and anything no other tool is for.")
+    return "\n".join(lines)
+
+
+def _parameters(tool: ToolSchema) -> str:
+    """A tool's parameters, as in `order_id: string, note?: {"maxLength": 80, "type": "string"}`."""
+    if is_specialist(tool):
+        return "task"
+    listed = []
+    for name, field in tool.parameters.get("properties", {}).items():
+        form = {key: value for key, value in field.items() if key != "description"}
+        shown = form["type"] if list(form) == ["type"] else _json(form)
+        optional = "" if name in tool.parameters.get("required", ()) else "?"
+        about = f" ({field['description']})" if "description" in field else ""
+        listed.append(f"{name}{optional}: {shown}{about}")
+    if shared := tool.parameters.get("$defs"):
+        listed.append(f"$defs: {_json(shared)}")
+    return ", ".join(listed)
 
 
 def _json(value: Any) -> str:
