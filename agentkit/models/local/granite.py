@@ -53,7 +53,7 @@ async def respond(client: Client, request: Request, on_text: Callable[[str], Non
         return yes / (yes + no) if yes + no else 1
 
     notes: list[str] = []
-    unused, tools = 0, list(request.tools)
+    unused, opening, tools = 0, "", list(request.tools)
     if tools and await _may_call(client, tokens, markers):
         for _ in range(2):  # If it chose an action that nobody wants, a look-up may still be right.
             form: JSON = {"json_schema": calls_schema(request, tools)}
@@ -65,6 +65,8 @@ async def respond(client: Client, request: Request, on_text: Callable[[str], Non
             if review.calls:
                 return _with(replace(written, text="", calls=review.calls), unused, notes)
             unused += written.usage.output_tokens
+            if request.messages[-1:] and request.messages[-1].role == "user":
+                opening = "" if request.output_schema else review.opening or opening
             tools = [tool for tool in tools if looks_up(tool)]
             if not (review.unasked and tools):
                 break
@@ -72,12 +74,14 @@ async def respond(client: Client, request: Request, on_text: Callable[[str], Non
             "assistant", markers.tool_call, f'[{{"name": "{way_out(request.tools)}"}}]'
         )
         pieces += markers.message("tool_response", review.advice)
-        tokens = await _tokenize(client, pieces + markers.opening())
+        tokens = await _tokenize(client, [*pieces, *markers.opening(), opening])
 
     form = {"logit_bias": [[markers.tool_call, False]]}
     if request.output_schema:
         form["json_schema"] = in_any_order(enforceable(request.output_schema))
-    return _with(await _write(client, tokens, request.settings, form, on_text), unused, notes)
+    on_text(opening)
+    answer = await _write(client, tokens, request.settings, form, on_text)
+    return _with(replace(answer, text=opening + answer.text), unused, notes)
 
 
 def _with(reply: Reply, unused: int, notes: list[str]) -> Reply:

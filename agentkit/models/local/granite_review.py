@@ -40,9 +40,11 @@ class Review:
     """The calls that may run, and what to do about the others."""
 
     calls: list[ToolCall] = field(default_factory=list)
-    unasked: set[str] = field(default_factory=set)
+    unasked: bool = False
     notes: list[str] = field(default_factory=list)
     advice: str = "Nothing more was done. Now answer the user briefly."
+    opening: str = ""
+    """How the answer begins. Advice alone does not keep Granite from saying that it has acted."""
 
 
 async def review_calls(written: str, request: Request, ask: Ask) -> Review:
@@ -55,9 +57,10 @@ async def review_calls(written: str, request: Request, ask: Ask) -> Review:
         if _is_repeat(call, review.calls, request.messages):
             review.notes.append(f"The model repeated its call of {call.name}, which was not run.")
         elif await _is_unasked(call, tool, request, ask):
-            review.unasked.add(call.name)
+            review.unasked, review.opening = True, "I have not changed anything."
             review.notes.append(f"Nobody had asked for {call.name}, so it was not run.")
         elif missing := " and the ".join(await _invented(call, tool, request, ask)):
+            review.opening = "Could you"
             review.advice = f"Now ask the user for the {missing}, in one sentence."
             review.notes.append(f"Nobody had given the {missing}, so {call.name} was not run.")
         else:
@@ -95,14 +98,15 @@ async def _is_unasked(call: ToolCall, tool: ToolSchema, request: Request, ask: A
 async def _invented(call: ToolCall, tool: ToolSchema, request: Request, ask: Ask) -> list[str]:
     """The required arguments for which nobody has given a value."""
     so_far, names = _so_far(request), []
-    said = re.sub(r"(?m)^(Instructions|User|Assistant|Result of \S+):", "", so_far).lower()
     for name in () if is_specialist(tool) else tool.parameters.get("required", ()):
         form = tool.parameters["properties"].get(name, {})
         if form.get("type") not in ("string", "integer", "number") or "enum" in form:
             continue
         value = str(call.arguments.get(name, "")).strip().lower()
-        is_quoted = value and re.search(rf"(?<!\w){re.escape(value)}(?!\w)", said)
-        if is_quoted or len(value.split()) > MAX_WORDS:
+        # A word may be in the conversation and still be no name. A look-up can risk that.
+        is_quoted = value and re.search(rf"(?<!\w){re.escape(value)}(?!\w)", so_far.lower())
+        is_safe = is_quoted and (looks_up(tool) or re.search(r"\d", value))
+        if is_safe or len(value.split()) > MAX_WORDS:
             continue
         name = name.replace("_", " ")
         codes = CODE.findall(value) if form["type"] == "string" else []
