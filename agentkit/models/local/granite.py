@@ -22,6 +22,7 @@ from agentkit.models.local.granite_prompt import (
     conversation,
     enforceable,
     in_any_order,
+    nothing_done_yet,
     way_out,
 )
 from agentkit.models.local.granite_review import looks_up, review_calls
@@ -65,7 +66,7 @@ async def respond(client: Client, request: Request, on_text: Callable[[str], Non
             if review.calls:
                 return _with(replace(written, text="", calls=review.calls), unused, notes)
             unused += written.usage.output_tokens
-            if request.messages[-1:] and request.messages[-1].role == "user":
+            if nothing_done_yet(request):
                 opening = "" if request.output_schema else review.opening or opening
             tools = [tool for tool in tools if looks_up(tool)]
             if not (review.unasked and tools):

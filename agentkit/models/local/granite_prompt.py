@@ -71,6 +71,16 @@ def passes_work_on(tool: ToolSchema) -> bool:
     return is_specialist(tool) or tool.name.startswith("transfer_to_")
 
 
+def nothing_done_yet(request: Request) -> bool:
+    """Whether nothing but handoffs has happened since the user's last message."""
+    for entry in reversed(repair_history(request.messages)):
+        if entry.role == "user":
+            return True
+        if not (entry.calls and all(map(_is_handoff, entry.calls))):
+            break
+    return False
+
+
 def conversation(request: Request, markers: Markers) -> Pieces:
     """The instructions, the tools and the messages so far."""
     instructions = with_schema(request) if request.output_schema else request.instructions
