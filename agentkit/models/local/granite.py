@@ -6,6 +6,7 @@
 4. If no call is left, have it answer, with that token barred.
 """
 
+import json
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -71,9 +72,9 @@ async def respond(client: Client, request: Request, on_text: Callable[[str], Non
             tools = [tool for tool in tools if looks_up(tool)]
             if not (review.unasked and tools):
                 break
-        pieces += markers.message(
-            "assistant", markers.tool_call, f'[{{"name": "{way_out(request.tools)}"}}]'
-        )
+        # Shown a call that was dropped, it would report that as done. So it is shown the way out.
+        nothing = json.dumps([{"name": way_out(request.tools)}])
+        pieces += markers.message("assistant", markers.tool_call, nothing)
         pieces += markers.message("tool_response", review.advice)
         tokens = await _tokenize(client, [*pieces, *markers.opening(), opening])
 

@@ -21,9 +21,9 @@ MAX_WORDS = 5
 """A longer value is text that the model is meant to write, such as the body of an email."""
 
 LOOK_UP = re.compile(
-    r"(look|list|get|search|find|check(?![ _-]?(in|out)\b)|track|explain|read|fetch)", re.I
+    r"(look(up)?|list|get|search|find|check(?!.(in|out)\b)|track|explain|read|fetch)s?(\b|_)", re.I
 )
-"""How the name or the description of a harmless tool begins. Any other tool is asked about."""
+"""How a harmless tool's description begins. The model is asked about any other tool."""
 CODE = re.compile(r"(?<![\d-])(?!\d{4}-\d\d-\d\d)\d{3,}|(?<=[A-Za-z]-)\d{3,}")
 """The digits of an id. Unlike a date or an amount, they cannot be given in other words."""
 WANTED = (

@@ -77,6 +77,11 @@ def test_small_talk_gets_an_answer_and_no_call(billing):
     assert (bool(result.text), result.usage.requests) == (True, 1)
 
 
+@pytest.mark.parametrize("text", ["I want a refund.", "Is there a fee if I refund order 4471?"])
+def test_no_refund_is_asked_for_without_an_order_or_on_a_mere_question(billing, text):
+    assert not billing.run(text, session=Session()).pending
+
+
 def test_a_delegation_and_its_replay(billing, done, tmp_path):
     desk = Agent("desk", instructions="Pass each question to a specialist.", tools=[billing])
     question = "How much was I charged for order 4471?"

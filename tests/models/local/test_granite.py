@@ -10,6 +10,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 from agentkit import Agent, Message, Request, Settings, ToolCall, get_model, tool
+from agentkit.messages import UNKNOWN
 from agentkit.models.local import granite
 from agentkit.models.local.granite_prompt import in_any_order
 from tests.models.local import tiny
@@ -22,32 +23,48 @@ def refund(order_id: str) -> str:
     """Refund an order."""
 
 
-class ScriptedEngine:
-    """Gives a call this chance, and then writes these texts. A character is a token."""
+@tool
+def track(order_id: str) -> str:
+    """Track an order."""
 
-    def __init__(self, chance, *texts):
-        self.chance, self.texts, self.prompts = chance, list(texts), []
+
+class ScriptedEngine:
+    """Gives a call this chance, and then writes these texts. A character is a token.
+
+    It answers yes to a question about a call, unless the question has the words `denies`.
+    """
+
+    def __init__(self, chance, *texts, denies="nothing at all"):
+        self.chance, self.texts, self.denies = chance, list(texts), denies
+        self.prompts, self.questions, self.schemas = [], [], []
 
     async def call(self, path, body):
         if isinstance(body["content"], str):
             return {"tokens": [1000, 1001, 1002, CALL]}
-        self.prompts.append("".join(each for each in body["content"] if isinstance(each, str)))
-        return {"tokens": list(self.prompts[-1].encode())}
+        text = "".join(each for each in body["content"] if isinstance(each, str))
+        (self.questions if "Answer yes or no" in text else self.prompts).append(text)
+        return {"tokens": list(text.encode())}
 
     async def generate(self, path, body, on_event):
         if "n_probs" in body:
-            return [{"completion_probabilities": [{"top_logprobs": [self.chance]}]}]
+            text, first = bytes(body["prompt"]).decode(), self.chance | {"token": ""}
+            if "Answer yes or no" in text:
+                first = {"id": 1, "token": "No" if self.denies in text else "Yes", "logprob": -0.1}
+            return [{"completion_probabilities": [{"top_logprobs": [first]}]}]
+        self.schemas.append(json.dumps(body.get("json_schema")))
         text = self.texts.pop(0)
         return [{"content": text, "stop": True, "stop_type": "eos", "tokens_predicted": len(text)}]
 
 
-def ask(engine, *messages, tools=(refund,)):
-    request = Request("", [Message("user", "Hello"), *messages], [each.schema for each in tools])
-    return asyncio.run(granite.respond(engine, request, print))
+def ask(engine, *messages, tools=(refund,), text="Refund 1 and 2", on_text=print, **fields):
+    schemas = [each.schema for each in tools]
+    request = Request("", [Message("user", text), *messages], schemas, **fields)
+    return asyncio.run(granite.respond(engine, request, on_text))
 
 
-def wanting(*calls):
-    return ScriptedEngine({"id": CALL, "logprob": -1.0}, json.dumps(calls), "The answer.")
+def wanting(*calls, then=(), **options):
+    texts = map(json.dumps, [calls, *then])
+    return ScriptedEngine({"id": CALL, "logprob": -1.0}, *texts, "The answer.", **options)
 
 
 def refunding(order_id):
@@ -86,17 +103,111 @@ def test_a_repeat_runs_only_after_one_failure_or_in_a_new_turn(earlier, runs):
 
 
 def test_a_way_out_becomes_an_answer_and_its_tokens_are_counted():
-    engine = wanting({"name": "ask_user"})
+    engine = wanting({"name": "reply"})
     reply = ask(engine)
     assert (reply.text, list(reply.calls)) == ("The answer.", [])
-    assert reply.usage.output_tokens == len('[{"name": "ask_user"}]The answer.')
-    assert "Now ask the user" in engine.prompts[-1]
+    assert reply.usage.output_tokens == len('[{"name": "reply"}]The answer.')
+    assert "Nothing more was done" in engine.prompts[-1]
 
 
 def test_a_tool_of_the_agents_own_may_have_the_name_of_a_way_out():
     own = tool(refund, name="reply")
     reply = ask(wanting({"name": "reply", "arguments": {"order_id": "1"}}), tools=[own])
     assert [call.name for call in reply.calls] == ["reply"]
+
+
+def test_an_action_that_nobody_wants_is_dropped_and_the_answer_says_so_first():
+    engine, streamed = wanting(refunding("1"), denies="still need to be done"), []
+    reply = ask(engine, on_text=streamed.append)
+    assert (reply.text, list(reply.calls)) == ("I have not changed anything.The answer.", [])
+    assert streamed[0] == "I have not changed anything."
+    assert "Nobody had asked for refund" in reply.notes[0]
+    assert '"order_id": "1"' not in engine.prompts[-1]
+
+
+def test_in_place_of_an_unwanted_action_only_a_look_up_may_run():
+    tracking = {"name": "track", "arguments": {"order_id": "1"}}
+    engine = wanting(refunding("1"), then=[[tracking]], denies="still need to be done")
+    assert [call.name for call in ask(engine, tools=[refund, track]).calls] == ["track"]
+    assert ["refund" in schema for schema in engine.schemas] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("description", "is_asked_about"),
+    [
+        ("Looks up an order.", False),
+        ("Check the stock.", False),
+        ("Check in a guest.", True),
+        ("Checkout the basket.", True),
+        ("Ready an order for shipping.", True),
+        ("Eine Bestellung erstatten.", True),
+    ],
+)
+def test_only_a_look_up_runs_with_no_question_about_it(description, is_asked_about):
+    engine = wanting(refunding("1"))
+    assert ask(engine, tools=[tool(refund, description=description)]).calls
+    assert bool(engine.questions) == is_asked_about
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "model_thinks_it_given", "runs"),
+    [
+        ("Refund order 4471", "4471", False, True),
+        ("Refund order 44 71", "A-4471", True, True),
+        ("Refund order 4471", "12345", True, False),
+        ("Refund my order", "", False, False),
+        ("Refund my order", "order", False, False),
+        ("Refund my order", "Not Provided", False, False),
+        ("Refund the one of tomorrow", "2031-05-02", True, True),
+    ],
+)
+def test_a_value_that_nobody_gave_is_asked_for(text, value, model_thinks_it_given, runs):
+    engine = wanting(refunding(value), denies="never" if model_thinks_it_given else "making it up")
+    reply = ask(engine, text=text)
+    assert (bool(reply.calls), reply.text.startswith("Could you")) == (runs, not runs)
+    assert ("ask the user for the order id" in engine.prompts[-1]) != runs
+
+
+def test_a_typed_answer_and_a_report_of_work_are_not_begun_for_the_model():
+    typed = ask(wanting(refunding("12345")), output_schema={"type": "object"})
+    assert typed.text == ask(wanting(refunding("12345")), made("ok")).text == "The answer."
+
+
+@pytest.mark.parametrize(
+    ("later", "start"),
+    [
+        ([], "The user says"),
+        ([Message("assistant", "Shall I?"), Message("user", "Yes")], "The user wants"),
+        ([made("ok")], None),
+    ],
+)
+def test_a_specialists_task_is_begun_for_the_model_only_after_a_users_message(later, start):
+    engine = wanting({"name": "billing", "arguments": {"task": "Order 999"}})
+    assert ask(engine, *later, tools=[Agent("billing").as_tool()]).calls
+    assert start in engine.schemas[0] if start else "The user " not in engine.schemas[0]
+    assert engine.questions == []
+
+
+def test_the_model_is_shown_each_parameters_type_choices_and_description():
+    @tool
+    def book(size: int, row: Literal["A", "B"] = "A") -> str:
+        """Book a seat.
+
+        Args:
+            size: How many people.
+        """
+
+    engine = ScriptedEngine({"id": CALL, "logprob": -5.0}, "The answer.")
+    ask(engine, tools=[book])
+    line = next(line for line in engine.prompts[0].splitlines() if "Book a seat" in line)
+    assert "book(size: integer (How many people.), row?: " in line
+    assert '["A", "B"]' in line
+
+
+def test_an_interrupted_call_is_not_to_be_reported_as_done():
+    engine = wanting(refunding("2"))
+    ask(engine, Message("assistant", "", [ToolCall("refund", {"order_id": "1"}, "id", UNKNOWN)]))
+    assert "do not know whether it was done" in engine.prompts[0]
 
 
 def test_earlier_calls_are_shown_but_a_handoff_is_not():
