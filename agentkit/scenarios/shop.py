@@ -86,6 +86,16 @@ class Shop:
         self.refunds.append(f"${order.price} for order {number}")
         return f"Refunded ${order.price} for order {number} ({order.item})."
 
+    def refund_duplicate(self, order_id: str) -> str:
+        """Pay back the extra charge on an order that was charged twice, and nothing else."""
+        number, order = self._find(order_id)
+        if order.charges == 1:
+            return f"Order {number} was charged only once, so nothing was refunded."
+        if order.refunds:
+            return f"The extra charge on order {number} has already been refunded."
+        self.refund(number)
+        return f"Refunded the extra charge of ${order.price} on order {number} ({order.item})."
+
     def receipt(self, order_id: str) -> str:
         """The receipt, as one line."""
         number, order = self._find(order_id)

@@ -1,8 +1,10 @@
 """What the checks of the support-desk lessons share: ways to read a trace."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from agentkit import Agent, Result
+from agentkit.scenarios.shop import TODAY, Order, Shop
 from exercises import NotYet
 
 COMPLAINT = "I was charged twice for order #4471."
@@ -41,6 +43,31 @@ def answer_all(agent: Agent, facts: Mapping[str, str]) -> list[Result]:
                 result,
             )
     return results
+
+
+def tell_all(agent: Agent, facts: Mapping[str, str]) -> list[Result]:
+    """As `answer_all`, and the fact must also reach the customer."""
+    results = answer_all(agent, facts)
+    for result, (message, fact) in zip(results, facts.items(), strict=True):
+        if fact not in result.text:
+            raise NotYet(
+                f'For "{message}", a tool found the answer, but the customer was told: '
+                f'"{result.text}"',
+                result,
+            )
+    return results
+
+
+@contextmanager
+def borrowed(shop: Shop) -> Iterator[None]:
+    """Reset the learner's shop, add order 4630, which they have not seen, and then put all back."""
+    before = shop.orders, shop.refunds
+    shop.reset()
+    shop.orders["4630"] = Order("Ember stove", 59, TODAY)
+    try:
+        yield
+    finally:
+        shop.orders, shop.refunds = before
 
 
 def _advice(result: Result) -> str:

@@ -1,95 +1,93 @@
 """Lesson 00: start here."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from unittest.mock import patch
-
 from agentkit import Agent
-from exercises import NotYet, exercise
+from agentkit.scenarios.shop import Shop
+from exercises import NotAttempted, NotYet, exercise
 from exercises._chooser import ModelChooser
-from exercises._side_by_side import side_by_side
-from exercises._support import COMPLAINT, ERROR, FACTS, WHERE, answer_all, calls, finder
+from exercises._support import ERROR, FACTS, WHERE, borrowed, calls, finder, need_agent, tell_all
 
-__all__ = ["ModelChooser", "hire", "mend", "no_keys", "side_by_side"]
+__all__ = ["ModelChooser", "cancel", "hire"]
+
+NOTHING = ("", "null")
+CANCEL = '''
+@tool
+def cancel_order(order_id: str) -> str:
+    """Cancel an order."""
+    return shop.cancel(order_id)
 
 
-@contextmanager
-def no_keys() -> Iterator[None]:
-    """Hide `.env`, the keys and agentkit's own settings until the end of the `with` block."""
-    hidden = [
-        name for name in os.environ if name.startswith(("AGENTKIT_", "OPENAI_", "ANTHROPIC_"))
-    ]
-    with patch.dict(os.environ, dict.fromkeys(hidden, "") | {"AGENTKIT_ENV_FILE": os.devnull}):
-        yield
+my_shipping = shipping.replace(tools=[track_parcel, cancel_order])
+'''
 
 
 @exercise(
-    title="Fix the description",
-    minutes=3,
+    title="Cancel an order",
+    minutes=4,
     difficulty="easy",
     hints=[
-        "A description is a string. Say what customers come to this agent about.",
-        "Name the subjects, as a customer would: being charged, paying, money back.",
+        "The tool's body is one line, like that of `track_parcel`. Remember `return`.",
+        "`shipping.replace(tools=[...])` makes a copy with other tools. List both of them.",
     ],
-    solution=[
-        'my_description = "Card charges, double payments, receipts and refunds."',
-        'my_description = "Answers questions about money: what a customer paid or was charged."',
-    ],
+    solution=CANCEL,
 )
-def mend(description: str, desk: Agent) -> str:
-    if not isinstance(description, str):
-        raise NotYet("A description is text. Put it in quotes.")
-    if not description.strip():
-        raise NotYet("The description is empty. Say what customers come to billing about.")
-    billing, *others = desk.tools
-    billing = billing.replace(name="team_b", description=description)  # The name gives no clue.
-    desk = desk.replace(tools=[billing, *others])
-    result = desk.run(COMPLAINT)
-    if billing.name not in result.usage.by_agent:
-        raise NotYet(
-            f'For "{COMPLAINT}", the desk called {calls(result)}. The check renames billing to '
-            f'`team_b`, so the desk had only "{description}" to go by. Be concrete: what words '
-            "do customers use with billing?",
-            result,
-        )
-    for message in (WHERE, "Has order #4502 been sent yet?", "Is order #4502 on its way?"):
-        result = desk.run(message)
-        if billing.name in result.usage.by_agent:
+def cancel(agent: Agent, shop: Shop) -> str:
+    need_agent(agent)
+    for number in ("4519", "4630"):
+        with borrowed(shop):
+            message = f"Please cancel order #{number}."
+            result = agent.run(message)
+            cancelled = [each for each, order in shop.orders.items() if order.cancelled]
+        if any(isinstance(call.error, NotImplementedError) for call in result.trace.find("tool")):
+            raise NotAttempted("The tool still has its `raise` line.")
+        if cancelled != [number]:
             raise NotYet(
-                f'"{description}" claims too much: billing also got "{message}" Leave out words '
-                'that fit a parcel too, such as "order".',
+                f'For "{message}", the agent called {calls(result)}, and the shop cancelled '
+                f"{', '.join(cancelled) or 'nothing'}. Does the agent have your tool, and does the "
+                "tool pass `order_id` to `shop.cancel`?",
                 result,
             )
-    return "The double charge reached billing, and the questions about a parcel did not."
+        if any(call.error or call.output in NOTHING for call in result.trace.find("tool")):
+            raise NotYet(
+                f'The order was cancelled, but the customer was told: "{result.text}" '
+                "The tool should `return` what `shop.cancel` returns.",
+                result,
+            )
+    with borrowed(shop):
+        tell_all(agent, {WHERE: FACTS[WHERE]})
+    return "It cancelled the right order each time, and it can still track a parcel."
+
+
+HIRE = """
+technical = Agent(
+    name="technical",
+    description="App errors, crashes and sign-in trouble.",
+    tools=[explain_error],
+)
+my_desk = desk.replace(tools=[fixed_billing, shipping, technical])
+"""
 
 
 @exercise(
     title="Hire a third specialist",
-    minutes=5,
+    minutes=4,
     difficulty="easy",
     hints=[
-        "Copy the cell that makes `shipping`, and change its name, description and tool.",
-        "`desk.replace(tools=[...])` makes a desk with another team. List all three specialists.",
+        "Put `explain_error` between the square brackets.",
+        "`desk.replace(tools=[...])` makes a desk with another team. List all three specialists, "
+        "with the billing agent that can refund.",
     ],
-    solution="""
-        technical = Agent(
-            name="technical",
-            description="App errors, crashes and sign-in trouble.",
-            tools=[explain_error],
-        )
-        my_desk = desk.replace(tools=[billing, shipping, technical])
-    """,
+    solution=HIRE,
 )
-def hire(desk: Agent) -> str:
-    *_, result = answer_all(desk, FACTS)
-    answer_all(desk, {"The app shows error E-310.": "no room for offline maps"})
+def hire(desk: Agent, shop: Shop) -> str:
+    with borrowed(shop):
+        *_, result = tell_all(desk, FACTS)
+        tell_all(desk, {"The app shows error E-310.": "no room for offline maps"})
+        refund = desk.run("Please refund the extra charge on order #4471.")
+        if shop.refunds != ["$249 for order 4471"]:
+            raise NotYet("This desk cannot refund a double charge. Use `fixed_billing`.", refund)
     path = finder(result, FACTS[ERROR])
     if len(path) < 2:
         raise NotYet("The desk ran the tool itself. Give it to a specialist instead.", result)
     if len(list(desk.tools)) < 3:
         raise NotYet(f"`{path[-1]}` is doing two jobs. Put a third specialist on the desk.", result)
-    for member in desk.tools:
-        if isinstance(member, Agent) and not member.description.strip():
-            raise NotYet(f"`{member.name}` has no description, so the desk had to guess. Add one.")
-    return f"The error went to `{path[-1]}`, and the other two specialists still get their own."
+    return f"The error went to `{path[-1]}`, and the other two specialists still do their jobs."

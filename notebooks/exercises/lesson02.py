@@ -1,60 +1,18 @@
 """Lesson 02: one agent, too many jobs."""
 
-from unittest.mock import patch
+from collections.abc import Callable
+from copy import deepcopy
 
-from agentkit import Agent, Reply, Request, ToolCall, tool, use_model
+from agentkit import Agent, Reply, Request, ToolCall, use_model
 from agentkit.scenarios.shop import Shop
-from exercises import NotYet, exercise, scorecard
-from exercises._support import ERROR, FACTS, answer_all, calls
+from exercises import NotYet, exercise
+from exercises._support import borrowed, need_agent, tell_all
 
-MAX_PROMPT = 250
-
-
-@exercise(
-    title="Fix the single agent",
-    minutes=6,
-    difficulty="medium",
-    hints=[
-        'The words "find" and "gear" also match a question about a lost order. And no description '
-        'contains the word "where".',
-        "Say what the customer wants from each tool: what is in stock, or where an order is.",
-    ],
-    solution=[
-        """
-        search_description = "Check whether a product is in stock."
-        track_description = "Find where an order is."
-        """,
-        """
-        search_description = "List what we sell and what is in stock."
-        track_description = "Track an order: find where it is."
-        """,
-    ],
-)
-def reword(agent: Agent, search_description: str, track_description: str) -> str:
-    if not (isinstance(search_description, str) and isinstance(track_description, str)):
-        raise NotYet("A description is text. Put each in quotes.")
-    shop = Shop()
-    reworded = [
-        tool(shop.products, name="search_products", description=search_description),
-        tool(shop.track, name="track_parcel", description=track_description),
-    ]
-    by_name = {each.name: each for each in reworded}
-    agent = agent.replace(tools=[by_name.get(each.name, each) for each in agent.tools])
-    lines, first_miss = [], None
-    for message, wanted in {
-        "Can you find order #4502?": "`track_parcel`",
-        "Where are my boots from order #4502?": "`track_parcel`",
-        "Where is the gear from order #4519?": "`track_parcel`",
-        "Do you have the stove in stock?": "`search_products`",
-        "Do you have boots in stock?": "`search_products`",
-    }.items():
-        result = agent.run(message)
-        right = calls(result) == wanted
-        lines.append(
-            (right, f'"{message}" went to {calls(result)}' + f", not {wanted}" * (not right))
-        )
-        first_miss = first_miss or (None if right else result)
-    return scorecard(lines, first_miss)
+NEEDS = {
+    "What was I charged for order #4630?": "was charged $59",
+    "Please get me the receipt for order #4630.": "Receipt for order 4630",
+    "Where is my parcel for order #4630?": "being packed",
+}
 
 
 class _TriesEverything:
@@ -66,50 +24,94 @@ class _TriesEverything:
         tried = {call.name for message in request.messages for call in message.calls}
         for schema in request.tools:
             if schema.name not in tried:
-                arguments = dict.fromkeys(schema.parameters.get("required", ()), "4471")
+                arguments = dict.fromkeys(schema.parameters.get("required", ()), "4630")
                 return Reply(calls=[ToolCall(schema.name, arguments)])
         return Reply("Done.")
 
 
-def _ways_to_an_order(agent: Agent) -> list[str]:
-    """The tools, at any depth, that look an order up. Each is stopped before it changes one."""
-    stop = LookupError("The check stopped this call before it reached the order.")
-    with patch.object(Shop, "_find", side_effect=stop), use_model(_TriesEverything()):
-        result = agent.replace(max_steps=50).run("Try order 4471.")
-    return [span.name for span in result.trace.find("tool") if span.error is stop]
-
-
 @exercise(
-    title="Make a specialist",
+    title="Least privilege",
     minutes=4,
     difficulty="easy",
     hints=[
-        "Look at how `shipping` was made: a few tools, and only the rules about those tools.",
-        "Three of the four tools in `the_rest` are technical.",
+        "It needs three tools. `money_tools` and `parcel_tools` each hold more than that.",
+        "`money_rules` tells an agent to refund, which this one cannot do.",
     ],
     solution="""
-        technical = Agent(
-            name="technical",
-            instructions="Never say whether an email address has an account.",
-            tools=[explain_error, reset_password, service_status],
+        my_orders = Agent(
+            name="my_orders",
+            instructions=parcel_rules + style,
+            tools=[lookup_charges, get_receipt, track_parcel],
         )
     """,
 )
-def carve_out(agent: Agent) -> str:
-    facts = {
-        ERROR: FACTS[ERROR],
-        "Please send a password reset link to kim@example.com": "link to reset",
-        "Is your website down?": "running normally",
-    }
-    result, *_ = answer_all(agent, facts)
-    step = result.trace.find("model")[0]
-    if risky := _ways_to_an_order(agent):
-        raise NotYet(
-            f"It can still read or change an order, through `{'`, `'.join(risky)}`.", result
-        )
-    tokens = step.usage.input_tokens
-    if tokens >= MAX_PROMPT:
-        raise NotYet(f"Its prompt is {tokens} tokens. Which rules does it really need?", result)
-    return (
-        f"It answered all three messages with a prompt of {tokens} tokens, and has no order tool."
-    )
+def read_only(agent: Agent, shop: Shop) -> str:
+    need_agent(agent)
+    with borrowed(shop), use_model(_TriesEverything()):
+        orders = deepcopy(shop.orders)
+        result = agent.replace(max_steps=50).run("Try every tool.")
+        changed = shop.orders != orders
+    if extra := [
+        f"`{call.name}`"
+        for call in result.trace.find("tool")
+        if not call.children and not any(fact in call.output for fact in NEEDS.values())
+    ]:
+        raise NotYet(f"The check tried every tool. The job needs no {', '.join(extra)}.", result)
+    if changed:
+        raise NotYet("The check tried every tool, and one of them changed an order.", result)
+    with borrowed(shop):
+        tell_all(agent, NEEDS)
+    if "refund it at once" in agent.instructions:
+        raise NotYet("Its rules tell it to refund, and it cannot. It might promise a refund.")
+    return "It answered all three kinds of question, and it can do nothing else."
+
+
+REFUND = '''
+@tool
+def refund_cancelled(order_id: str) -> str:
+    """Refund an order that was cancelled."""
+    if not shop.orders[order_id].cancelled:
+        raise ValueError(f"Order {order_id} is not cancelled, so it cannot be refunded.")
+    return shop.refund(order_id)
+'''
+
+
+@exercise(
+    title="Put the rule in the tool",
+    minutes=6,
+    difficulty="medium",
+    hints=[
+        "Test the order first, and call `shop.refund` only after that.",
+        'Start with `if not shop.orders[order_id].cancelled:`, and `raise ValueError("...")`.',
+    ],
+    solution=REFUND,
+)
+def safe_refund(refund: Callable[[str], object], shop: Shop) -> str:
+    for number in ("4519", "4630"):
+        with borrowed(shop):
+            shop.cancel(number)
+            price = f"${shop.orders[number].price}"
+            try:
+                answer = refund(number)
+            except ValueError as error:
+                raise NotYet(f'Order {number} was cancelled, but the tool said "{error}"') from None
+            if shop.refunds != [f"{price} for order {number}"]:
+                raise NotYet(f"Order {number} was cancelled, and the shop paid {shop.refunds}.")
+            if price not in str(answer):
+                raise NotYet(f"The model is told `{answer!r}`. Return what `shop.refund` returns.")
+    for number in ("4502", "4630"):
+        with borrowed(shop):
+            shop.cancel("4519")
+            reason = ""
+            try:
+                refund(number)
+            except ValueError as error:
+                reason = str(error)
+            if shop.refunds:
+                raise NotYet(f"Order {number} was not cancelled, but the shop paid {shop.refunds}.")
+            if not reason.strip():
+                raise NotYet(
+                    f"Order {number} was rightly not refunded. Also raise a `ValueError` with the "
+                    "reason, so that the model knows that the call failed."
+                )
+    return f'Only cancelled orders were refunded. For the others, the model is told: "{reason}"'

@@ -1,57 +1,47 @@
 """Lesson 00: start here."""
 
+from exercises.lesson00 import CANCEL, HIRE
 from nbcheck.answers import Answers, Wrong
 
-mend = Answers(
+BODY = "return shop.cancel(order_id)"
+
+cancel = Answers(
     also_right=[
-        'my_description = "Billing: payments, charges and invoices."',
-        'my_description = "For customers who were charged too much and want a refund."',
+        CANCEL.replace("[track_parcel, cancel_order]", "[*shipping.tools, cancel_order]"),
+        CANCEL.replace(BODY, 'shop.cancel(order_id)\n    return "Your order has been cancelled."'),
+        CANCEL.replace("shipping.replace(", 'Agent("parcels", '),
     ],
     wrong=[
-        Wrong('my_description = "A very helpful expert."', says="charged twice"),
-        Wrong('my_description = ""', says="empty"),
-        Wrong('my_description = "Questions about orders."', says="been sent"),
-        Wrong('my_description = "Helps with orders."', says="on its way"),
-        Wrong(
-            'my_description = "Charges on an order, and where my parcel for an order is."',
-            says="claims too much",
-        ),
-        Wrong('my_description = "x"', says="charged twice"),
+        Wrong("my_shipping = shipping", says="cancelled nothing"),
+        Wrong(CANCEL.replace(BODY, 'return "Cancelled."'), says="called `cancel_order`"),
+        Wrong(CANCEL.replace(BODY, 'return shop.cancel("4519")'), says="cancelled 4519"),
+        Wrong(CANCEL.replace(BODY, "shop.cancel(order_id)"), says="should `return`"),
+        Wrong(CANCEL.replace(BODY, f"{BODY}.text"), says="no attribute"),
+        Wrong(CANCEL.replace("track_parcel, ", ""), says="Where is my parcel"),
     ],
 )
 
 hire = Answers(
     also_right=[
+        HIRE.replace("[fixed_billing, shipping, technical]", "[*fixed_desk.tools, technical]"),
         """
         helper = Agent("app_help", description="Explains error codes.", tools=[explain_error])
-        my_desk = Agent("front", tools=[helper, shipping, billing])
-        """,
-        """
-        technical = Agent("technical", description="Problems with the app.", tools=[explain_error])
-        my_desk = desk.replace(tools=[*desk.tools, technical.as_tool()])
+        my_desk = Agent("front", tools=[helper, shipping, fixed_billing])
         """,
     ],
     wrong=[
-        Wrong("my_desk = desk", says="E-204"),
-        Wrong("my_desk = desk.replace(tools=[billing, shipping, explain_error])", says="itself"),
-        Wrong(
-            'my_desk = desk.replace(tools=[Agent("technical", tools=[explain_error])])',
-            says="charged twice",
-        ),
-        Wrong(
-            'technical = Agent("technical", tools=[explain_error])\n'
-            "my_desk = desk.replace(tools=[billing, shipping, technical])",
-            says="no description",
-        ),
+        Wrong("my_desk = fixed_desk", says="E-204"),
+        Wrong(HIRE.replace("[explain_error]", "[]"), says="called `technical`"),
+        Wrong(HIRE.replace("fixed_billing", "billing"), says="cannot refund"),
+        Wrong(HIRE.replace("shipping, technical]", "shipping, explain_error]"), says="itself"),
+        Wrong(HIRE.replace("fixed_billing, shipping, ", ""), says="charged twice"),
         Wrong(
             '''
-            def explain(message: str) -> str:
-                """Explain an error code from the app."""
-                return shop.explain_error("E-204")
-
-            technical = Agent("technical", description="App errors.", tools=[explain])
-            my_desk = desk.replace(tools=[billing, shipping, technical])
-            ''',
+def explain(message: str) -> str:
+    """Explain an error code from the app."""
+    return shop.explain_error("E-204")
+'''
+            + HIRE.replace("[explain_error]", "[explain]"),
             says="E-310",
         ),
     ],

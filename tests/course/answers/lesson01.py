@@ -3,52 +3,6 @@
 from exercises.lesson01 import CLERK
 from nbcheck.answers import Answers, Wrong
 
-second_tool = Answers(
-    also_right=[
-        '''
-        def where_is(order_number: str) -> str:
-            """Say where a parcel is."""
-            return shop.track(order_number)
-
-        my_agent = billing.replace(tools=[*billing.tools, where_is])
-        ''',
-        """
-        track = tool(shop.track, description="Track the parcel of an order.")
-        my_agent = Agent("support", tools=[track, lookup_charges])
-        """,
-        '''
-        def track_parcel(number: str) -> str:
-            """Find where an order's parcel is."""
-            return shop.track(number)
-
-        my_agent = Agent("support", tools=[lookup_charges, track_parcel])
-        ''',
-    ],
-    wrong=[
-        Wrong("my_agent = billing", says="called `lookup_charges`"),
-        Wrong('my_agent = Agent("support", tools=[shop.track])', says="charged twice"),
-        Wrong(
-            'my_agent = Agent("support", tools=[lookup_charges, '
-            'tool(lambda order_id: shop.track("4502"), name="track_parcel")])',
-            says="#4519",
-        ),
-        Wrong(
-            'my_agent = Agent("support", tools=[lookup_charges, '
-            'tool(lambda x: shop.track(x), name="track_parcel")])',
-            says="name the parameters",
-        ),
-        Wrong(
-            """
-            def track_parcel(order_id: str) -> str:
-                return shop.track(order_id)
-
-            my_agent = Agent("support", tools=[lookup_charges, track_parcel])
-            """,
-            says="no docstring",
-        ),
-    ],
-)
-
 invented_tool = Answers(
     also_right=[
         """
@@ -80,6 +34,25 @@ invented_tool = Answers(
             """,
             says="Read the names from `functions`",
         ),
+        Wrong(
+            """
+            def my_run_call(call):
+                if call.name not in functions:
+                    return call.settle("error", f"Choose from {list(functions)}.")
+                run_call(call)
+                run_call(call)
+            """,
+            says="It ran 2 times",
+        ),
+        Wrong(
+            """
+            def my_run_call(call):
+                if call.name not in functions:
+                    return call.settle("error", f"Choose from {list(functions)}.")
+                call.settle("ok", functions[call.name](**call.arguments))
+            """,
+            says="ends the loop",
+        ),
     ],
 )
 
@@ -98,6 +71,7 @@ richer_ticket = Answers(
         Wrong("my_clerk = clerk", says="no `email` field"),
         Wrong(CLERK.format("str"), says="gave no address"),
         Wrong(CLERK.format("str | None").replace("(Ticket)", "(BaseModel)"), says="lost"),
+        Wrong(CLERK.format('Literal["kim@example.com"] | None'), says="j.okafor"),
         Wrong(CLERK.format('str = ""'), says="`email` is `''`"),
     ],
 )

@@ -1,71 +1,47 @@
 """Lesson 02: one agent, too many jobs."""
 
+from exercises.lesson02 import REFUND
 from nbcheck.answers import Answers, Wrong
 
-reword = Answers(
+AGENT = 'my_orders = Agent("my_orders", tools=[lookup_charges, get_receipt, track_parcel])'
+TEST, PAY = "not shop.orders[order_id].cancelled", "return shop.refund(order_id)"
+
+read_only = Answers(
     also_right=[
-        """
-        search_description = "Check which products we have in stock."
-        track_description = "Find an order, and say where its parcel is."
-        """,
+        AGENT,
+        AGENT.replace("tools=", 'instructions="Be exact. Never promise a refund.", tools='),
+        "my_orders = shipping.replace(tools=[track_parcel, *money_tools[:2]])",
     ],
     wrong=[
-        Wrong(
-            'search_description = "Find gear in stock."\n'
-            'track_description = "Track an order\'s delivery."',
-            says="`lookup_charges`, not `track_parcel`",
-        ),
-        Wrong(
-            'search_description = "Find gear in stock."\n'
-            'track_description = "Find where an order is."',
-            says="`search_products`, not `track_parcel`",
-        ),
-        Wrong(
-            'search_description = "Do not use."\ntrack_description = "Find where an order is."',
-            says="not `search_products`",
-        ),
-        Wrong('search_description = track_description = ""', says="passed"),
+        Wrong('my_orders = Agent("my_orders")', says="called no tool"),
+        Wrong("my_orders = everything", says="`reset_password`"),
+        Wrong(AGENT.replace("lookup_charges, get_receipt", "*money_tools"), says="`refund_order`"),
+        Wrong(AGENT.replace("get_receipt, ", ""), says="receipt"),
+        Wrong(AGENT.replace("tools=", "instructions=money_rules, tools="), says="tell it to"),
+        Wrong(AGENT.replace("track_parcel", "shipping"), says="`change_address`"),
     ],
 )
 
-carve_out = Answers(
+safe_refund = Answers(
     also_right=[
-        'technical = everything.replace(instructions="", tools=the_rest)',
-        '''
-        def decode(code: str) -> str:
-            """Explain an error code from the app."""
-            return shop.explain_error(code)
-
-        technical = Agent("helper", tools=[decode, reset_password, service_status])
-        ''',
-        '''
-        def report_bug(order_id: str) -> str:
-            """File a bug report."""
-            return "Filed."
-
-        technical = Agent("technical", tools=[*the_rest[:3], report_bug])
-        ''',
+        """
+        def refund_cancelled(order_id):
+            if shop.orders[order_id].cancelled:
+                return shop.refund(order_id)
+            raise ValueError("Cancel it first.")
+        """,
+        REFUND.replace(PAY, 'return f"Done. {shop.refund(order_id)}"'),
     ],
     wrong=[
-        Wrong("technical = everything", says="can still read or change an order"),
-        Wrong("technical = everything.replace(tools=the_rest)", says="tokens"),
-        Wrong('technical = Agent("technical", tools=[explain_error])', says="password"),
-        Wrong(
-            '''
-            def pay_back(number: int) -> str:
-                """Refund an order."""
-                return shop.refund(number)
-
-            technical = Agent("technical", tools=[*the_rest[:3], pay_back])
-            ''',
-            says="through `pay_back`",
-        ),
-        Wrong(
-            """
-            billing = Agent("billing", description="Refunds.", tools=[refund_order])
-            technical = Agent("technical", tools=[*the_rest[:3], billing])
-            """,
-            says="through `refund_order`",
-        ),
+        Wrong(REFUND.replace(TEST, "False"), says="4502 was not cancelled"),
+        Wrong(REFUND.replace(TEST, "True"), says="4519 was cancelled, but"),
+        Wrong(REFUND.replace(TEST, 'order_id != "4519"'), says="4630 was cancelled, but"),
+        Wrong(REFUND.replace(TEST, "shop.orders[order_id].shipped"), says="4630 was not"),
+        Wrong(REFUND.replace(PAY, 'return "Refunded."'), says="paid []"),
+        Wrong(REFUND.replace(PAY, 'return shop.refund("4471")'), says="for order 4471"),
+        Wrong(REFUND.replace(PAY, f"shop.refund(order_id)\n    {PAY}"), says="already"),
+        Wrong(REFUND.replace(PAY, "shop.refund(order_id)"), says="`None`"),
+        Wrong(REFUND.replace("raise ValueError", "return "), says="raise a `ValueError`"),
+        Wrong(REFUND.replace(".cancelled", ".canceled"), says="AttributeError"),
     ],
 )
