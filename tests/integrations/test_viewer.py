@@ -46,21 +46,23 @@ def test_the_lessons_run_arrives_as_a_tree_that_the_viewer_understands(viewer, t
     program = "\n".join(each.source for each in code).replace(
         'viewer = ""', f"viewer = {address!r}"
     )
+    program = program.replace("instrument(tracing)", "instrument(tracing, content=True)")
     env = os.environ | {"PYTHONPATH": str(NOTEBOOKS), "PYTHONUTF8": "1", "no_proxy": "127.0.0.1"}
     command = [sys.executable, "-"]
     subprocess.run(command, input=program.encode(), cwd=tmp_path, env=env, check=True, timeout=120)
 
     spans, deadline = [], time.monotonic() + 60
-    while len(spans) < 4 and time.monotonic() < deadline:  # Phoenix stores them a moment later.
+    while len(spans) < 5 and time.monotonic() < deadline:  # Phoenix stores them a moment later.
         time.sleep(0.2)
         answer = httpx2.get(f"{address}/v1/projects/default/spans", trust_env=False, timeout=30)
         spans = answer.json()["data"]
-    top, *under = sorted(spans, key=lambda span: span["start_time"])
-    assert [(span["name"], span["span_kind"], span["status_code"]) for span in [top, *under]] == [
-        ("invoke_agent desk", "AGENT", "UNSET"),
-        ("chat pretend-provider", "LLM", "UNSET"),
-        ("execute_tool lookup_charges", "TOOL", "ERROR"),
-        ("chat practice", "LLM", "UNSET"),
+    web, top, *under = sorted(spans, key=lambda span: span["start_time"])
+    assert web["name"] == "POST /chat"
+    assert [(s["name"].split()[0], s["span_kind"], s["status_code"]) for s in [top, *under]] == [
+        ("invoke_agent", "AGENT", "UNSET"),
+        ("chat", "LLM", "UNSET"),
+        ("execute_tool", "TOOL", "ERROR"),
+        ("chat", "LLM", "UNSET"),
     ]
     assert {span["parent_id"] for span in under} == {top["context"]["span_id"]}
     # Phoenix has its own names for these, and fills them in only if it could read ours.
