@@ -51,6 +51,11 @@ def wire_it(desk: object) -> str:
         for name in needed:
             if ran[name].output not in ran["reply"].input:
                 raise NotYet(f"On “{report}”, reply never saw what {name} said.", result)
+        for name in ran:
+            if (times := len(result.trace.find("function", name))) > 1:
+                raise NotYet(f"On “{report}”, {name} ran {times} times. Once is enough.", result)
+        if ran["reply"].output not in result.text:
+            raise NotYet(f"On “{report}”, the answer is not what reply said.", result)
     return "The dangerous bike was locked, the other was not, and both riders got a reply."
 
 

@@ -34,6 +34,16 @@ wire_it = Answers(
             " (lock_bike, reply), (locate, reply)])",
             says="in its `.text`",
         ),
+        Wrong(
+            f"repair_desk = Graph([(assess, lock_bike, {DANGEROUS}), (lock_bike, reply),"
+            " (locate, reply), (reply, lambda text: 'Done.')])",
+            says="not what reply said",
+        ),
+        Wrong(
+            f"once = Graph([(assess, lock_bike, {DANGEROUS}), (lock_bike, reply), (locate, reply)])"
+            "\nrepair_desk = Pipeline([lambda text: once.run(text) and text, once])",
+            says="ran 2 times",
+        ),
         Wrong("repair_desk = [(locate, reply)]", says="Put the edges in"),
     ],
 )
@@ -79,6 +89,10 @@ short_enough = Answers(
                 return Graph([(w, w, lambda r: len(r.text) > 170)], max_visits=3)
             """,
             says="is 161 characters long",
+        ),
+        Wrong(
+            "def texter(w): return Graph([(w, lambda text: text[:160])])",
+            says="not the writer's draft",
         ),
     ],
 )
