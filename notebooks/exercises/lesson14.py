@@ -1,96 +1,59 @@
 """Checks for lesson 14: swarm."""
 
 from collections.abc import Callable
-from inspect import isfunction, signature
-from unittest.mock import patch
+from typing import Any
 
-from agentkit import (
-    Agent,
-    LimitExceeded,
-    Pattern,
-    Result,
-    ScriptedModel,
-    Swarm,
-    ToolCall,
-    use_model,
-)
+from agentkit import Agent, LimitExceeded, Result, ScriptedModel, Swarm, ToolCall, use_model
 from exercises import NotYet, exercise
 
-WEATHER = "Will there be a storm or strong wind tomorrow?"
-OTHERS = [
-    "When will the workshop be ready?",
-    "Why does Harbour earn so much, and what was its total revenue?",
-]
 NOTES = ["The locks were ruined.", "Trips fell to 410.", "It reopened in November."]
-SLEET = "Sleet is expected tomorrow, with a strong wind."
-
-
-def forecast() -> str:
-    """The weather forecast for tomorrow: wind, rain and storms."""
-    return SLEET
+COLLEAGUES = {"writer": "Writes the final answer.", "clerk": "Closes a case."}
 
 
 @exercise(
-    title="A new colleague",
-    minutes=5,
+    title="The last word",
+    minutes=7,
     difficulty="easy",
     hints=[
-        "It needs the tool, and a `description` with the words that a weather question would use.",
-        "An agent can always pass the work on. Wrap it in a `Pipeline`, and give the pipeline a "
-        "`name` and the `description`.",
+        "Only agents get the `hand_to_...` tools. Which pattern could hold just one agent?",
+        "Put the agent in a `Pipeline`, and pass `name=` and `description=` to the pipeline.",
     ],
-    solution=[
-        """
-        forecaster = Pipeline(
-            [Agent("reader", tools=[forecast])],
-            name="forecaster",
-            description="Knows tomorrow's weather: wind, rain and storms.",
-        )
-        """,
-        '''
-        def forecaster(task: str) -> str:
-            """Knows tomorrow's weather: wind, rain and storms."""
-            return forecast()
-        ''',
-    ],
+    solution="""
+        from agentkit import Pipeline
+
+
+        def finisher(agent: Agent):
+            return Pipeline([agent], name=agent.name, description=agent.description)
+    """,
 )
-def new_colleague(forecaster: object, office: Swarm) -> str:
-    if isinstance(forecaster, Agent | Pattern):
-        name = forecaster.name
-    elif not isfunction(forecaster):
-        raise NotYet(f"The check needs a member, and got a `{type(forecaster).__name__}`.")
-    elif not signature(forecaster).parameters:
-        raise NotYet(f"A member takes the task, but `{forecaster.__name__}` has no parameter.")
-    else:
-        name = forecaster.__name__
-    swarm = Swarm([*(each for each in office.members if each.name != name), forecaster])
-    # A function's own call to `forecast` leaves no mark in the trace, so it gets other weather.
-    with patch.dict(getattr(forecaster, "__globals__", {}), forecast=forecast):
-        result = swarm.run(WEATHER)
-    if name not in result.parts:
-        raise NotYet(f"Nobody handed “{WEATHER}” to {name}. Look at its description.", result)
-    used_tool = any(
-        "Gales" in call.output for call in result.trace.find("tool") if name in call.path
-    )
-    if not used_tool and not any(SLEET in span.output for span in result.trace.walk()):
-        raise NotYet(
-            f'{name} answered "{result.text}", but never looked at the forecast. An agent needs '
-            "`forecast` in its `tools`, and a function must call it.",
-            result,
-        )
-    if isinstance(forecaster, Agent):
-        raise NotYet(
-            f"{name} found the forecast, but is free to hand the work on. Every agent in a swarm "
-            "gets the `hand_to_...` tools, whatever its instructions say. Which members do not?",
-            result,
-        )
-    for question in OTHERS:
-        other = swarm.run(question)
-        for colleague in office.run(question).parts:
-            if colleague not in other.parts:
-                message = f"“{question}” no longer reaches {colleague}."
-                raise NotYet(f"{message} Make the description of {name} more specific.", other)
-    return f"The weather question reached {name} and ended there, and the others kept their work."
+def last_word(finisher: Callable[[Agent], Any]) -> str:
+    for (name, about), note in zip(COLLEAGUES.items(), NOTES, strict=False):
+        member = finisher(Agent(name, description=about, instructions=f"You are the {name}."))
+        if member is None:
+            raise NotYet("Your function returned `None`. Return the new member.")
+        swarm = Swarm([Agent("inspector"), member])
+        if (seen := swarm.members[1]).name != name:
+            raise NotYet(f"Colleagues see the name `{seen.name}`, and not `{name}`.")
+        if seen.description != about:
+            raise NotYet(f"Colleagues do not see the description of {name}, “{about}”")
+        answer = f"The {name} has finished."
+        script = ScriptedModel([ToolCall(f"hand_to_{name}", {"note": note}), *[answer] * 5])
+        with use_model(script):
+            result = swarm.run("Why did Harbour close?")
+        asked = [each for each in script.requests if f"You are the {name}." in each.instructions]
+        if len(asked) != 1:
+            raise NotYet(f"The {name} ran {len(asked)} times. It should run once.", result)
+        if asked[0].tools:
+            raise NotYet(
+                f"The {name} can still hand the work on. Every agent in a swarm gets the "
+                "`hand_to_...` tools, whatever its instructions say. Which members do not?",
+                result,
+            )
+        if note not in asked[0].messages[-1].text:
+            raise NotYet(f"The {name} never read the note. Pass it the whole text.", result)
+        if answer not in result.text:
+            raise NotYet(f"The {name} said “{answer}”, but the answer is {result.text!r}.", result)
+    return "The agent read the note and gave the answer, and it had no way to hand the work on."
 
 
 @exercise(
@@ -114,12 +77,15 @@ def salvage(best_effort: Callable[[Swarm, str], object]) -> str:
     swarm = Swarm([Agent("librarian"), Agent("analyst")], max_handoffs=2)
     targets = ["analyst", "librarian", "analyst"]
     calls = [ToolCall(f"hand_to_{to}", {"note": n}) for to, n in zip(targets, NOTES, strict=True)]
-    with use_model(ScriptedModel([calls[0], "A flood closed it."])):
-        text = best_effort(swarm, "Why did Harbour close?")
-    if isinstance(text, Result):
-        raise NotYet("You returned the whole `Result`. Return its `.text`.")
-    if text != "A flood closed it.":
-        raise NotYet(f"The swarm answered “A flood closed it.”, but you returned {text!r}.")
+    for answer in ("A flood closed it.", "It was closed for painting."):
+        with use_model(script := ScriptedModel([calls[0], answer] * 3)):
+            text = best_effort(swarm, "Why did Harbour close?")
+        if isinstance(text, Result):
+            raise NotYet("You returned the whole `Result`. Return its `.text`.")
+        if text != answer:
+            raise NotYet(f"The swarm's answer is “{answer}”, but you returned {text!r}.")
+        if len(script.requests) > 2:
+            raise NotYet("You ran the swarm more than once. Keep the result of the first run.")
     with use_model(ScriptedModel(calls)):
         try:
             text = str(best_effort(swarm, "Why did Harbour close?"))

@@ -2,46 +2,37 @@
 
 from nbcheck.answers import Answers, Wrong
 
-new_colleague = Answers(
-    also_right=[
-        """
-        from agentkit import Parallel
+WRAP = """
+from agentkit import Parallel, Pipeline
 
-        reader = Agent("reader", tools=[forecast])
-        about = "Weather, wind and storm forecasts."
-        forecaster = Parallel([reader], name="weather", description=about)
+def finisher(agent):
+    return Pipeline([agent], name=agent.name, description=agent.description)
+"""
+
+last_word = Answers(
+    also_right=[
+        WRAP.replace("Pipeline([", "Parallel(["),
+        """
+        def finisher(agent):
+            def member(text):
+                return agent.run(text).text
+
+            member.__name__, member.__doc__ = agent.name, agent.description
+            return member
         """,
     ],
     wrong=[
         Wrong(
-            'forecaster = Pipeline([Agent("reader")], name="forecaster",'
-            ' description="Knows the weather: wind and storms.")',
-            says="never looked at the forecast",
+            "def finisher(a): return a.replace(instructions=a.instructions + ' Never hand on.')",
+            says="can still hand the work on",
         ),
-        Wrong(
-            'forecaster = Agent("forecaster", description="Knows the weather: wind and storms.",'
-            ' instructions="Give the final answer.", tools=[forecast])',
-            says="free to hand the work on",
-        ),
-        Wrong(
-            'forecaster = Agent("newcomer", description="Helps out.", tools=[forecast])',
-            says="Nobody handed",
-        ),
-        Wrong(
-            'forecaster = Pipeline([Agent("reader", tools=[forecast])], name="forecaster",'
-            ' description="Knows of storms, wind, and when the workshop will be ready.")',
-            says="no longer reaches mechanic",
-        ),
-        Wrong("forecaster = forecast", says="takes the task"),
-        Wrong('forecaster = "Gales."', says="needs a member"),
-        Wrong(
-            '''
-            def forecaster(task: str) -> str:
-                """Knows tomorrow's weather: wind, rain and storms."""
-                return "Gales."
-            ''',
-            says='answered "Gales.", but never looked',
-        ),
+        Wrong("def finisher(agent): pass", says="returned `None`"),
+        Wrong(WRAP.replace("name=agent.name", "name='writer'"), says="and not `clerk`"),
+        Wrong(WRAP.replace(", description=agent.description", ""), says="the description"),
+        Wrong(WRAP.replace("[agent]", "[mechanic]"), says="ran 0 times"),
+        Wrong(WRAP.replace("[agent]", "[agent, agent.replace(name='b')]"), says="ran 2 times"),
+        Wrong(WRAP.replace("[agent]", "[lambda text: 'Finish.', agent]"), says="never read"),
+        Wrong(WRAP.replace("[agent]", "[agent, lambda text: 'Done.']"), says="is 'Done.'"),
     ],
 )
 
@@ -73,6 +64,8 @@ salvage = Answers(
             "    except LimitExceeded as error: return 'Unfinished. ' + error.result.text",
             says="“The locks were ruined.” is missing",
         ),
+        Wrong("def best_effort(s, t): return s.run(t) and s.run(t).text", says="more than once"),
+        Wrong("def best_effort(s, t): return 'A flood closed it.'", says="closed for painting"),
         Wrong('def best_effort(s, t): return "Unfinished"', says="you returned 'Unfinished'"),
     ],
 )
