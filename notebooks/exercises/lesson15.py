@@ -1,18 +1,8 @@
 """Checks for lesson 15: which pattern?"""
 
 import asyncio
-from collections.abc import Callable
 
-from agentkit import (
-    Agent,
-    ModelError,
-    Pattern,
-    Reply,
-    Request,
-    ScriptedModel,
-    SetupError,
-    use_model,
-)
+from agentkit import Pattern, Reply, Request, use_model
 from exercises import NotAttempted, NotYet, exercise, scorecard
 
 DESIGNS = {
@@ -26,16 +16,27 @@ DESIGNS = {
     "agents as tools": "has a manager give tasks to specialists, each in a new conversation",
     "swarm": "lets the members choose the route, and passes only notes between them",
 }
-PROBLEMS = {  # The designs that fit, and a question for someone who chose another.
-    "hours": (["one agent"], "What would a second agent add to two lookups?"),
-    "reviews": (["map"], "How many different jobs are there, and how many inputs?"),
-    "contract": (["parallel"], "Does any reader need another, and is any opinion thrown away?"),
-    "slogan": (["debate"], "How many attempts do you want, and how many do you keep?"),
-    "claim": (["graph"], "The steps are known. What do “at once”, “also” and “until” need?"),
-    "clinic": (["handoffs"], "Who talks to the patient on the next turn, and what do they know?"),
-    "outage": (["swarm", "agents as tools"], "Can you know in advance who should look next?"),
+PROBLEMS = {  # The design that fits, and a question for someone who chose another.
+    "reviews": ("map", "How many different jobs are there, and how many inputs?"),
+    "clinic": ("handoffs", "Who talks to the patient on the next turn, and what do they know?"),
+    "slogan": ("debate", "How many attempts do you want, and how many do you keep?"),
+    "hours": ("one agent", "What would a second agent add to two look-ups?"),
+    "claim": ("graph", "The steps are known. What do “at once”, “also” and “until” need?"),
+    "podcast": ("pipeline", "Does any step need more than the step before it?"),
+    "outage": ("swarm", "Who chooses the next expert, if nobody is in charge?"),
+    "contract": ("parallel", "Does any reader need another, and is any opinion thrown away?"),
+    "holiday": ("agents as tools", "Who chooses the specialists, and who writes the reply?"),
 }
-RIGHT = {problem: fits[0] for problem, (fits, _) in PROBLEMS.items()}
+RIGHT = {problem: fits for problem, (fits, _) in PROBLEMS.items()}
+OTHER_NAMES = {
+    "agent": "one agent",
+    "single agent": "one agent",
+    "handoff": "handoffs",
+    "agent as tool": "agents as tools",
+    "agent as tools": "agents as tools",
+    "supervisor": "agents as tools",
+    "orchestrator": "agents as tools",
+}
 STORY = "The harbour bridge will close for repairs on Monday, the council said at great length."
 
 
@@ -56,12 +57,13 @@ def name_it(choices: dict[str, object]) -> str:
     for problem, (fits, question) in PROBLEMS.items():
         given = choices.get(problem, ...)
         choice = str(getattr(given, "__name__", given)).strip().lower()
-        choice = {"handoff": "handoffs", "agent": "one agent"}.get(choice, choice)
+        choice = choice.replace("_", " ").replace("-", " ")
+        choice = OTHER_NAMES.get(choice, choice)
         if choice not in DESIGNS:
             lines.append((False, f"{problem}: choose one of {', '.join(DESIGNS)}."))
         else:
-            nudge = "" if choice in fits else f" {question}"
-            lines.append((choice in fits, f"{problem}: `{choice}` {DESIGNS[choice]}.{nudge}"))
+            nudge = "" if choice == fits else f" {question}"
+            lines.append((choice == fits, f"{problem}: `{choice}` {DESIGNS[choice]}.{nudge}"))
     return scorecard(lines)
 
 
@@ -121,64 +123,3 @@ def radio(bulletins: object) -> str:
     if model.most_at_once < 2:
         raise NotYet("One translator waited for the other.", result)
     return "The story was shortened once, then translated in parallel: 3 requests and 2 waits."
-
-
-@exercise(
-    title="A pattern that is not in the box",
-    minutes=15,
-    difficulty="hard",
-    hints=[
-        "Loop over `self.members`, and `await self.ask(member, task)` for each.",
-        'If `part.status` is `"ok"`, return `part.result.text`. After the loop, raise.',
-    ],
-    solution="""
-        class Fallback(Pattern):
-            async def solve(self, task: str) -> str:
-                parts = {}
-                for member in self.members:
-                    part = parts[member.name] = await self.ask(member, task)
-                    if part.status == "ok":
-                        return part.result.text
-                raise self.failure(parts)
-    """,
-)
-def your_own(fallback: Callable[[list[Agent]], Pattern]) -> str:
-    members = [Agent("cheap"), Agent("backup"), Agent("last_backup")]
-    down = ModelError("503: the service is overloaded.")
-    for outages in (0, 1, 2):
-        with use_model(model := ScriptedModel([*[down] * outages, "Yes.", "Late.", "Late."])):
-            try:
-                result = fallback(members).run("Are you there?")
-            except NotImplementedError:
-                raise
-            except Exception as error:
-                if model.requests:
-                    raise
-                raise NotYet(
-                    f"`solve` raised {type(error).__name__} before any member was asked: {error}\n"
-                    "It is async, so run a member with `await self.ask(member, task)`."
-                ) from error
-        name = members[outages].name
-        if len(model.requests) > outages + 1:
-            raise NotYet(f"{name} answered, but a later member was still asked.", result)
-        if outages and not result.text:
-            raise NotYet(
-                f"{name} should have answered, but the answer is empty. A failed part has a "
-                "`.result` too, so check its `.status`.",
-                result,
-            )
-        if result.text != "Yes.":
-            raise NotYet(f"{name} should have answered “Yes.”, not {result.text!r}.", result)
-    with use_model(ScriptedModel([down] * 3)):
-        try:
-            result = fallback(members).run("Are you there?")
-        except (SetupError, NameError, AttributeError, TypeError) as slip:
-            raise NotYet(
-                f"All three failed, and `solve` raised no error of its own. It crashed with: {slip}"
-                "\nAfter the last member, `raise` one, such as that member's `part.error`."
-            ) from slip
-        except Exception:
-            return (
-                "It uses a backup only when it must, and raises an error when every member fails."
-            )
-    raise NotYet(f"All three failed, and it answered {result.text!r}. Raise instead.", result)

@@ -5,13 +5,13 @@ from nbcheck.answers import Answers, Wrong
 
 name_it = Answers(
     also_right=[
-        f"choices = {RIGHT | {'outage': 'agents as tools', 'clinic': 'Handoff'}}",
+        f"choices = {RIGHT | {'holiday': 'Agents-as-tools', 'clinic': 'Handoff'}}",
         f"choices = {RIGHT} | dict(reviews=Map, slogan=Debate)",
     ],
     wrong=[
         Wrong(f"choices = {RIGHT | {'reviews': 'parallel'}}", says="how many inputs"),
         Wrong(f"choices = {RIGHT | {'hours': 'swarm'}}", says="What would a second agent add"),
-        Wrong(f"choices = {dict.fromkeys(PROBLEMS, 'graph')}", says="1 of 7"),
+        Wrong(f"choices = {dict.fromkeys(PROBLEMS, 'graph')}", says="1 of 9"),
     ],
 )
 
@@ -24,6 +24,10 @@ radio = Answers(
         bulletins = Pipeline([shorten, both])
         """,
         """
+        import asyncio
+
+        from agentkit import Pattern
+
         class Station(Pattern):
             async def solve(self, task):
                 short = await shorten.run_async(task)
@@ -43,64 +47,10 @@ radio = Answers(
             "bulletins = Parallel([Pipeline([shorten, x], name=x.name) for x in (french, german)])",
             says="shorten ran 2 times",
         ),
-    ],
-)
-
-your_own = Answers(
-    also_right=[
-        """
-        class Fallback(Pattern):
-            async def solve(self, task):
-                *first, last = self.members
-                for member in first:
-                    try:
-                        return (await member.run_async(task)).text
-                    except AgentKitError:
-                        pass
-                return (await last.run_async(task)).text
-        """,
-        """
-        class Fallback(Pattern):
-            async def solve(self, task):
-                for member in self.members:
-                    if not (part := await self.ask(member, task)).error:
-                        return part.result.text
-                raise RuntimeError("Every member failed.")
-        """,
-    ],
-    wrong=[
+        Wrong("bulletins = Pipeline([shorten, french])", says="german ran 0 times"),
         Wrong(
-            "class Fallback(Pattern):\n"
-            "    async def solve(self, task):\n"
-            "        parts = [await self.ask(member, task) for member in self.members]\n"
-            "        return next(part.result.text for part in parts if part.status == 'ok')",
-            says="still asked",
-        ),
-        Wrong(
-            "class Fallback(Pattern):\n"
-            "    async def solve(self, task):\n"
-            "        for member in self.members:\n"
-            "            if (part := await self.ask(member, task)).status == 'ok':\n"
-            "                return part.result.text\n"
-            "        return 'Sorry.'",
-            says="Raise instead",
-        ),
-        Wrong(
-            "class Fallback(Pattern):\n"
-            "    async def solve(self, task):\n"
-            "        for member in self.members:\n"
-            "            if (part := await self.ask(member, task)).status == 'ok':\n"
-            "                return part.result.text",
-            says="raised no error of its own",
-        ),
-        Wrong(
-            "class Fallback(Pattern):\n"
-            "    async def solve(self, task):\n"
-            "        for member in self.members:\n"
-            "            if (part := await self.ask(member, task)).result:\n"
-            "                return part.result.text\n"
-            "        raise part.error",
-            says="check its `.status`",
+            "bulletins = Pipeline([shorten, Parallel([french, german]), lambda text: 'Done.'])",
+            says="not in the answer",
         ),
     ],
 )
