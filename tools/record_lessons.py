@@ -41,8 +41,10 @@ def record(path: Path, model: str, cheap: str, afresh: bool, unseen: bool) -> bo
         kernel = Kernel(path.parent, live=True)
 
     def ask(source: str) -> None:
-        kernel.ask(source, CELL_HOURS * 3600)
-        print(*(each.get("text", "") for each in kernel.screen.outputs()), end="", flush=True)
+        try:
+            kernel.ask(source, CELL_HOURS * 3600)
+        finally:
+            print(*(each.get("text", "") for each in kernel.screen.outputs()), end="", flush=True)
 
     try:
         recorder = f"__import__('runpy').run_path({str(TOOLS / 'lesson_recorder.py')!r})"
