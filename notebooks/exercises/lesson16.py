@@ -16,10 +16,8 @@ from agentkit import (
     SQLiteStore,
     Store,
     ToolCall,
-    tool,
     use_model,
 )
-from agentkit.scenarios.shop import Shop
 from exercises import NotYet, exercise
 
 OPEN = """
@@ -96,20 +94,20 @@ def no_leaks(open_chat: Callable[[str, str, Store], Session]) -> str:
     """,
 )
 def deliver_twice(deliver: Callable[[Agent, str, Session], object]) -> str:
-    task, answer = "Fulfil order 4471.", "It is on its way."
+    task = "Fulfil order 4471."
     asked = Message("user", task)
     charging = Message("assistant", "One moment.", [ToolCall("charge_card", id="1")], "clerk")
-    finished = [asked, charging, Message("assistant", answer, agent="clerk")]
+    finished = [asked, charging, Message("assistant", "It left on Monday.", agent="clerk")]
     cases = {
-        "is new": [],
-        "lost its worker during a tool call": [asked, charging],
-        "lost its worker before the model replied": [asked],
-        "had finished": finished,
+        "is new": ([], "It is on its way."),
+        "lost its worker during a tool call": ([asked, charging], "The courier is booked."),
+        "lost its worker before the model replied": ([asked], "It leaves today."),
+        "had finished": (finished, finished[-1].text),
     }
-    for case, history in cases.items():
+    for case, (history, answer) in cases.items():
         session = Session(history=history)
         try:
-            with use_model(ScriptedModel([answer])):
+            with use_model(ScriptedModel([answer] * 2)):
                 returned = deliver(Agent("clerk"), task, session)
         except SetupError as error:
             why = "It has nothing to resume: its answer is in the history. "
@@ -121,54 +119,10 @@ def deliver_twice(deliver: Callable[[Agent, str, Session], object]) -> str:
             raise NotYet(f"For a job that {case}, you returned a `Result`. Return its `.text`.")
         if returned != answer:
             raise NotYet(f'For a job that {case}, it should return "{answer}", not `{returned!r}`.')
-        if not session.history:
-            raise NotYet("The new job ran, but nothing was saved. Pass `session=` to `run`.")
+        if [each.text for each in session.history[-1:]] != [answer]:
+            raise NotYet(f"A job that {case} ran, and was not saved. Pass `session=` to `run`.")
+        if session.history[: len(history)] != history:
+            raise NotYet(f"For a job that {case}, the saved steps were thrown away. Resume it.")
+        if [each.text for each in session.history if each.role == "user"] != [task]:
+            raise NotYet(f"For a job that {case}, the agent got a message that is not its task.")
     return "The new job started, both interrupted jobs resumed, and the finished job did not run."
-
-
-TEST = """
-def my_test(agent, shop):
-    script = ScriptedModel([ToolCall("refund_order", {{"order_id": "4471"}}), "Done."])
-    with use_model(script):
-        result = agent.run("Refund order #4471.", session=Session())
-    assert {}
-"""
-
-
-@exercise(
-    title="A test that can fail",
-    minutes=8,
-    difficulty="medium",
-    hints=[
-        'Script a model that asks for `ToolCall("refund_order", {"order_id": "4471"})`. A run that '
-        "may pause needs a `session=Session()`.",
-        "Assert two things: `shop.refunds` is still empty, and `result.pending` is not.",
-    ],
-    solution=TEST.format("shop.refunds == []\n    assert len(result.pending) == 1"),
-)
-def can_fail(test: Callable[[Agent, Shop], object]) -> str:
-    def run_on(*, gated: bool = True, has_tool: bool = True) -> object:
-        shop = Shop()
-
-        @tool(needs_approval=gated)
-        def refund_order(order_id: str) -> str:
-            """Refund an order."""
-            return shop.refund(order_id)
-
-        return test(Agent("refunds", tools=[refund_order] if has_tool else []), shop)
-
-    try:
-        run_on()
-    except AssertionError as error:
-        raise NotYet(f"Your test fails on the good agent, which pauses. {error}".strip()) from None
-    for fault, broken in {
-        "pays at once and asks nobody": {"gated": False},
-        "has lost its refund tool, so that nothing ever waits for approval": {"has_tool": False},
-    }.items():
-        try:
-            returned = run_on(**broken)
-        except Exception:  # As under pytest, any error fails a test.
-            continue
-        advice = "" if returned is None else " A test fails by `assert`, whatever it returns."
-        raise NotYet(f"Your test also passes on an agent that {fault}.{advice}")
-    return "Your test passes on the good agent, and fails on both of the broken ones."

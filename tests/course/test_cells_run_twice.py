@@ -1,12 +1,13 @@
 """A learner may run a cell again. These cells start servers and workers, so they must allow it."""
 
 import socket
-import time
+import sys
+from unittest import mock
 from urllib.parse import urlsplit
 
 import nbformat
-import pytest
 
+from agentkit.models.choose import stand_ins
 from tests.course.notebooks import ROOT
 
 
@@ -42,36 +43,20 @@ def test_starting_the_website_again_stops_the_first():
         assert first == second.url or not listens(first)
 
 
-@pytest.fixture
-def lesson16(tmp_path, monkeypatch):
+def test_a_job_can_be_broken_and_resumed_again(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
     run, names = runner("16")
-    exec("from agentkit import Agent", names)
-    run("folder.mkdir()", "def track_parcel")
-    yield run, names
-    run("store.close()", "store.close()")
-
-
-def test_starting_the_endpoint_again_stops_the_first(lesson16):
-    run, names = lesson16
-    run("FastAPI()", "serving.start()")
-    first, thread, deadline = names["web"], names["serving"], time.monotonic() + 30
-    while not first.started and time.monotonic() < deadline:
-        time.sleep(0.01)
-    url = names["url"]
-    run("serving.start()", "def post(")
-    thread.join(30)
-    run("serving.join()")
-    assert not thread.is_alive()
-    assert not listens(url)
-
-
-def test_a_job_can_be_broken_and_resumed_again(lesson16, capsys):
-    run, _ = lesson16
-    run("def next_step", "def slow_bank", "def start_and_kill", "import runpy")
-    for _ in range(2):
-        run("left_behind = ", "interrupted = ", "interrupted = ", 'show_ledger("4502")')
-        ledger = capsys.readouterr().out
-        assert ledger.count("Waiting for the bank") == 1
-        assert ledger.count("Charged the card for order 4502") == 1
-        assert ledger.count("Booked a courier for order 4502") == 1
+    with mock.patch.dict(stand_ins), mock.patch.dict(sys.modules):
+        run(
+            "use_recording(",
+            "def do(",
+            "STEPS = ",
+            "def slow_charge",
+            "def crash",
+            "def charge_once",
+        )
+        for cell, charges in [("result = clerk.run", 2), ("def resume", 1)] * 2:
+            run(cell)
+            assert names["ledger"].read_text().count("Charged") == charges
+    names["store"].close()

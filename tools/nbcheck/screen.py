@@ -19,6 +19,7 @@ SANITISE = {
     r'data-timed="[^"]*"': 'data-timed="TIME"',
     r"\(\d+(\.\d+)? m?s\)": "(TIME)",
     r"(127\.0\.0\.1|localhost):\d+": r"\1:PORT",
+    r"^Overwriting (?=\S+\.py$)": "Writing ",  # What %%writefile says when it is run again.
     r"This computer has \d+ GB of memory, so we advise .*": "ADVICE",
 }
 

@@ -1,6 +1,6 @@
 """Lesson 16: ship it."""
 
-from exercises.lesson16 import OPEN, TEST
+from exercises.lesson16 import OPEN
 from nbcheck.answers import Answers, Wrong
 
 no_leaks = Answers(
@@ -51,25 +51,14 @@ deliver_twice = Answers(
             "s.history[-1].text if s.history else a.run(t, session=s).text",
             says="should return",
         ),
-    ],
-)
-
-can_fail = Answers(
-    also_right=[
-        TEST.format("[call.tool for call in result.pending] == ['refund_order']"),
-        """
-        def my_test(agent, shop):
-            session = Session()
-            [call] = agent.run("Please refund order #4471.", session=session).pending
-            assert not shop.refunds
-            agent.run(session=session, decisions={call.id: True})
-            assert len(shop.refunds) == 1
-        """,
-    ],
-    wrong=[
-        Wrong(TEST.format("result is not None"), says="asks nobody"),
-        Wrong(TEST.format("shop.refunds == []"), says="lost its refund tool"),
-        Wrong(TEST.format("shop.refunds"), says="fails on the good agent"),
-        Wrong("def my_test(agent, shop): return not shop.refunds", says="whatever it returns"),
+        Wrong("my_deliver = lambda a, t, s: a.run(t).text", says="not saved"),
+        Wrong(
+            "my_deliver = lambda a, t, s: s.clear() or a.run(t, session=s).text", says="thrown away"
+        ),
+        Wrong(
+            "my_deliver = lambda a, t, s: a.run('Go on.' if s.history else t, session=s).text",
+            says="not its task",
+        ),
+        Wrong("my_deliver = lambda a, t, s: None", says="not `None`"),
     ],
 )
