@@ -1,88 +1,118 @@
 """Lesson 04: the description is the router."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Iterable
+from itertools import permutations
 
-from agentkit import Agent, evaluate_routing
-from exercises import NotYet, exercise, scorecard
-from exercises._support import COMPLAINT, need_agent
+from agentkit import Agent, Reply, Request, ToolCall, evaluate_routing, use_model
+from agentkit.evaluation.routing import RoutingReport
+from exercises import NotYet, exercise
 
-OLD_ROUTES = {
-    COMPLAINT: "billing",
-    "My card was declined.": "billing",
-    "Where is my parcel?": "shipping",
-    "My order has not arrived.": "shipping",
-    "I forgot my password.": "technical",
+CASES = {
+    "Send me an invoice.": "billing",
+    "Is my parcel lost?": "shipping",
+    "I want a refund.": "billing",
+    "Which tent is best?": "sales",
+    "Are boots in stock?": "sales",
+    "Do you sell a stove?": "sales",
 }
+SALES = Agent("sales")
+OTHERS = [Agent("billing", description="invoice"), Agent("shipping", description="parcel")]
 
 
-def _route(desk: Agent, cases: Mapping[str, str]) -> str:
-    lines = []
-    for case in evaluate_routing(desk, cases).cases:
-        chosen = f"`{case.chosen}`" if case.chosen else "no specialist"
-        line = f'"{case.message}" went to {chosen}'
-        right = case.chosen == case.expected
-        scores = ", ".join(f"{name} {score:.2f}" for name, score in case.scores.items())
-        lines.append((right, line if right else f"{line}, not `{case.expected}` ({scores})"))
-    return scorecard(lines)
+class _MatchesWords:
+    """A model that picks the specialist whose description shares most words with the message."""
+
+    name = "script"
+
+    async def respond(self, request: Request) -> Reply:
+        words = set(re.findall(r"\w+", request.messages[0].text))
+        shared = {t.name: len(words & set(t.description.split())) for t in request.tools}
+        best = max(shared, key=lambda name: shared[name])
+        return Reply(calls=[ToolCall(best, {"task": "Help."})]) if shared[best] else Reply("Hello.")
 
 
-@exercise(
-    title="Add a fourth specialist",
-    minutes=8,
-    difficulty="medium",
-    hints=[
-        'Words such as "order" and "questions" match every specialist. What do customers ask only '
-        "before they buy?",
-        "Name the products (tents, boots, gear) and what people ask (recommend, size, in stock).",
-    ],
-    solution=[
-        """
-        sales = Agent(
-            name="sales",
-            description="Choosing gear: recommends tents and boots, sizes, what is in stock.",
-        )
-        """,
-        'sales = Agent("sales", description="Product advice, sizes and stock availability.")',
-    ],
-)
-def fourth(desk: Agent, sales: Agent) -> str:
-    need_agent(sales)
-    shoppers = [
-        "Which size of tent do you recommend?",
-        "Do you have these boots in a bigger size?",
-        "Is the stove in stock?",
-    ]
-    team = desk.replace(tools=[*desk.tools, sales])
-    return _route(team, dict.fromkeys(shoppers, sales.name) | OLD_ROUTES)
+def _report(description: str) -> RoutingReport:
+    desk = Agent("desk", tools=[*OTHERS, SALES.replace(description=description)])
+    with use_model(_MatchesWords()):
+        return evaluate_routing(desk, CASES)
 
 
 @exercise(
-    title="A routing rule",
+    title="Find what an edit broke",
     minutes=5,
     difficulty="easy",
     hints=[
-        "Add one sentence to `desk.instructions`, as the lesson did for returns.",
-        "The sentence must name both the subject and the specialist, `technical`.",
-        "If a bank card goes to `technical` too, add a second sentence that sends it to `billing`.",
+        "A regression is in `after.misses`, and its message is not in `before.misses`.",
+        "Collect the messages of `before.misses` first. Compare messages, and not whole cases.",
     ],
-    solution=[
-        """
-        rule = "Send gift cards and gift vouchers to technical."
-        my_desk = desk.replace(instructions=f"{desk.instructions}\\n{rule}")
-        """,
-        'my_desk = desk.replace(instructions="If a gift card does not work, use technical.")',
-    ],
+    solution="""
+        def regressions(before, after):
+            already_wrong = [case.message for case in before.misses]
+            return [case.message for case in after.misses if case.message not in already_wrong]
+    """,
 )
-def house_rule(desk: Agent) -> str:
-    need_agent(desk)
-    gifts = ["My gift card won't work.", "I can't redeem the gift card that my aunt sent."]
-    bank = {"Why was my bank card charged so much?": "billing"}
-    for member in desk.tools:
-        if isinstance(member, Agent) and "gift" in member.description.lower():
-            raise NotYet(f"Leave the description of `{member.name}` as it was. Use only a rule.")
-    if not any(word in desk.instructions.lower() for word in ("gift", "voucher")):
-        raise NotYet(
-            f'The instructions of the desk never mention gift cards: "{desk.instructions}" '
-            "The rule belongs there, and it must not apply to bank cards."
-        )
-    return _route(desk, dict.fromkeys(gifts, "technical") | bank | OLD_ROUTES)
+def regressed(regressions: Callable[[RoutingReport, RoutingReport], Iterable[str]]) -> str:
+    edits = [
+        (
+            "fixed two messages and broke one",
+            "gear",
+            "tent boots parcel lost",
+            ["Is my parcel lost?"],
+        ),
+        (
+            "broke two messages",
+            "tent boots",
+            "gear",
+            ["Which tent is best?", "Are boots in stock?"],
+        ),
+        ("broke nothing, though a wrong message moved", "tent", "tent boots refund", []),
+    ]
+    for what, old, new, wanted in edits:
+        found = regressions(_report(old), _report(new))
+        if not isinstance(found, Iterable) or isinstance(found, str):
+            raise NotYet(f"Return a list of messages. Your function returned `{found!r}`.")
+        found = list(found)
+        if not all(isinstance(each, str) for each in found):
+            raise NotYet("Return the `.message` of each case, and not the case itself.")
+        if sorted(found) != sorted(wanted):
+            raise NotYet(f"An edit {what}. You returned {found}, and the right list is {wanted}.")
+    return "It found the regressions in all three edits, even where the accuracy went up."
+
+
+CHOOSE = """
+def best_description(specialist, descriptions, others, cases):
+    def accuracy(description):
+        team = [*others, specialist.replace(description=description)]
+        return evaluate_routing(desk.replace(tools=team), cases).accuracy
+
+    return max(descriptions, key=accuracy)
+"""
+
+
+@exercise(
+    title="Let the test choose",
+    minutes=8,
+    difficulty="medium",
+    hints=[
+        "For one description, the team is `[*others, specialist.replace(description=...)]`.",
+        "Put that team on a desk, and keep `evaluate_routing(..., cases).accuracy`. Return the "
+        "description with the highest one.",
+    ],
+    solution=CHOOSE,
+)
+def choose(best_description: Callable[..., object]) -> str:
+    greedy = "tent boots stove parcel lost Send invoice"
+    for best, worse in [("tent boots stove", ["gear", greedy]), ("stock", ["advice", "gear"])]:
+        for descriptions in permutations([best, *worse]):
+            with use_model(_MatchesWords()):
+                chosen = best_description(SALES, list(descriptions), list(OTHERS), dict(CASES))
+            if chosen not in descriptions:
+                raise NotYet(f"Return one of the descriptions. Your function gave `{chosen!r}`.")
+            if chosen != best:
+                raise NotYet(
+                    f'For a sales specialist, you chose "{chosen}", which scores '
+                    f'{_report(str(chosen)).accuracy:.0%}. "{best}" scores '
+                    f"{_report(best).accuracy:.0%}."
+                )
+    return "It chose the best description each time, and not the one that steals messages."

@@ -22,6 +22,16 @@ from tests.course.notebooks import ROOT
         ("02", "everything.run(complaint)", "Refunded $140"),
         ("02", "shipping.run(complaint)", "R-4502"),
         ("02", "crowded = ", "everything: 6 of 6 right\nshipping: 6 of 6 right"),
+        ("03", "small_desk.run(", "4 requests"),
+        ("03", "Also, the app", "desk chooses billing, technical"),
+        ("03", "broken_run = ", "I need your order ID"),
+        ("03", "fixed_desk.run(", "17th March"),
+        ("04", "evaluate_routing(desk, cases)", "7 of 7"),
+        ("04", "before = ", "8 of 10"),
+        ("04", "after = ", "10 of 10"),
+        ("04", "held_out = ", "5 of 5"),
+        ("04", "print(call.arguments)", "Returns and exchanges"),
+        ("04", "fixed_desk.run(", "R-4502"),
     ],
 )
 def test_each_planned_failure_fails_and_each_fix_works(lesson, code, shown):

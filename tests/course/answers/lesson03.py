@@ -1,65 +1,68 @@
 """Lesson 03: agents as tools."""
 
-from exercises.lesson03 import TEAM
+from exercises.lesson03 import TEAM, WRAPPER
 from nbcheck.answers import Answers, Wrong
 
-brief = Answers(
+TEST, TASK = "order_id not in shop.orders", "{question} The order is {order_id}."
+ONE_FIELD = "from typing import Literal\nclass Answer(BaseModel):\n    response: {}\n"
+
+check_first = Answers(
+    also_right=[
+        WRAPPER.replace(TASK, "Order #{order_id}: {question}").replace(".text", ""),
+        WRAPPER.replace(
+            'return f"There is no order {order_id}."', 'raise ValueError(f"No {order_id}")'
+        ),
+        """
+        def my_ask_billing(order_id: str, question: str) -> str:
+            if order_id in shop.orders:
+                return billing.run(order_id + "\\n" + question).text
+            return "I can't find " + order_id
+        """,
+    ],
     wrong=[
-        Wrong("my_ask_shipping = ask_shipping", says="never received the order number"),
-        Wrong("my_ask_shipping = track_parcel", says="No specialist ran"),
+        Wrong(WRAPPER.replace(TEST, "False"), says="9999, but billing still ran"),
+        Wrong(WRAPPER.replace(TEST, "True"), says="ran 0 times"),
+        Wrong(WRAPPER.replace(TEST, 'order_id == "9999"'), says="no order 4503"),
+        Wrong(WRAPPER.replace(TASK, "{question}"), says="never got the order number"),
+        Wrong(WRAPPER.replace(TASK, "Look up {order_id}."), says="never got the question"),
+        Wrong(WRAPPER.replace(TASK, "{question} Order 4502."), says="Order 4502."),
+        Wrong(WRAPPER.replace("return billing", "billing"), says="Return the answer"),
         Wrong(
-            '''
-@tool
-def my_ask_shipping(question: str) -> None:
-    """Ask where a parcel is."""
-    shipping.run(question)
-''',
-            says="never reached the desk",
+            WRAPPER.replace("return billing", "billing.run(question)\n    return billing"),
+            says="2 times",
         ),
-        Wrong(
-            '''
-            def my_ask_shipping() -> str:
-                """Ask where a parcel is."""
-                return shipping.run("Track order #4502.").text
-            ''',
-            says="Track order #4502.",
-        ),
+        Wrong(WRAPPER.replace("no order {order_id}", "a problem"), says="9999 is unknown"),
+        Wrong(WRAPPER.replace(".text", ".answer"), says="wrapper failed"),
     ],
 )
 
 own_team = Answers(
     also_right=[
-        TEAM.replace("summary: str", "text: str").replace(
+        TEAM.replace(
             "[research, product, travel]", "[travel.as_tool(name='trips'), product, research]"
         ),
         """
-        from pydantic import BaseModel
-
-        class Note(BaseModel):
-            answer: str
-
         jobs = {
             "guide": ("Researches facts on health and safety.", search_guides),
             "store": ("Prices and stock of gear.", search_products),
             "planner": ("Plans trips abroad.", search_trips),
         }
-        team = [Agent(n, description=d, tools=[t], output_type=Note) for n, (d, t) in jobs.items()]
-        concierge = Agent("concierge", tools=team)
+        team = [
+            Agent(name, description=text, tools=[search], output_type=Answer)
+            for name, (text, search) in jobs.items()
+        ]
+        concierge = Agent("concierge", instructions=job, tools=team)
         """,
     ],
     wrong=[
         Wrong(TEAM.replace("    output_type=Answer,\n", "", 1), says="free text"),
         Wrong(TEAM.replace("[research, product, travel]", "[research, product]"), says="Norway"),
-        Wrong(
-            TEAM.replace("output_type=Answer", "output_type=list[str]", 1), says="formats differ"
-        ),
-        Wrong(
-            TEAM.replace("Plans trips and holidays: destinations and dates.", ""),
-            says="no description",
-        ),
+        Wrong(TEAM.replace("output_type=Answer", "output_type=list[str]", 1), says="differ"),
+        Wrong(TEAM.replace("Plans trips and holidays.", ""), says="no description"),
+        Wrong(ONE_FIELD.format('Literal["unknown"]') + TEAM, says="a tool found the answer"),
         Wrong(
             'concierge = Agent("all", tools=[search_guides, search_products, search_trips])',
-            says="`all` called",
+            says="`all`",
         ),
     ],
 )

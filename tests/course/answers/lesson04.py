@@ -1,55 +1,58 @@
 """Lesson 04: the description is the router."""
 
+from exercises.lesson04 import CHOOSE
 from nbcheck.answers import Answers, Wrong
 
-fourth = Answers(
+RETURNS = "regressions = lambda before, after: "
+
+regressed = Answers(
     also_right=[
-        'sales = Agent("shop", description="Advice before buying: gear, sizes, stock.")',
+        RETURNS + "{c.message for c in after.misses} - {c.message for c in before.misses}",
+        """
+        def regressions(before, after):
+            for old, new in zip(before.cases, after.cases):
+                if old.chosen == old.expected and new.chosen != new.expected:
+                    yield new.message
+        """,
     ],
     wrong=[
-        Wrong('sales = Agent("sales", description="Helps customers.")', says="not `sales`"),
+        Wrong(RETURNS + "[]", says="You returned []"),
+        Wrong(RETURNS + "None", says="Return a list"),
+        Wrong(RETURNS + "after.misses", says="`.message`"),
+        Wrong(RETURNS + "[c.message for c in after.misses]", says="stove"),
+        Wrong(RETURNS + '["Is my parcel lost?"]', says="broke two"),
         Wrong(
-            'sales = Agent("sales", description="Tents, boots, stock, and orders that have not '
-            'arrived.")',
-            says="went to `sales`, not `shipping`",
+            RETURNS + "[a.message for b, a in zip(before.cases, after.cases) if a != b]",
+            says="tent",
         ),
-        Wrong('sales = Agent("sales")', says="not `sales`"),
+        Wrong(
+            RETURNS + "[c.message for c in after.misses if c not in before.misses]",
+            says="broke nothing",
+        ),
     ],
 )
 
-house_rule = Answers(
+choose = Answers(
     also_right=[
-        'my_desk = desk.replace(instructions="Gift cards go to technical.")',
+        CHOOSE.replace("desk.replace(", 'Agent("desk", '),
         """
-        rules = "Send gift card problems to technical. Send declined cards to billing."
-        my_desk = desk.replace(instructions=rules)
+        def best_description(specialist, descriptions, others, cases):
+            scores = []
+            for text in descriptions:
+                others.append(specialist.replace(description=text))
+                scores.append(evaluate_routing(desk.replace(tools=others), cases).accuracy)
+                others.pop()
+            return descriptions[scores.index(max(scores))]
         """,
-        'my_desk = desk.replace(instructions="Use technical for gift vouchers.")',
     ],
     wrong=[
-        Wrong("my_desk = desk", says="never mention gift cards"),
-        Wrong('my_desk = desk.replace(instructions="Gift cards.")', says="not `technical`"),
+        Wrong(CHOOSE.replace("max(", "min("), says="you chose"),
+        Wrong(CHOOSE.replace("key=accuracy", "key=len"), says="parcel lost"),
         Wrong(
-            'my_desk = desk.replace(instructions="If a gift or card was charged, use technical.")',
-            says="went to `technical`, not `billing`",
+            CHOOSE.replace("descriptions, key=accuracy", "map(accuracy, descriptions)"),
+            says="gave `0.83",
         ),
-        Wrong(
-            'my_desk = desk.replace(instructions="Send all cards to technical.")',
-            says="never mention gift cards",
-        ),
-        Wrong(
-            """
-            my_desk = desk.replace(instructions="Send gift card problems to technical.")
-            """,
-            says='"My card was declined." went to `technical`',
-        ),
-        Wrong(
-            """
-            gifts = app.replace(description=f"{app.description} Gift cards.")
-            rule = "Send gift cards and gift vouchers to technical."
-            my_desk = desk.replace(instructions=rule, tools=[money, parcels, gifts])
-            """,
-            says="Leave the description",
-        ),
+        Wrong(CHOOSE.replace("*others, ", ""), says="SetupError"),
+        Wrong('best_description = lambda *given: "tent boots stove"', says="Return one of"),
     ],
 )
