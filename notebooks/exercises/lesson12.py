@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from agentkit import Agent, Debate, Pipeline, Reply, Request, use_model
+from agentkit import Agent, Debate, Reply, Request, use_model
 from exercises import NotYet, exercise, scorecard
 
 QUESTION = "What should the library do with its spare room?"
@@ -13,6 +13,12 @@ IDEAS = {
     "poet": "Hold readings.",
 }
 COST = "It would cost very little."
+CONTESTS = [
+    ["Two wheels, no worries.", "Hop on."],
+    ["Ride on.", "A bike is waiting for you.", "See the town at your own speed."],
+    ["Unquestionably convenient.", "Go by bike, it is fun.", "Zip to it.", "Always available."],
+    ["Leave the car at home.", "Pedal power!", "Be there before the bus."],
+]
 
 
 class _Speakers:
@@ -32,75 +38,42 @@ class _Speakers:
         return Reply(f'{{"reason": "It is the best.", "winner": "{self.pick(proposals)}"}}')
 
 
-def _shortest(proposals: dict[str, str]) -> str:
-    return min(proposals, key=lambda key: (len(proposals[key]), proposals[key]))
-
-
-def _longest(proposals: dict[str, str]) -> str:
-    return max(proposals, key=lambda key: (len(proposals[key]), proposals[key]))
-
-
 def _likes(word: str) -> Callable[[dict[str, str]], str]:
     return lambda proposals: max(proposals, key=lambda letter: word in proposals[letter])
 
 
+def _proposer(slogan: str) -> Callable[[str], str]:
+    return lambda brief: slogan
+
+
 @exercise(
-    title="A verdict you can trust",
-    minutes=10,
-    difficulty="medium",
+    title="A judge that counts",
+    minutes=7,
+    difficulty="easy",
     hints=[
-        "Run two debates: one with `order=list`, and one with `order=reversed`.",
-        "Compare `.output.winner` of the two. It is a name, so the order does not change it.",
+        "`slogans` maps each letter to its slogan. You need the letter, not the slogan.",
+        "`min(slogans, key=...)` gives a letter. Let the key be the length of its slogan.",
     ],
-    solution="""
-        def stable_winner(proposers, judge, question: str) -> str | None:
-            first, second = (
-                Debate(proposers, judge, order=order).run(question).output.winner
-                for order in (list, reversed)
-            )
-            return first if first == second else None
+    solution=r"""
+        def shortest(case: str) -> str:
+            slogans = dict(re.findall(r"## Proposal (\w)\n(.*)", case))
+            letter = min(slogans, key=lambda letter: len(slogans[letter]))
+            return f"{letter}: it is the shortest."
     """,
 )
-def both_ways(stable_winner: Callable[[list[Agent], Agent, str], str | None]) -> str:
-    judges: list[tuple[str, Callable[[dict[str, str]], str], bool]] = [
-        ("likes the shortest proposal", _shortest, True),
-        ("likes the longest proposal", _longest, True),
-        ("always picks the first", min, False),
-        ("always picks the last", max, False),
-    ]
+def counting_judge(shortest: Callable[[str], object]) -> str:
+    shortest("Write a sticker.\n\n## Proposal A\nRide.\n\n## Proposal B\nRide with us.")
     lines = []
-    for habit, pick, fair in judges:
-        got, proposals = _debate(stable_winner, pick)
-        if not proposals:
-            raise NotYet("No proposer ran. Run a `Debate` of the proposers and the judge.")
-        wanted = pick(proposals) if fair else None
-        lines.append((got == wanted, f"A judge who {habit}: wanted {wanted!r}, got {got!r}."))
-    card = scorecard(lines)
-    if proposals.keys() != IDEAS.keys():
-        card += "\nYour function ignores `proposers`. Use them, so that it works for any debate."
-    return card
-
-
-def _debate(
-    stable_winner: Callable[[list[Agent], Agent, str], str | None],
-    pick: Callable[[dict[str, str]], str],
-) -> tuple[str | None, dict[str, str]]:
-    """What the function returns with this judge, and what each proposer that it ran said."""
-    proposers = [Agent(name, instructions=idea) for name, idea in IDEAS.items()]
-    winners, errors = [], []
-
-    def debates(question: str) -> str:  # As a stage, so that its runs share one trace.
-        try:
-            winners.append(stable_winner(proposers, Agent("judge"), question))
-        except Exception as error:  # The pipeline would wrap it in an error of its own.
-            errors.append(error)
-        return "Done."
-
-    with use_model(_Speakers(pick)):
-        runs = Pipeline([debates]).run(QUESTION).trace.find("agent")
-    if errors:
-        raise errors[0]
-    return winners[0], {run.name: run.output for run in runs if "Proposal A" not in run.input}
+    for slogans in CONTESTS:
+        wanted = min(slogans, key=len)
+        winners = [
+            Debate(map(_proposer, order), shortest).run("Write a sticker.").text
+            for order in (slogans, slogans[::-1])
+        ]
+        got = next((winner for winner in winners if winner != wanted), wanted)
+        miss = "" if got == wanted else f" But “{wanted}” is shorter."
+        lines.append((got == wanted, f"Of {len(slogans)} slogans, “{got}” won.{miss}"))
+    return scorecard(lines)
 
 
 @exercise(
@@ -111,8 +84,7 @@ def _debate(
         "A model may ignore an instruction not to sign. A function can always remove the line.",
         "Put each proposer in a `Pipeline` with that function, and give the pipeline its `name=`.",
     ],
-    solution=[
-        """
+    solution="""
         from agentkit import Pipeline
 
 
@@ -122,19 +94,7 @@ def _debate(
 
         def blind_debate(proposers, judge) -> Debate:
             return Debate([Pipeline([each, unsign], name=each.name) for each in proposers], judge)
-        """,
-        """
-        from agentkit import Pipeline
-
-
-        def unsign(case: str) -> str:
-            return re.sub(r"Signed,.*", "", case)
-
-
-        def blind_debate(proposers, judge) -> Debate:
-            return Debate(proposers, Pipeline([unsign, judge.replace(output_type=Ruling)]))
-        """,
-    ],
+    """,
 )
 def unsigned(blind_debate: Callable[[list[Agent], Agent], Debate]) -> str:
     proposers = [
@@ -158,4 +118,8 @@ def unsigned(blind_debate: Callable[[list[Agent], Agent], Debate]) -> str:
         raise NotYet(f"A proposal lost its line “{COST}” Cut only the signature.", result)
     if (winner := getattr(result.output, "winner", None)) != "poet":
         raise NotYet(f"The poet won, but was reported as {winner!r}. Keep the names.", result)
+    if IDEAS["poet"] not in result.text:
+        raise NotYet(f"The poet won, but the answer is {result.text!r}.", result)
+    if result.usage.requests > len(IDEAS) + 1:
+        raise NotYet("Somebody was asked twice. Ask each proposer and the judge once.", result)
     return "The judge saw three proposals and no signature, and you still know who won."

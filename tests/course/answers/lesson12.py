@@ -2,35 +2,28 @@
 
 from nbcheck.answers import Answers, Wrong
 
-both_ways = Answers(
+JUDGE = r"""
+def shortest(case):
+    slogans = dict(re.findall(r"## Proposal (\w)\n(.*)", case))
+    letter = min(slogans, key=lambda key: len(slogans[key]))
+    return f"{letter}: short."
+"""
+
+counting_judge = Answers(
     also_right=[
-        """
-        def stable_winner(proposers, judge, question):
-            teams = (proposers, proposers[::-1])
-            winners = {Debate(team, judge).run(question).output.winner for team in teams}
-            return winners.pop() if len(winners) == 1 else None
-        """,
-        """
-        def stable_winner(proposers, judge, question):
-            first = Debate(scripted(), judge).run(question).output.winner
-            second = Debate(scripted(), judge, order=reversed).run(question).output.winner
-            return first if first == second else None
-        """,
+        JUDGE.replace('f"{letter}: short."', "letter"),
+        JUDGE.replace('f"{letter}: short."', '{"winner": letter, "reason": "Short."}'),
+        JUDGE.replace("{letter}: short.", "Proposal {letter}: {slogans[letter]}"),
     ],
     wrong=[
-        Wrong(
-            "def stable_winner(p, j, q): return Debate(p, j).run(q).output.winner",
-            says="always picks the first: wanted None, got 'teacher'",
-        ),
-        Wrong("def stable_winner(p, j, q): return None", says="No proposer ran"),
-        Wrong(
-            """
-            def stable_winner(proposers, judge, question):
-                winner = Debate(proposers, judge).run(question).output.winner
-                return None if winner == proposers[0].name else winner
-            """,
-            says="wanted 'teacher', got None",
-        ),
+        Wrong('def shortest(case): return "B: it is the shortest."', says="1 of 4"),
+        Wrong("def shortest(case): pass", says="named no winner"),
+        Wrong("def shortest(case): return 1 / 0", says="ZeroDivisionError"),
+        Wrong(JUDGE.replace("min(", "max("), says="“Hop on.” is shorter"),
+        Wrong(JUDGE.replace("len(slogans[key])", "slogans[key]"), says="“Ride on.” is shorter"),
+        Wrong(JUDGE.replace("[key])", "[key].split())"), says="“Zip to it.” is shorter"),
+        Wrong(JUDGE.replace("min(slogans,", 'min("AB",'), says="is shorter"),
+        Wrong(JUDGE.replace("{letter}: short.", "{slogans[letter]}"), says="named no winner"),
     ],
 )
 
@@ -45,8 +38,23 @@ unsigned = Answers(
 
             return Debate([Pipeline([p, drop_last_line], name=p.name) for p in proposers], judge)
         """,
+        """
+        from agentkit import Pipeline
+
+        def blind_debate(proposers, judge):
+            return Debate(proposers, Pipeline([lambda case: re.sub("Signed,.*", "", case), judge]))
+        """,
     ],
     wrong=[
+        Wrong("def blind_debate(p, j): return Debate(p, lambda case: 'C')", says="never saw"),
+        Wrong(
+            "from agentkit import Pipeline\n"
+            "def blind_debate(p, j):\n"
+            "    cut = lambda text: text.partition('Signed')[0]\n"
+            "    return Debate([Pipeline([x, x.replace(name='again'), cut], name=x.name)"
+            " for x in p], j)",
+            says="asked twice",
+        ),
         Wrong("def blind_debate(p, j): return Debate(p, j)", says="The judge read the name"),
         Wrong(
             "from agentkit import Pipeline\n"
