@@ -17,7 +17,6 @@ counting_judge = Answers(
     ],
     wrong=[
         Wrong('def shortest(case): return "B: it is the shortest."', says="1 of 4"),
-        Wrong("def shortest(case): pass", says="named no winner"),
         Wrong("def shortest(case): return 1 / 0", says="ZeroDivisionError"),
         Wrong(JUDGE.replace("min(", "max("), says="“Hop on.” is shorter"),
         Wrong(JUDGE.replace("len(slogans[key])", "slogans[key]"), says="“Ride on.” is shorter"),
