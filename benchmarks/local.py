@@ -15,6 +15,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -32,7 +33,7 @@ FIRST, SECOND = "I was charged twice for order #4471.", "What was I charged for 
 
 
 def make_desk() -> Agent:
-    """The desk of lesson 03."""
+    """A support desk with three specialists."""
     shop = Shop()
     billing = Agent(
         name="billing",
@@ -167,8 +168,11 @@ def speed(rounds: int = 2) -> None:
 
     # The desk's second request is the first later one that begins with the whole of its first.
     opening = sent[0][0]["prompt"]
-    others = next(at for at, (body, _) in enumerate(sent) if body["prompt"][:40] != opening[:40])
-    again = next(last for body, last in sent[others:] if body["prompt"][:40] == opening[:40])
+    again = next(
+        last
+        for (before, _), (body, last) in pairwise(sent)
+        if body["prompt"][: len(opening)] == opening != before["prompt"][: len(opening)]
+    )
     cached = min(again["timings"]["cache_n"], len(opening))
     print(f"cache: {cached / len(opening):.0%} of the earlier prompt ({cached} of {len(opening)})")
 
