@@ -30,9 +30,13 @@ WANTED = (
     "Does this action still need to be done now? Answer no if it was done already, "
     "or if the user only asks what would happen."
 )
+ONLY_ASKS = (
+    "Is the user only asking for information about this action, such as its price, "
+    "without asking you to do it?"
+)
 GIVEN = 'Is there enough here to fill in the field "{}", without making it up?'
-MIN_WANTED, MIN_GIVEN = 0.4, 0.1
-"""The chance of a yes that each question needs. Both sizes lean to no on the second."""
+MIN_WANTED, MAX_ONLY_ASKS, MIN_GIVEN = 0.4, 0.7, 0.1
+"""The chance of a yes at which each question stops a call. Both sizes lean to no on the last."""
 
 
 @dataclass
@@ -90,6 +94,11 @@ async def _is_unasked(call: ToolCall, tool: ToolSchema, request: Request, ask: A
     if passes_work_on(tool) or looks_up(tool):
         return False
     action = tool.description or tool.name
+    said = next((m.text for m in reversed(request.messages) if m.role == "user"), "")
+    verb = re.split(r"[\W_]", action.lower())[0]
+    question = f'User: "{said}"\nAction: {action}\n{ONLY_ASKS}'
+    if "?" in said and verb in said.lower() and await ask(question) > MAX_ONLY_ASKS:
+        return True
     if any(each.name == call.name for message in request.messages for each in message.calls):
         action += f" This time for {json.dumps(call.arguments, ensure_ascii=False)}."
     return await ask(f"{_so_far(request)}\nAction: {action}\n{WANTED}") < MIN_WANTED
@@ -98,14 +107,17 @@ async def _is_unasked(call: ToolCall, tool: ToolSchema, request: Request, ask: A
 async def _invented(call: ToolCall, tool: ToolSchema, request: Request, ask: Ask) -> list[str]:
     """The required arguments for which nobody has given a value."""
     so_far, names = _so_far(request), []
+    values = [str(each).strip().lower() for each in call.arguments.values()]
     for name in () if is_specialist(tool) else tool.parameters.get("required", ()):
         form = tool.parameters["properties"].get(name, {})
         if form.get("type") not in ("string", "integer", "number") or "enum" in form:
             continue
         value = str(call.arguments.get(name, "")).strip().lower()
-        # A word may be in the conversation and still be no name. A look-up can risk that.
+        # A word may be in the conversation and still be no name, and a number may be put in two
+        # fields. A look-up can risk that.
         is_quoted = value and re.search(rf"(?<!\w){re.escape(value)}(?!\w)", so_far.lower())
-        is_safe = is_quoted and (looks_up(tool) or re.search(r"\d", value))
+        is_own_number = re.search(r"\d", value) and values.count(value) == 1
+        is_safe = is_quoted and (looks_up(tool) or is_own_number)
         if is_safe or len(value.split()) > MAX_WORDS:
             continue
         name = name.replace("_", " ")

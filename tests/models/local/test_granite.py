@@ -125,6 +125,25 @@ def test_an_action_that_nobody_wants_is_dropped_and_the_answer_says_so_first():
     assert '"order_id": "1"' not in engine.prompts[-1]
 
 
+@pytest.mark.parametrize(
+    ("text", "runs"),
+    [("What does a refund of 1 cost?", False), ("Refund 1.", True), ("Why was 1 so dear?", True)],
+)
+def test_a_question_that_names_an_action_may_be_only_about_it(text, runs):
+    assert bool(ask(wanting(refunding("1")), text=text).calls) == runs
+    assert ask(wanting(refunding("1"), denies="only asking for information"), text=text).calls
+
+
+def test_one_number_in_two_fields_is_not_taken_as_given():
+    @tool
+    def submit(account: str, reading: int) -> str:
+        """Submit a meter reading."""
+
+    call = {"name": "submit", "arguments": {"account": "9310", "reading": 9310}}
+    reply = ask(wanting(call, denies='field "account"'), tools=[submit], text="It reads 9310")
+    assert reply.notes == ["Nobody had given the account, so submit was not run."]
+
+
 def test_in_place_of_an_unwanted_action_only_a_look_up_may_run():
     tracking = {"name": "track", "arguments": {"order_id": "1"}}
     engine = wanting(refunding("1"), then=[[tracking]], denies="still need to be done")
