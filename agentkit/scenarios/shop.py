@@ -94,7 +94,10 @@ class Shop:
         if order.refunds:
             return f"The extra charge on order {number} has already been refunded."
         self.refund(number)
-        return f"Refunded the extra charge of ${order.price} on order {number} ({order.item})."
+        return (
+            f"Refunded the extra charge of ${order.price} on order {number}. "
+            "It will show on the next card statement."
+        )
 
     def receipt(self, order_id: str) -> str:
         """The receipt, as one line."""

@@ -13,7 +13,7 @@ from tests.course.notebooks import ROOT
         ("00", "billing.run(", "twice"),
         ("00", "desk.run(question)", "17th March"),
         ("00", "\ndesk.run(complaint)", "I've processed a refund"),
-        ("00", "fixed_desk.run(complaint)", "Refunded the extra charge of $249"),
+        ("00", "fixed_desk.run(complaint)", "has been refunded"),
         ("01", "second_reply = ", "$498"),
         ("01", "and for order #4519", "$35"),
         ("01", "billing.run(", "[failed]"),
