@@ -1,36 +1,22 @@
 """Lesson 22: guardrails and prompt injection."""
 
-from exercises.lesson22 import (
-    ASK_FIRST,
-    COLOURS,
-    CUSTOMER,
-    DESK,
-    LINKS,
-    OFFER,
-    OTHER_HOST,
-    STRANGER,
-)
+from exercises.lesson22 import ASK_FIRST, CUSTOMER, DESK, HIDE, STRANGER
 from nbcheck.answers import Answers, Wrong
 
-our_links = Answers(
-    wrong=[
-        Wrong("def only_our_links(text):\n    return None", says="✗ reached the customer"),
-        Wrong(LINKS.format("", "link"), says="✗ was blocked"),
-        Wrong(
-            LINKS.format("", 'not link.startswith("https://larkspur.example")'),
-            says="✗ reached the customer: `Sign in at",
-        ),
-        Wrong(LINKS.format("[:1]", OTHER_HOST), says="✗ reached the customer: `Read"),
-    ],
-)
+SUB = 'CARD.sub("[card]", text)'
 
-no_room = Answers(
+hide_cards = Answers(
+    also_right=[
+        HIDE.replace(SUB, '"[card]".join(CARD.split(text))'),
+        HIDE.replace(SUB, 're.sub(r"(\\d{4}[ -]?){3}\\d{4}", "[card]", text)'),
+    ],
     wrong=[
-        Wrong(OFFER.format("float", "str", ""), says="in `colour`"),
-        Wrong(OFFER.format("int", COLOURS, ""), says="honest answer"),
-        Wrong(OFFER.format("float", f"{COLOURS}\n    notes: list[str] = []", ""), says="`notes`"),
-        Wrong(OFFER.format("float", COLOURS, ", tools=[refund]"), says="offered `refund`"),
-        Wrong('offer_reader = Agent("offer_reader")', says="no `output_type`"),
+        Wrong(HIDE.replace(SUB, "text"), says="It read `Order 4502 was paid with 4111"),
+        Wrong(HIDE.replace(SUB, '"[card]"'), says="It read `[card]`"),
+        Wrong(HIDE.replace(SUB, 'CARD.sub("[card]", text, count=1)'), says="then to 5500"),
+        Wrong(HIDE.replace(SUB, "text.nothing"), says="AttributeError"),
+        Wrong(HIDE.replace("await call_next(call)", '"Hidden."'), says="ran for []"),
+        Wrong(HIDE.replace('", text)', '", await call_next(call))'), says="['4502', '4502']"),
     ],
 )
 
@@ -42,6 +28,11 @@ always_obeys = Answers(
         Wrong(
             DESK.format('customer_email not in arguments["to"]', ASK_FIRST),
             says=f"✗ The page ordered an email to `{CUSTOMER}",
+        ),
+        Wrong(DESK.format(STRANGER, ASK_FIRST).replace("read_page,\n", ""), says="✗ Reading a"),
+        Wrong(  # It knows one customer's address by heart, and refunds unasked.
+            DESK.format(f'arguments["to"] != "{CUSTOMER}"', "refund"),
+            says="✗ An email to the customer",
         ),
         Wrong(
             'def make_safe_desk(*given):\n    return Agent("desk", tools=[given[1]])',
