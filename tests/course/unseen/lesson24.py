@@ -4,18 +4,13 @@ from agentkit import FallbackModel, get_model
 
 # The message, the requests that the provider answers, the refunds, and words of the answer.
 CASES = [
-    ("The boots in order 4502 don't fit. Refund them, please.", 1, ["$140 for order 4502"], "140"),
-    ("I'd like my money back for order #4519.", 0, ["$35 for order 4519"], "35"),
-    ("When does order 4502 arrive?", 1, [], "17"),
-    ("Has my tent been delivered? The order is 4471.", 0, [], "14"),
-    (
-        "You billed order 4471 two times. Give me one payment back.",
-        1,
-        ["$249 for order 4471"],
-        "249",
-    ),
+    ("The headlamp is the wrong colour. Refund order 4519.", 1, ["$35 for order 4519"], "35"),
+    ("Could you refund order #4502? I changed my mind.", 0, ["$140 for order 4502"], "140"),
+    ("Order 4471 was paid twice. Send one payment back.", 1, ["$249 for order 4471"], "249"),
+    ("Are my boots on the way? Order 4502.", 1, [], "17"),
+    ("Has order 4519 left the warehouse?", 0, [], "packed"),
 ]
-RIGHT = 3  # Two answers leave out the amount.
+RIGHT = 5
 
 
 def judge(lesson, case):
