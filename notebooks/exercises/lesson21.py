@@ -1,77 +1,79 @@
 """Lesson 21: does it work?"""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import wraps
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from agentkit import Agent, Case, Result, ScriptedModel, ToolCall, evaluate_agent, use_model
+from agentkit import (
+    Agent,
+    Case,
+    Pipeline,
+    Request,
+    ScriptedModel,
+    ToolCall,
+    evaluate_agent,
+    use_model,
+)
+from agentkit.evaluation import EvaluationReport, says
+from agentkit.evaluation.checks import Check
 from agentkit.scenarios.shop import Shop
 from exercises import NotAttempted, NotYet, exercise, scorecard
 
-REPEATS = """
-def no_repeated_call(result):
-    calls = [{} for span in {}]
-    return all(calls.count(call) == 1 for call in calls)
+ACCEPT = """
+def accept(report, path):
+    if path.exists():
+        baseline = EvaluationReport.from_json(path.read_bytes())
+        if report.compare(baseline).worse:
+            return False
+    path.write_text(report.to_json(), encoding="utf-8")
+    return True
 """
-WHOLE_CALL, EVERY_CALL = "(span.name, span.input)", 'result.trace.find("tool")'
 
 
-def _desk(shop: Shop) -> Agent:
-    billing = Agent(
-        "billing",
-        description="Money: charges, refunds and receipts.",
-        tools=[shop.charges, shop.refund, shop.receipt],
-    )
-    shipping = Agent(
-        "shipping",
-        description="Parcels: where an order is, delivery, return labels.",
-        tools=[shop.track, shop.return_label, shop.change_address],
-    )
-    return Agent("desk", tools=[billing, shipping])
+def _report(passing: str) -> EvaluationReport:
+    """A report on the cases A to D, of which these pass."""
 
+    def answer(name: str) -> str:
+        return "right" if name in passing else "wrong"
 
-def _run(calls: list[str]) -> Result:
-    """A run with these calls. The desk asks billing first, and "done" is an answer."""
-
-    def reply(call: str) -> ToolCall | str:
-        name, _, order = call.partition(" ")
-        if name == "done":
-            return "Done."
-        return ToolCall(name, {"order_id": order} if order else {"task": "Look at the orders."})
-
-    with use_model(ScriptedModel(map(reply, ["billing", *calls, "done", "done"]))):
-        return _desk(Shop()).run("Please look at my orders.")
+    cases = [Case(name, checks=[says("right")]) for name in "ABCD"]
+    return evaluate_agent(Pipeline([answer]), cases, progress=False)
 
 
 @exercise(
-    title="A check on the trace",
-    minutes=5,
+    title="Keep the baseline up to date",
+    minutes=7,
     difficulty="easy",
     hints=[
-        '`result.trace.find("tool")` lists all calls, also those that a specialist made.',
-        "Each span has the tool's `.name`, and its arguments as a dict in `.input`.",
-        "Keep a list of the `(name, input)` pairs that you have seen. End with `return True`.",
+        "`path.exists()` says whether there is a baseline. The lesson shows how to read one.",
+        "The new report goes first: `report.compare(baseline).worse`. Compare before you save.",
     ],
-    solution=REPEATS.format(WHOLE_CALL, EVERY_CALL),
+    solution=ACCEPT,
 )
-def going_in_circles(no_repeated_call: Callable[[Result], object]) -> str:
-    runs = [
-        ("Two tools for one order", ["charges 4502", "receipt 4502"], "passed"),
-        ("One tool for two orders", ["charges 4502", "charges 4519"], "passed"),
-        ("The same call twice, inside a specialist", ["receipt 4519", "receipt 4519"], "failed"),
-        ("A repeat after another call", ["charges 4471", "receipt 4471", "charges 4471"], "failed"),
-        ("A specialist that gets the same task twice", ["done", "billing"], "failed"),
-    ]
-    lines, shown = [], None
-    for title, calls, wanted in runs:
-        result = _run(calls)
-        said = no_repeated_call(result)
-        if not isinstance(said, bool | str):
-            raise NotYet(f"Return `True`, `False` or a reason. Your check returned `{said!r}`.")
-        verdict = "passed" if said is True else "failed"
-        lines.append((verdict == wanted, f"{title}: your check {verdict} it."))
-        shown = shown or (None if verdict == wanted else result)
-    return scorecard(lines, shown)
+def new_baseline(accept: Callable[[EvaluationReport, Path], object]) -> str:
+    lines = []
+    for title, old, new, wanted in [
+        ("No baseline yet", "", "AB", True),
+        ("One case is better", "AB", "ABC", True),
+        ("Nothing changed", "AB", "AB", True),
+        ("One case is worse", "AB", "A", False),
+        ("Two are better, and one is worse", "AB", "ACD", False),
+    ]:
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "baseline.json")
+            if old:
+                path.write_text(_report(old).to_json(), encoding="utf-8")
+            said = accept(_report(new), path)
+            saved = EvaluationReport.from_json(path.read_bytes()).rates if path.exists() else {}
+        if said is not wanted:
+            lines.append((False, f"{title}: it returned `{said!r}`, and not `{wanted}`."))
+        elif saved != _report(new if wanted else old).rates:
+            problem = "the report was not saved" if wanted else "the baseline was not kept"
+            lines.append((False, f"{title}: {problem}."))
+        else:
+            lines.append((True, f"{title}: {'accepted' if wanted else 'refused'}."))
+    return scorecard(lines)
 
 
 class _PaysTwice(Shop):
@@ -79,10 +81,8 @@ class _PaysTwice(Shop):
 
     @wraps(Shop.refund)
     def refund(self, order_id: str) -> str:
-        answer = super().refund(order_id)
-        self.refunds.append(self.refunds[-1])
-        self._find(order_id)[1].refunds += 1
-        return answer
+        super().refund(order_id)
+        return super().refund(order_id)
 
 
 class _PaysWhenAsked(Shop):
@@ -104,50 +104,60 @@ class _LosesTrack(Shop):
         return f"Order {number} ({order.item}) is waiting at customs."
 
 
-CASES = """
-from agentkit import Case
-from agentkit.evaluation import called, not_called, says
-
-my_cases = [
-    Case("Please refund order #4502.", checks=[{}]),
-    Case("I was charged twice for order #4471.", checks=[{}]),
-    Case("Where is order #4502?", checks=[{}]),
-]
+CALLS = {
+    "Please refund order #4471.": ToolCall("refund", {"order_id": "4471"}),
+    "What was I charged for order #4502?": ToolCall("charges", {"order_id": "4502"}),
+    "Where is order #4519?": ToolCall("track", {"order_id": "4519"}),
+}
+CHECKS = """
+my_checks = {{
+    "Please refund order #4471.": [{}],
+    "What was I charged for order #4502?": [{}],
+    "Where is order #4519?": [{}],
+}}
 """
-PAID_ONCE = "lambda result, shop: len(shop.refunds) == 1"
-PAID_NOTHING = "lambda result, shop: not shop.refunds"
+
+
+def _evaluate(checks: dict[str, list[Check]], shop: type[Shop]) -> EvaluationReport:
+    """A script makes the right call for each message, and repeats what the tool said."""
+
+    def desk(shop: Shop) -> Agent:
+        return Agent("desk", tools=[shop.track, shop.charges, shop.refund])
+
+    def step(request: Request) -> ToolCall | str:
+        last = request.messages[-1]
+        return last.calls[0].result if last.calls else CALLS[last.text]
+
+    cases = [Case(message, checks=each, context=shop) for message, each in checks.items()]
+    with use_model(ScriptedModel([step] * 2 * len(cases))):
+        return evaluate_agent(desk, cases, progress=False)
 
 
 @exercise(
-    title="Test the test set",
-    minutes=10,
+    title="Test the tests",
+    minutes=8,
     difficulty="medium",
     hints=[
-        "Write one case for each promise. The lesson's messages are safe to reuse.",
         "A broken desk can call the right tool and say the right words. A check that takes "
-        "`(result, shop)` can look at `shop.refunds`, which has a line for each payment.",
-        "Ask a working desk about a parcel, and give `says` the date in its answer.",
+        "`(result, shop)` can look at `shop.refunds`. The lesson has two such checks.",
+        "For the parcel, give `says` a few words that only the true answer has.",
     ],
-    solution=CASES.format(PAID_ONCE, PAID_NOTHING, 'says("17 March")'),
+    solution=CHECKS.format("paid_once", "paid_nothing", 'says("being packed")'),
 )
-def catch_the_bugs(my_cases: list[Case]) -> str:
-    if not my_cases:
+def catch_the_bugs(my_checks: dict[str, list[Check]]) -> str:
+    if not (isinstance(my_checks, dict) and my_checks.keys() == CALLS.keys()):
+        raise NotYet("Keep the starter's three messages as they are, and fill in their lists.")
+    if not any(my_checks.values()):
         raise NotAttempted
-    if not (isinstance(my_cases, list | tuple) and all(isinstance(c, Case) for c in my_cases)):
-        raise NotYet("Pass the check a list of `Case` objects.")
-
-    def on(shop: type[Shop]) -> list[Case]:
-        return [replace(case, context=shop) for case in my_cases]
-
-    working = evaluate_agent(_desk, on(Shop), progress=False)
+    if empty := [message for message, checks in my_checks.items() if not checks]:
+        raise NotYet(f'"{empty[0]}" has no check, so it cannot fail.')
+    working = _evaluate(my_checks, Shop)
     for attempt in working.failures + working.errors:
         raise NotYet(
-            f'"{attempt.name}" does not pass on a desk that works. {attempt.reason}\n'
-            "Fix the check or, if the practice model misread the message, use simpler words.",
-            attempt.result,
+            f'"{attempt.name}" does not pass on a desk that works. {attempt.reason}', attempt.result
         )
     lines = []
     for broken in (_PaysTwice, _PaysWhenAsked, _LosesTrack):
-        caught = bool(evaluate_agent(_desk, on(broken), progress=False).failures)
+        caught = bool(_evaluate(my_checks, broken).failures)
         lines.append((caught, f"{broken.__doc__}: {'caught' if caught else 'every case passed'}."))
     return scorecard(lines)

@@ -1,27 +1,45 @@
 """Lesson 21: does it work?"""
 
-from exercises.lesson21 import CASES, EVERY_CALL, PAID_NOTHING, PAID_ONCE, REPEATS, WHOLE_CALL
+from exercises.lesson21 import ACCEPT, CHECKS
 from nbcheck.answers import Answers, Wrong
 
-going_in_circles = Answers(
+WORSE = "report.compare(baseline).worse"
+SAVE = 'path.write_text(report.to_json(), encoding="utf-8")'
+
+new_baseline = Answers(
+    also_right=[
+        ACCEPT.replace(WORSE, "not report.compare(baseline)"),
+        ACCEPT.replace(WORSE, "any(report.rates[n] < r for n, r in baseline.rates.items())"),
+        ACCEPT.replace("read_bytes()", "read_text()"),
+    ],
     wrong=[
-        Wrong("def no_repeated_call(result):\n    return True", says="2 of 5"),
-        Wrong(REPEATS.format("span.name", EVERY_CALL), says="✗ One tool for two orders"),
-        Wrong(REPEATS.format("span.input", EVERY_CALL), says="✗ Two tools for one order"),
-        Wrong(
-            REPEATS.format(WHOLE_CALL, 'result.trace.children if span.kind == "tool"'),
-            says="✗ The same call twice",
-        ),
+        Wrong("def accept(report, path):\n    return True", says="No baseline yet: the report"),
+        Wrong(ACCEPT.replace(WORSE, "report.pass_rate < baseline.pass_rate"), says="✗ Two are"),
+        Wrong(ACCEPT.replace(WORSE, "baseline.compare(report).worse"), says="✗ One case is better"),
+        Wrong(ACCEPT.replace(WORSE, "not report.passed"), says="✗ Nothing changed"),
+        Wrong(ACCEPT.replace("if report.", f"{SAVE}\n        if report."), says="was not kept"),
+        Wrong(ACCEPT.replace("path.exists()", "True"), says="FileNotFoundError"),
+        Wrong(ACCEPT.replace("return True", "pass"), says="returned `None`"),
     ],
 )
 
 catch_the_bugs = Answers(
+    also_right=[
+        CHECKS.format('called("refund"), paid_once', 'paid_nothing, says("140")', 'says("packed")'),
+        CHECKS.format(
+            'lambda result, shop: shop.orders["4471"].refunds == 1',
+            "lambda result, shop: shop.refunds == []",
+            'lambda result, shop: "Alder Road" in result.text',
+        ),
+    ],
     wrong=[
         Wrong(
-            CASES.format('called("refund")', 'not_called("refund")', 'called("track")'),
+            CHECKS.format('called("refund")', 'not_called("refund")', 'called("track")'),
             says="0 of 3",
         ),
-        Wrong(CASES.format(PAID_ONCE, PAID_NOTHING, 'says("4502")'), says="✗ Tracking"),
-        Wrong(CASES.format(*["lambda result: False"] * 3), says="a desk that works"),
+        Wrong(CHECKS.format("paid_once", "paid_nothing", 'says("4519")'), says="✗ Tracking"),
+        Wrong(CHECKS.format(*["lambda result: False"] * 3), says="a desk that works"),
+        Wrong(CHECKS.format("paid_once", "paid_nothing", ""), says="has no check"),
+        Wrong("my_checks = [paid_once]", says="three messages"),
     ],
 )
