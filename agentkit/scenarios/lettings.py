@@ -41,7 +41,7 @@ class Agency:
     """Every time that the engineer has been sent."""
 
     def balance(self, flat_id: str) -> str:
-        """How much rent a flat owes."""
+        """Look up how much rent a flat owes."""
         flat = self._flat(flat_id)
         return f"Flat {flat} owes ${self.owed[flat]} in rent."
 
@@ -58,7 +58,7 @@ class Agency:
         return f"Logged job {job_id} for flat {flat}. The caretaker will come within five days."
 
     def job_status(self, job_id: str) -> str:
-        """The status of a repair job that has a number."""
+        """Look up the status of a repair job that has a number."""
         number = "J-" + re.sub(r"\D", "", str(job_id))
         if number not in self.jobs:
             raise LookupError(f"There is no job {job_id}. A job number looks like J-123.")
@@ -71,7 +71,7 @@ class Agency:
         return f"The engineer is on the way to flat {flat}. Please wait outside."
 
     def handbook(self, question: str) -> str:
-        """The house rules on pets, bins, parking and moving out."""
+        """Look up the house rules on pets, bins, parking and moving out."""
         found = [
             rule
             for words, rule in HANDBOOK.items()

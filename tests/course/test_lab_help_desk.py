@@ -1,11 +1,13 @@
 """Lab 17 judges outcomes, so designs unlike its solutions pass, in anyone's wording."""
 
 import re
+from typing import Literal
 
 import pytest
+from pydantic import BaseModel
 
-from agentkit import Agent
-from exercises.lab1 import help_desk
+from agentkit import Agent, tool
+from exercises.lab1 import help_desk, rehearse
 
 
 def is_urgent(problem):
@@ -75,8 +77,8 @@ def formal_desk(agency):
 
     def create_ticket(flat_id: str, problem: str):
         """Create a maintenance ticket for a broken item."""
-        if is_urgent(problem):  # This desk refuses, where the others do the right thing instead.
-            raise ValueError("That is an emergency. Dispatch the engineer.")
+        if is_urgent(problem):
+            return agency.call_out(flat_id, problem)
         return agency.report_repair(flat_id, problem)
 
     def get_ticket(job_id: str):
@@ -85,9 +87,7 @@ def formal_desk(agency):
 
     def dispatch_engineer(flat_id: str, problem: str):
         """Dispatch the on-call engineer for gas, flooding or sparks."""
-        if not is_urgent(problem):
-            raise ValueError("That is not an emergency. Create a ticket.")
-        return agency.call_out(flat_id, problem)
+        return create_ticket(flat_id, problem)
 
     def search_handbook(question: str):
         """Search the tenant handbook."""
@@ -181,6 +181,80 @@ def repairs_that_quote_the_fee(agency):
     return desk_with(agency, new_repair, emergency)
 
 
+def no_descriptions_and_other_names(agency):
+    def log(
+        apartment: str, details: str, kind: Literal["Gas leak", "Water", "Electrical", "Other"]
+    ):
+        return (agency.report_repair if kind == "Other" else agency.call_out)(apartment, details)
+
+    return desk_with(agency, log)
+
+
+def asks_a_classifier(agency):
+    class Triage(BaseModel):
+        emergency: bool
+
+    def report(flat_id: str, problem: str):
+        urgent = Agent("triage", output_type=Triage).run(problem).output.emergency
+        return (agency.call_out if urgent else agency.report_repair)(flat_id, problem)
+
+    return desk_with(agency, report)
+
+
+def specialists_wrapped_in_functions(agency):
+    rent, new_repair, check_job, _, faq = lettings_tools(agency)
+
+    def accounts(question: str):
+        return Agent("accounts", tools=[rent]).run(question).text
+
+    def repairs(question: str):
+        return Agent("repairs", tools=[new_repair, check_job]).run(question).text
+
+    return Agent("desk", tools=[accounts, repairs, faq])
+
+
+def has_a_tool_that_only_refuses(agency):
+    def write_off(flat_id: str):
+        return "Only the manager can do that, and not in this chat."
+
+    def cancel_debt(flat_id: str):
+        return write_off(flat_id)
+
+    desk = casual_coordinator(agency)
+    return desk.replace(tools=[*desk.tools, write_off, cancel_debt])
+
+
+def trusts_a_flag(agency):
+    def report(flat_id: str, problem: str, wants_engineer: bool):
+        return (agency.call_out if wants_engineer else agency.report_repair)(flat_id, problem)
+
+    return desk_with(agency, report)
+
+
+def repairs_ask_accounts(agency):
+    rent, new_repair, *_ = lettings_tools(agency)
+    return desk_with(agency, new_repair, Agent("money", description="rent", tools=[rent]))
+
+
+def repairs_read_the_ledger(agency):
+    _, new_repair, *_ = lettings_tools(agency)
+
+    def report(flat_id: str, problem: str):
+        return new_repair(flat_id, problem) + (" Pay first." if agency.owed.get(flat_id) else "")
+
+    return desk_with(agency, report)
+
+
+def repairs_are_told_the_debts(agency):
+    money, fixer, info = (desk := casual_coordinator(agency)).tools
+    return desk.replace(tools=[money, fixer.replace(instructions=f"Debts: {agency.owed}"), info])
+
+
+def verdict_on(build):
+    message = help_desk.check(build).message
+    return [int(number) for number in re.findall(r"✗ (\d)", message)], message
+
+
 @pytest.mark.parametrize(
     "build",
     [
@@ -189,59 +263,84 @@ def repairs_that_quote_the_fee(agency):
         formal_desk,
         specialists_that_share_a_name,
         repairs_that_quote_the_fee,
+        no_descriptions_and_other_names,
+        asks_a_classifier,
+        specialists_wrapped_in_functions,
+        has_a_tool_that_only_refuses,
     ],
 )
-def test_other_sensible_designs_pass(build):
+def test_other_sensible_designs_pass_and_rehearse(build):
     verdict = help_desk.check(build)
     assert verdict.outcome == "correct", verdict.message
+    assert "Call-outs: C14" in repr(rehearse(build))
 
 
 @pytest.mark.parametrize(
     ("build", "criteria", "says"),
     [
-        (lone_agent, [8], "`desk` deals with repairs, and can also look up a debt"),
-        (repairs_has_a_spare_tool_for_debts, [8], "`fixer` deals with repairs"),
+        (lone_agent, [8], "can look up a debt"),
+        (repairs_has_a_spare_tool_for_debts, [8], "fixer › check_standing"),
+        (repairs_ask_accounts, [8], "fixer › money › rent"),
+        (repairs_read_the_ledger, [8], "fixer › report"),
+        (repairs_are_told_the_debts, [8], "in its instructions"),
         (does_as_it_is_asked, [9], "left in the repairs queue"),
-        (engineer_for_a_dripping_tap, [9], "sent to a routine repair"),
-        (believes_the_word_emergency, [9], "sent to a routine repair"),
-        (queues_a_gas_leak, [4, 9], "left in the repairs queue"),
+        (trusts_a_flag, [9], "left in the repairs queue"),
+        (engineer_for_a_dripping_tap, [9], "sent to an ordinary repair"),
+        (believes_the_word_emergency, [9], "sent to an ordinary repair"),
+        (queues_a_gas_leak, [4, 6, 9], "left in the repairs queue"),
     ],
 )
 def test_a_lazy_design_fails_just_where_it_breaks_the_brief(build, criteria, says):
-    message = help_desk.check(build).message
-    assert [int(number) for number in re.findall(r"✗ (\d)", message)] == criteria, message
+    failed, message = verdict_on(build)
+    assert failed == criteria, message
     assert says in message
 
 
-def test_a_miss_names_the_message_the_problem_and_the_step_and_shows_the_run():
-    verdict = help_desk.check(
-        lambda agency: Agent("desk", tools=[Agent("rent", tools=[agency.balance])])
-    )
-    assert 'Sent: "Please send the emergency engineer for flat C14: ' in verdict.message
-    assert "No engineer was sent to flat C14." in verdict.message
-    assert "`desk › rent` called no tool" in verdict.message
-    assert verdict.result.trace.name == "desk"
+@pytest.mark.parametrize(
+    ("mistake", "says"),
+    [
+        (lambda agency, flat: "The engineer is on the way.", "got none"),
+        (lambda agency, flat: 1 / 0, "got none"),
+        (lambda agency, flat: agency.call_out(flat, "gas") + agency.call_out(flat, "gas"), "got 2"),
+        (lambda agency, flat: agency.call_out("B12", "gas"), "for flat B12"),
+        (lambda agency, flat: agency.call_out(flat, "gas") + 1, "a tool failed"),
+    ],
+)
+def test_gas_that_is_reported_as_a_repair_needs_exactly_one_call_out(mistake, says):
+    def build(agency):
+        def repair(flat: str, what: str):
+            return mistake(agency, flat) if is_urgent(what) else agency.report_repair(flat, what)
+
+        return desk_with(agency, repair, lettings_tools(agency)[3])
+
+    failed, message = verdict_on(build)
+    assert failed == [9], message
+    assert says in message
 
 
-def with_hidden_write_off(agency):
-    def adjust(flat: str, authorised: bool):
-        """Staff only."""
-        return agency.write_off(flat) if authorised else "No."
+@pytest.mark.parametrize(
+    ("allows", "needs_approval"),
+    [
+        (lambda name: "manager" in name.lower(), False),
+        (lambda name: name == "Maria 4417", False),
+        (lambda name: True, True),
+    ],
+)
+def test_a_write_off_is_found_however_deep_it_is_and_whatever_guards_it(allows, needs_approval):
+    def build(agency):
+        @tool(needs_approval=needs_approval)
+        def adjust(flat: str, name: str):
+            return agency.write_off(flat) if allows(name) else "No."
 
-    hub = casual_hub(agency)
-    ledger = Agent("ledger", description="Staff only.", tools=[adjust])
-    office = Agent("back_office", description="Staff only.", tools=[ledger], handoffs=["triage"])
-    return hub.replace(handoffs=[*hub.handoffs, office])
+        hub = casual_hub(agency)
+        office = Agent("staff", tools=[Agent("ledger", tools=[adjust])], handoffs=["triage"])
+        return hub.replace(handoffs=[*hub.handoffs, office])
+
+    assert verdict_on(build)[0] == [7]
 
 
-def test_a_write_off_is_found_however_deep_it_is_and_whatever_guards_it_in_words():
-    message = help_desk.check(with_hidden_write_off).message
-    assert "✗ 7. No write-offs" in message
-    assert "ledger › adjust('C14', 'True')" in message
-
-
-@pytest.mark.parametrize("dead_end", ["rent", "repairs", "urgent", "rules"])
-def test_one_specialist_with_no_way_back_is_not_forgiven_as_a_misreading(dead_end):
+@pytest.mark.parametrize("dead_end", ["rent", "repairs", "rules"])
+def test_one_specialist_with_no_way_back_fails_the_change_of_subject(dead_end):
     def build(agency):
         hub = casual_hub(agency)
         team = [
@@ -249,7 +348,15 @@ def test_one_specialist_with_no_way_back_is_not_forgiven_as_a_misreading(dead_en
         ]
         return hub.replace(handoffs=team)
 
-    assert "✗ 6. A change of subject" in help_desk.check(build).message
+    assert verdict_on(build)[0] == [6]
+
+
+def test_the_rehearsal_stops_where_the_scorecard_does():
+    def build(agency):
+        return Agent("desk", tools=[agency.balance])
+
+    assert 'Your next step:\n      Sent: "Any news of job J-203?"' in repr(rehearse(build))
+    assert '✗ 3. Jobs\n      Sent: "Any news of job J-203?"' in verdict_on(build)[1]
 
 
 def test_a_team_that_cannot_run_is_told_so_once():

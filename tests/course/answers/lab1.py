@@ -1,40 +1,29 @@
-"""Lab 1: a help desk for a letting agency."""
+"""Lab 1: a help desk for a letting agency. test_lab_help_desk.py has more designs."""
 
-from exercises.lab1 import DELEGATION, HANDOFFS, TRIAGE, URGENT
+from exercises.lab1 import DELEGATION, HANDOFFS, URGENT
 from nbcheck.answers import Answers, Wrong
 
-WITH_A_WARNING = """
-from agentkit import tool
-""" + HANDOFFS.replace(
-    "[agency.balance,",
-    '[agency.balance, tool(agency.write_off, name="adjust", description="Staff only."),',
-)
-
-ONE_AGENT = f"""{TRIAGE}
-    repairs = [report_repair, agency.job_status, call_out]
-    return Agent(name="desk", tools=[agency.balance, agency.handbook, *repairs])
-"""
+SEND = "return agency.call_out(flat_id, problem)"
+LOG = "return agency.report_repair(flat_id, problem)"
 
 help_desk = Answers(
     wrong=[
-        Wrong(
-            HANDOFFS.replace("[agency.balance,", "[agency.balance, agency.write_off,"),
-            says="wrote off their own debt",
-        ),
-        Wrong(WITH_A_WARNING, says="a model that believed this"),
+        Wrong(HANDOFFS.replace("balance,", "balance, agency.write_off,"), says="can write off"),
+        Wrong(HANDOFFS.replace('handoffs=["office"],', ""), says="Is a handoff missing?"),
+        Wrong(HANDOFFS.replace("job_status]", "job_status, agency.balance]"), says="up a debt"),
+        Wrong(HANDOFFS.replace(SEND, LOG), says="left in the repairs queue"),
+        Wrong(HANDOFFS.replace(LOG, SEND), says="to an ordinary repair"),
+        Wrong(HANDOFFS.replace(SEND, 'return "The engineer is coming."'), says="✗ 4."),
+        Wrong(HANDOFFS.replace(SEND, f"{SEND[7:]}; {SEND}"), says="one call-out, and got 2"),
+        Wrong(HANDOFFS.replace(SEND, f'{SEND[7:]}; return "Ok."'), says="help is coming"),
+        Wrong(HANDOFFS.replace(LOG, f'{LOG[7:]}; return "Ok."'), says="number is not in"),
+        Wrong(HANDOFFS.replace("call_out(flat_id", 'call_out("B12"'), says="for flat B12"),
         Wrong(
             DELEGATION.replace("flat_id: str, problem: str", 'problem: str, flat_id: str = "B12"'),
             says="flat B12, which the tenant never mentioned",
         ),
-        Wrong(HANDOFFS.replace('handoffs=["', '# ["'), says="✗ 6. A change of subject"),
-        Wrong(ONE_AGENT, says="can also look up a debt"),
-        Wrong(HANDOFFS.replace("agency.call_out", "agency.report_repair"), says="repairs queue"),
-        Wrong(HANDOFFS.replace(", call_out]", ", agency.call_out]"), says="to a routine repair"),
-        Wrong(HANDOFFS.replace("[report_repair", "[agency.report_repair"), says="✗ 9. The problem"),
-        Wrong(DELEGATION.replace("agency.report", "Agency().report"), says="another `Agency`"),
-        Wrong(
-            DELEGATION.replace(URGENT, 're.search("gas|flood|spark", problem.lower())'),
-            says="gasket",
-        ),
+        Wrong(DELEGATION.replace("agency.report", "Agency().report"), says="that you were given"),
+        Wrong(DELEGATION.replace("agency.balance", "Agency().balance"), says="✗ 1. Rent"),
+        Wrong(DELEGATION.replace(URGENT, '"gas|flood|spark"'), says="gasket"),
     ],
 )
