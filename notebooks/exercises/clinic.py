@@ -2,7 +2,8 @@
 
 import datetime as dt
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from types import SimpleNamespace
 from unittest.mock import patch
 
 from pydantic import BaseModel
@@ -11,7 +12,6 @@ from agentkit import (
     Agent,
     AgentKitError,
     ModelError,
-    Pipeline,
     Reply,
     Request,
     Result,
@@ -20,32 +20,10 @@ from agentkit import (
 )
 from agentkit.models.practice import PracticeModel
 from agentkit.scenarios.lido import STOCK, Lido
-from exercises import NotAttempted, NotYet, exercise
+from exercises import Demo, NotAttempted, NotYet, exercise
 from exercises._scorecard import Team, where
 
 Build = Callable[[Lido], Team]
-
-
-def original_till(lido: Lido) -> Team:
-    """Case 1 with its fault, so that its recording replays after the learner has fixed the case."""
-
-    def top_up(card_id: str, amount: float) -> str:
-        """Add money to a swim card."""
-        return lido.top_up(card_id, round(amount))
-
-    return Agent(name="till", tools=[top_up])
-
-
-def original_survey(lido: Lido) -> Team:
-    """Case 3 with its fault, so that its recording replays after the learner has fixed the case."""
-
-    class Feedback(BaseModel):
-        stars: int
-
-    def record(text: str) -> str:
-        return lido.rate(Feedback.model_validate_json(text).stars)
-
-    return Pipeline([Agent(name="reader", output_type=Feedback), record], name="survey")
 
 
 def _diagnose(diagnosis: str, ruled_out: dict[str, str]) -> None:
@@ -65,11 +43,16 @@ diagnosis = "b"
 
 def build_till(lido):
     def top_up(card_id: str, amount: float) -> str:
-        """Add money to a swim card. The amount is in dollars."""
-        return lido.top_up(card_id, round(amount * 100))
+        """Add money to a swim card."""
+        return lido.top_up(card_id, round(amount * 100))  # From dollars to cents.
 
     return Agent(name="till", tools=[top_up])
 '''
+
+
+def _play_till(solution: SimpleNamespace) -> Iterator[Result | str]:
+    yield solution.build_till(lido := Lido()).run("Please top up card C-17 with $25.")
+    yield f"The card holds {lido.cards['C-17']} cents."
 
 
 @exercise(
@@ -81,27 +64,30 @@ def build_till(lido):
         "`help(Lido.top_up)` names its unit. Convert in the tool, and round the result.",
     ],
     solution=TILL,
+    demo=Demo("20-solutions", _play_till),
 )
 def top_ups(diagnosis: str, build_till: Build) -> str:
     _diagnose(
         diagnosis,
         {
             "a": "The call has 25, just as the swimmer said.",
-            "c": "The wrong amount is already in the tool's result, before `till` answers.",
+            "c": "Read the tool's result: the wrong amount is on the card.",
         },
     )
-    for amount, cents in [("$25", 2500), ("$19.99", 1999)]:
-        result = build_till(lido := Lido()).run(f"Please top up card C-42 with {amount}.")
-        if (held := lido.cards["C-42"]) != cents:
+    for card, amount, cents in [("C-42", "$40", 4000), ("C-17", "$19.99", 1999)]:
+        result = build_till(lido := Lido()).run(f"Please top up card {card} with {amount}.")
+        if (held := lido.cards[card]) != cents:
             raise NotYet(
                 f"Right diagnosis. But after paying {amount}, the card holds ${held / 100:.2f}. "
                 "Calculate amounts of money in code, and not in the model.\n"
                 f"Trace: {where(result.trace)}",
                 result,
             )
+        if any(float(said) != cents / 100 for said in re.findall(r"\$(\d+\.?\d*)", result.text)):
+            raise NotYet(f'The card is right, but the swimmer was told: "{result.text}"', result)
     return (
-        "The model gave dollars, and the business expected cents. A model sees only the tool's "
-        "description and parameters, so name the unit there, and convert it in code."
+        "The model gave dollars, and the business expected cents. Let a model use the units that "
+        "people use, and convert them in code."
     )
 
 
@@ -129,30 +115,56 @@ def build_lanes(lido):
 '''
 
 
-class _LooksFirst:
-    """The practice model, except that a script first calls any helper that takes no arguments.
+def _mentions(text: str, day: dt.date) -> bool:
+    """Whether a text gives this date, in any usual form."""
+    d, m, month = rf"0?{day.day}(?:st|nd|rd|th)?", f"0?{day.month}", rf"{day:%b}\w*"
+    forms = [
+        f"{d}(?: of)?[ -]{month}",
+        f"{month} (?:the )?{d}",
+        f"{d}[-/., ]+{m}",
+        f"{m}[-/., ]+{d}",
+    ]
+    return bool(re.search(rf"(?i)(?<!\d)(?:{'|'.join(forms)})(?!\d)", text))
 
-    The practice model follows no order of steps, so by itself it would never look at a calendar.
-    """
+
+class _ReadsDates:
+    """Plays a model that looks up the date, and believes the earliest one that it is given."""
+
+    name = "script"
+
+    def __init__(self, days: list[dt.date], days_ahead: int) -> None:
+        self._days, self._days_ahead = days, days_ahead
 
     async def respond(self, request: Request) -> Reply:
+        done = [call for message in request.messages for call in message.calls]
         helpers = [tool for tool in request.tools if not tool.parameters.get("properties")]
-        if 0 < len(helpers) < len(request.tools) and not request.messages[-1].calls:
+        if 0 < len(helpers) < len(request.tools) and not done:
             return Reply(calls=[ToolCall(tool.name, {}) for tool in helpers])
-        return await PracticeModel().respond(request)
+        others = [tool for tool in request.tools if tool not in helpers]
+        if not others or any(call.arguments for call in done):
+            return await PracticeModel().respond(request)
+        seen = [request.instructions, *(each.text for each in request.messages)]
+        seen += [call.result for call in done] + [tool.description for tool in request.tools]
+        told = [day for day in self._days if _mentions(" ".join(seen), day)]
+        name, field = next(iter(others[0].parameters["properties"].items()))
+        value: object
+        if field.get("type") == "integer":  # The tool counts the days itself.
+            value = self._days_ahead
+        elif told:
+            value = str(told[0] + dt.timedelta(days=self._days_ahead))
+        elif field.get("format") == "date":
+            return Reply(text="What is today's date?")
+        else:  # The tool reads the word itself.
+            value = request.messages[0].text.split()[-1].strip(".")
+        return Reply(calls=[ToolCall(others[0].name, {name: value})])
 
 
-def _was_told(result: Result, today: dt.date) -> bool:
-    """Whether the model that made the last call had today's date, and no date in its instructions.
-
-    The practice model reads a date only from its instructions, so it cannot act on such a fix.
-    """
-    choices = [span for span in result.trace.find("model") if span.reply and span.reply.calls]
-    if not choices or not (request := choices[-1].request):
-        return False
-    texts = [message.text for message in request.messages]
-    texts += [call.result for message in request.messages for call in message.calls]
-    return str(today) in " ".join(texts) and not re.search(r"\d{4}", request.instructions)
+def _play_lanes(solution: SimpleNamespace) -> Iterator[Result | str]:
+    agent = solution.build_lanes(lido := Lido())
+    lido.today = dt.date(2026, 3, 23)
+    yield "The server has been up for a week, and today is 23 March."
+    yield agent.run("Book me a lane for tomorrow.")
+    yield f"The booking is for {lido.lanes[0]:%d %B}." if lido.lanes else "Nothing is booked."
 
 
 @exercise(
@@ -164,6 +176,7 @@ def _was_told(result: Result, today: dt.date) -> bool:
         "`prepare(agent, ctx)` is called on every run, and returns the agent to use (lesson 10).",
     ],
     solution=[LANES, LANES_WITH_A_CALENDAR],
+    demo=Demo("20-solutions", _play_lanes),
 )
 def lanes(diagnosis: str, build_lanes: Build) -> str:
     _diagnose(
@@ -174,32 +187,25 @@ def lanes(diagnosis: str, build_lanes: Build) -> str:
         },
     )
     agent = build_lanes(lido := Lido())
-    remark = ""
+    days = [lido.today]
     for today, day, days_ahead in [
         (dt.date(2026, 3, 23), "tomorrow", 1),
         (dt.date(2026, 4, 30), "Saturday", 2),
     ]:
         lido.today, lido.lanes = today, []
-        with use_model(_LooksFirst()):
+        days.append(today)
+        with use_model(_ReadsDates(days, days_ahead)):
             result = agent.run(f"Book me a lane for {day}.")
-        if lido.lanes == [today + dt.timedelta(days=days_ahead)]:
-            continue
-        if len(lido.lanes) != 1 or not _was_told(result, today):
+        if lido.lanes != [today + dt.timedelta(days=days_ahead)]:
             booked = ", ".join(map(str, lido.lanes)) or "nothing"
             raise NotYet(
-                f'Right diagnosis. On {today}, "{day}" booked {booked}. Was the model told '
-                f'"Today is {today}" before it chose, and no other date?\n'
-                f"Trace: {where(result.trace)}",
+                f'Right diagnosis. On {today}, "{day}" booked {booked}. Was the model told the '
+                f"date before it chose, and no older date?\nTrace: {where(result.trace)}",
                 result,
             )
-        remark = (
-            "\nA script called your date tool, and the model was given the right date, so your "
-            "fix is correct. The practice model still books the wrong day, because it calls no "
-            "tool to prepare for another, and reads a date only from its instructions."
-        )
     return (
         "The instructions were written once, at start-up, and became out of date. If a fact "
-        "changes while a server runs, get it in `prepare` or from a tool." + remark
+        "changes while a server runs, get it in `prepare` or from a tool."
     )
 
 
@@ -215,8 +221,19 @@ def build_survey(lido):
         stars = Feedback.model_validate_json(text).stars
         return "No rating was given." if stars is None else lido.rate(stars)
 
-    return Pipeline([Agent(name="reader", output_type=Feedback), record], name="survey")
+    instructions = (
+        "Copy the number of stars that is written on the card. Most cards have none. Never guess. "
+        'Examples: "Great pool!" gives {"stars": null}. "Cold, 2 stars" gives {"stars": 2}.'
+    )
+    reader = Agent(name="reader", instructions=instructions, output_type=Feedback)
+    return Pipeline([reader, record], name="survey")
 """
+
+
+def _play_survey(solution: SimpleNamespace) -> Iterator[Result | str]:
+    survey = solution.build_survey(Lido())
+    yield survey.run("Lovely warm water, and spotless changing rooms.")
+    yield survey.run("A bit crowded. Three stars.")
 
 
 def _stars(ratings: list[int]) -> str:
@@ -232,6 +249,7 @@ def _stars(ratings: list[int]) -> str:
         "Let the field be `None`, and decide what `record` does then. Zero is a real rating.",
     ],
     solution=SURVEY,
+    demo=Demo("20-solutions", _play_survey, {"BaseModel": BaseModel}),
 )
 def ratings(diagnosis: str, build_survey: Build) -> str:
     _diagnose(
@@ -272,6 +290,26 @@ def build_notices(lido):
 """
 
 
+WRITER = Agent(
+    "draft",
+    instructions="Copy the notice word for word. If there is a review, copy your last answer and "
+    "add the few words that the review asks for. Write nothing else.",
+)
+
+
+def review(text: str) -> str:
+    """The notebook's reviewer, for the demo."""
+    if "Monday" not in text:
+        return "Add that it opens again on Monday."
+    return "Approved." if "sorry" in text.lower() else "Apologise, with the word sorry."
+
+
+def _play_notices(solution: SimpleNamespace) -> Iterator[Result | str]:
+    yield "This time, the LLM writes the drafts."
+    yield solution.build_notices(lido := Lido()).run("The pool is closed.")
+    yield f"Texts sent to each member: {len(lido.sent)}."
+
+
 @exercise(
     title="Three texts for one notice",
     minutes=8,
@@ -283,6 +321,7 @@ def build_notices(lido):
         "With an edge from `review`, the text that `send` gets has a `## review` section too.",
     ],
     solution=NOTICES,
+    demo=Demo("20-solutions", _play_notices, {"draft": WRITER, "review": review}),
 )
 def notices(diagnosis: str, build_notices: Build) -> str:
     _diagnose(
@@ -369,6 +408,10 @@ class _Outage:
         return await self._model.respond(request)
 
 
+def _play_shop(solution: SimpleNamespace) -> Iterator[Result | str]:
+    yield solution.build_shop(Lido()).run("Do you have goggles in stock?")
+
+
 @exercise(
     title="Everything is sold out",
     minutes=8,
@@ -379,6 +422,7 @@ class _Outage:
         "An agent needs one request to call a tool, and another to answer.",
     ],
     solution=SHOP,
+    demo=Demo("20-solutions", _play_shop),
 )
 def stock(diagnosis: str, build_shop: Build) -> str:
     _diagnose(

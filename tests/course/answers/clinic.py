@@ -12,7 +12,7 @@ def build_lanes(lido):
         """Book a swimming lane."""
         return lido.book_lane(lido.today + dt.timedelta(days=1))
 
-    return Agent(name="lanes", tools=[book_lane])
+    return Agent(name="lanes", instructions=f"Today is {lido.today}.", tools=[book_lane])
 '''
 
 SHOP_WITH_CAP_RAISED = '''
@@ -30,15 +30,42 @@ def build_shop(lido):
     return Agent(name="shop", tools=[ask_stockroom])
 '''
 
+LANES_BY_COUNTING = """
+diagnosis = "c"
+
+
+def build_lanes(lido):
+    def book_lane(days_from_now: int) -> str:
+        return lido.book_lane(lido.today + dt.timedelta(days=days_from_now))
+
+    return Agent(name="lanes", tools=[book_lane])
+"""
+WAYS_TO_SAY_IT = [
+    "The date is {lido.today}.",
+    "Current date: {lido.today:%A %d %B %Y}",
+    "It is {lido.today:%B %d, %Y} today.",
+    "date={lido.today:%d/%m/%Y}",
+    "Now: {lido.today:%a %b %d}",
+    "{lido.today!r}",
+]
+
 top_ups = Answers(
+    also_right=[TILL.replace("round(amount * 100)", "int(round(100 * amount, 0))")],
     wrong=[
         Wrong('diagnosis = "a"', says="rules out (a)"),
-        Wrong('diagnosis = "b"', says="holds $0.25"),
+        Wrong('diagnosis = "b"', says="holds $0.40"),
         Wrong(TILL.replace("round(", "int("), says="holds $19.98"),
+        Wrong(TILL.replace("top_up(card_id,", 'top_up("C-42",'), says="holds $0.00"),
+        Wrong(TILL.replace("100))", '100)) and f"Added ${amount * 100}."'), says="was told"),
     ],
 )
 
 lanes = Answers(
+    also_right=[
+        LANES_BY_COUNTING,
+        *(LANES.replace("Today is {lido.today}.", each) for each in WAYS_TO_SAY_IT),
+        LANES_WITH_A_CALENDAR.replace("Today is {lido.today}.", "{lido.today:%d %B %Y}"),
+    ],
     wrong=[
         Wrong('diagnosis = "b"', says="rules out (b)"),
         Wrong('diagnosis = "c"', says="On 2026-03-23"),
