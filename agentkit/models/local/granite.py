@@ -26,7 +26,7 @@ from agentkit.models.local.granite_prompt import (
     nothing_done_yet,
     way_out,
 )
-from agentkit.models.local.granite_review import looks_up, review_calls
+from agentkit.models.local.granite_review import looks_up, only_looked_up, review_calls
 from agentkit.models.protocol import Reply, Request
 from agentkit.models.settings import Settings
 from agentkit.models.usage import Usage
@@ -67,7 +67,7 @@ async def respond(client: Client, request: Request, on_text: Callable[[str], Non
             if review.calls:
                 return _with(replace(written, text="", calls=review.calls), unused, notes)
             unused += written.usage.output_tokens
-            if nothing_done_yet(request):
+            if nothing_done_yet(request) or (review.unasked and only_looked_up(request)):
                 opening = "" if request.output_schema else review.opening or opening
             tools = [tool for tool in tools if looks_up(tool)]
             if not (review.unasked and tools):

@@ -35,8 +35,8 @@ ONLY_ASKS = (
     "without asking you to do it?"
 )
 GIVEN = 'Is there enough here to fill in the field "{}", without making it up?'
-MIN_WANTED, MAX_ONLY_ASKS, MIN_GIVEN = 0.4, 0.7, 0.1
-"""The chance of a yes at which each question stops a call. Both sizes lean to no on the last."""
+MIN_WANTED, MAX_ONLY_ASKS, MIN_GIVEN = 0.18, 0.7, 0.1
+"""The chance of a yes at which each question stops a call. The model leans to no."""
 
 
 @dataclass
@@ -74,11 +74,9 @@ async def review_calls(written: str, request: Request, ask: Ask) -> Review:
 
 def _is_repeat(call: ToolCall, kept: list[ToolCall], messages: Sequence[Message]) -> bool:
     """Whether it was made already in this turn. A call that failed may be tried once more."""
-    start = max((at for at, message in enumerate(messages) if message.starts_turn), default=0)
-    earlier = [each for message in messages[start:] for each in message.calls]
     same = [
         each.status
-        for each in (*earlier, *kept)
+        for each in (*_this_turn(messages), *kept)
         if (each.name, each.arguments) == (call.name, call.arguments)
     ]
     return same not in ([], ["error"])
@@ -87,6 +85,17 @@ def _is_repeat(call: ToolCall, kept: list[ToolCall], messages: Sequence[Message]
 def looks_up(tool: ToolSchema) -> bool:
     """Whether a tool says that it only looks something up."""
     return bool(LOOK_UP.match(tool.description or tool.name))
+
+
+def only_looked_up(request: Request) -> bool:
+    """Whether every call since the user's last message was a look-up."""
+    harmless = {tool.name for tool in request.tools if looks_up(tool)}
+    return all(call.name in harmless for call in _this_turn(request.messages))
+
+
+def _this_turn(messages: Sequence[Message]) -> list[ToolCall]:
+    start = max((at for at, message in enumerate(messages) if message.starts_turn), default=0)
+    return [call for message in messages[start:] for call in message.calls]
 
 
 async def _is_unasked(call: ToolCall, tool: ToolSchema, request: Request, ask: Ask) -> bool:

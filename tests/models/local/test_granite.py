@@ -134,6 +134,12 @@ def test_a_question_that_names_an_action_may_be_only_about_it(text, runs):
     assert ask(wanting(refunding("1"), denies="only asking for information"), text=text).calls
 
 
+def test_after_a_mere_look_up_the_answer_still_says_that_nothing_was_changed():
+    tracked = Message("assistant", "", [ToolCall("track", {"order_id": "1"}, "id", "Late", "ok")])
+    engine = wanting(refunding("1"), then=[[{"name": "reply"}]], denies="still need to be done")
+    assert ask(engine, tracked, tools=[refund, track]).text.startswith("I have not changed")
+
+
 def test_one_number_in_two_fields_is_not_taken_as_given():
     @tool
     def submit(account: str, reading: int) -> str:
