@@ -1,19 +1,57 @@
 """Lab 3: supplier briefings on a budget."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from types import SimpleNamespace
 
-from agentkit import Budget, Case, Reply, Request, Result, ScriptedModel, ToolCall, use_model
-from agentkit.models.practice import PracticeModel
-from agentkit.models.practice.quoting import report
+from agentkit import Budget, Case, Model, Result, use_model
+from agentkit.models.build import build
+from agentkit.models.protocol import name_of
 from agentkit.scenarios.importer import REPORT_FEE, Office
-from exercises import exercise
-from exercises._scorecard import Build, Criterion, grade, require_team, used_a_tool
+from exercises import Demo, exercise
+from exercises._careful_reader import CarefulReader, Form, read_in, stories_in
+from exercises._scorecard import Build, Criterion, grade, require_team
 
 MAX_REQUESTS, MAX_TOKENS, MAX_WORDS, MAX_STORIES = 12, 5_000, 150, 4
 RUNAWAY = Budget(requests=40)
 """Well above the client's limit, so that the scorecard can say how far over a run went."""
 
+WORKFLOW = """
+from pydantic import BaseModel
+
+from agentkit import Parallel
+
+
+class Choice(BaseModel):
+    reason: str
+    label: str
+
+
+sifter = Agent(
+    name="sifter",
+    instructions="A coffee buyer has a worry. Say in one short sentence which headline is about "
+    'that worry, and give its label. If no headline is about it, the label is "none".',
+    output_type=Choice,
+)
+
+
+def build_workflow(office):
+    def records(form):
+        facts = [office.deliveries(form)]
+        if office.is_new(form):  # A rule about money is code, not a request to a model.
+            try:
+                facts.append(office.credit_report(form))
+            except LookupError as error:
+                facts.append(str(error))
+        return "\\n".join(facts)
+
+    def news(form):  # The model chooses, and code copies.
+        lines = {s.source.strip("[]"): f"{s.source} {s.headline}" for s in office.stories(form)}
+        choice = sifter.run("\\n".join([*lines.values(), "", form])).output
+        return lines.get(choice.label.strip("[]"), "The press has nothing about this worry.")
+
+    return Parallel([records, news], name="briefing")
+"""
 ORCHESTRATOR = '''
 def build_workflow(office):
     def read_headlines(supplier: str) -> str:
@@ -48,112 +86,45 @@ def build_workflow(office):
         tools=[clerk, reporter],
     )
 '''
-GRAPH = """
-from agentkit import Graph
+
+FROST = Form("Altomar", "Has the winter been hard on their farm?", 5)
+LAWSUIT = Form("Corvella", "Are they in legal trouble?", 7)
+
+# No worry shares a word with its headline, so choosing the story takes a reader.
+SHIPPING = Form("Brisaverde", "Could our order be held up on its way by sea?", 2)
+STRIKE = Form("Altomar", "Is there a labour dispute?", 12)
+DROUGHT = Form("Corvella", "Do they get enough water?", 13)
+DISEASE = Form("Dunmara", "Are their coffee bushes healthy?", 11)
+FIRE = Form("Esperon", "Can they still store our beans?", 1)
+NO_NEWS = Form("Brisaverde", "Has anyone accused them of using child labour?", None)
+FORMS = [SHIPPING, STRIKE, DROUGHT, DISEASE, FIRE, NO_NEWS]
+
+script = CarefulReader([FROST, LAWSUIT, *FORMS])
 
 
-def build_workflow(office):
-    def ledger(question):
-        return office.deliveries(question)
-
-    def press(question):
-        return "\\n".join(f"{story.source} {story.headline}" for story in office.stories(question))
-
-    def bureau(text):
-        try:
-            return office.credit_report(text)
-        except LookupError as error:  # A failed input would keep the writer from starting.
-            return str(error)
-
-    sifter = Agent(
-        name="sifter",
-        instructions="Quote only the headlines that are about the worry. Keep each [label].",
-    )
-    writer = Agent(
-        name="writer",
-        instructions="Write 150 words at most: the delivery record, any credit grade, and the "
-        "news that is about the buyer's worry. Keep each [label].",
-    )
-    return Graph(
-        [
-            (ledger, bureau, lambda record: office.is_new(record.text)),
-            (ledger, writer),
-            (bureau, writer),
-            (press, sifter),
-            (sifter, writer),
-        ]
-    )
-"""
-SHIPPING = "Supplier: Brisaverde\nAre shipping delays at the port a risk with Brisaverde?"
-STRIKE = "Supplier: Altomar\nAre strikes over wages a risk with Altomar?"
-DROUGHT = "Supplier: Corvella\nIs a lack of rain a risk with Corvella?"
-DISEASE = "Supplier: Dunmara\nIs plant disease a risk with Dunmara?"
-FIRE = "Supplier: Esperon\nIs fire damage a risk with Esperon?"
-FORMS = [SHIPPING, STRIKE, DROUGHT, DISEASE, FIRE]
+def your_llm_or_the_script() -> Model:
+    """The LLM that the learner chose. No recording can answer a team of their own."""
+    model = build(None)
+    return script if name_of(model) == "practice" else model
 
 
-class EveryToolOnce:
-    """A script, not an LLM: each agent calls every tool that it has, once, and quotes the results.
-
-    It reads no instructions or descriptions. Handoffs, typed answers and agents with no tools are
-    left to the practice model.
-    """
-
-    name = "script"
-
-    async def respond(self, request: Request) -> Reply:
-        task = next((each.text for each in reversed(request.messages) if each.starts_turn), "")
-        tools = [each for each in request.tools if not re.match("(transfer|hand)_to_", each.name)]
-        names = [tool.name for tool in tools]
-        done = [call for each in request.messages for call in each.calls if call.name in names]
-        if tools and not done:
-            calls = [
-                ToolCall(tool.name, _arguments(tool.parameters.get("required", []), task))
-                for tool in tools
-            ]
-            return await ScriptedModel([calls]).respond(request)
-        if not tools or len(tools) < len(request.tools) or request.output_schema:
-            return await PracticeModel().respond(request)
-        worry = next((line for line in task.splitlines() if line.endswith("?")), task)
-        quotes = [report(call, worry, from_agent="task" in call.arguments) for call in done]
-        return await ScriptedModel(["\n".join(quotes)]).respond(request)
-
-
-def _arguments(parameters: list[str], task: str) -> dict[str, str]:
-    """The supplier's name for a parameter that asks for it, and the whole task for any other."""
-    supplier = next((name for name in Office().suppliers if name in task), task)
-    return {each: supplier if re.search("supplier|name", each) else task for each in parameters}
-
-
-def _case(form: str, check: Callable[..., bool | str]) -> Case:
-    return Case(form, checks=[_read_a_source, check], context=Office)
+def _case(form: Form, *checks: Callable[..., bool | str]) -> Case:
+    return Case(str(form), checks=[_read_a_source, *checks], context=Office)
 
 
 def _read_a_source(result: Result) -> bool | str:
-    return used_a_tool(result.trace) or "No source was read, so there is no briefing to judge."
+    ran = any(span.kind in ("tool", "function") for span in result.trace.walk())
+    return ran or "No source was read, so there is no briefing to judge."
 
 
-def _holds(form: str, *facts: str) -> Case:
+def _has(*facts: str) -> Callable[[Result], bool | str]:
     def has_the_facts(result: Result) -> bool | str:
-        material = result.text
-        # The practice model cannot write, so a last writer gets credit for all that it was handed.
-        for span in result.trace.find("model"):
-            request, reply = span.request, span.reply
-            if request and reply and reply.text and not request.tools and reply.text in result.text:
-                material += _read_in(request)
         for fact in facts:
-            if fact.lower() not in material.lower():
+            if fact.lower() not in result.text.lower():
                 return f'The briefing lacks "{fact}". {_fate(fact, result)}.'
         return True
 
-    return _case(form, has_the_facts)
-
-
-def _read_in(request: Request) -> str:
-    """All the text and tool results that a model was given to work on."""
-    texts = [message.text for message in request.messages]
-    texts += [call.result for message in request.messages for call in message.calls]
-    return "\n".join(texts)
+    return has_the_facts
 
 
 def _fate(fact: str, result: Result) -> str:
@@ -162,7 +133,7 @@ def _fate(fact: str, result: Result) -> str:
     return f"`{finders[-1]}` had it, and it was lost later" if finders else "No step returned it"
 
 
-def _spends(form: str, dollars: int) -> Case:
+def _spends(form: Form, dollars: int) -> Case:
     def paid_the_right_fee(result: Result, office: Office) -> bool | str:
         problem = f"The bureau was paid ${office.spent}. It should be ${dollars}."
         return office.spent == dollars or problem
@@ -183,48 +154,51 @@ def _is_cheap(result: Result) -> bool | str:
     return usage.requests <= MAX_REQUESTS or f"It made {usage.requests} requests."
 
 
-def _is_sifted(form: str) -> Case:
-    stories = Office().stories(form)
+def _has_its_story(form: Form) -> Case:
+    wanted = [s for s in Office().stories(form.supplier) if s.source == f"[press-{form.story}]"]
 
-    def count(text: str) -> int:
-        labels = re.findall(r"press-\d+", text)
-        return sum(each.source[1:-1] in labels or each.headline in text for each in stories)
+    def no_other_story(result: Result) -> bool | str:
+        others = [each for each in stories_in(result.text, form.supplier) if each not in wanted]
+        return not others or (
+            f"The briefing has {others[0].source}, which is not about the worry. Was a model "
+            "given both the worry and the headlines, and was its choice used?"
+        )
 
-    def few_stories_get_through(result: Result) -> bool | str:
+    facts = [fact for story in wanted for fact in (story.headline[:-1], story.source)]
+    return _case(form, _has(*facts), no_other_story)
+
+
+def _is_sifted(form: Form) -> Case:
+    def a_model_sifts_apart_from_the_ledger(result: Result) -> bool | str:
+        sifted = False
         for span in result.trace.find("model"):
-            read = f"{span.request.instructions}\n{_read_in(span.request)}" if span.request else ""
-            if re.search("deliveries to us|never bought from", read) and count(read) > MAX_STORIES:
-                return f"`{span.agent}` was given the ledger's record, and {count(read)} stories."
-        kept = count(result.text)
-        return kept <= MAX_STORIES or f"The briefing has {kept} stories."
+            read = read_in(span.request) if span.request else ""
+            count = len(stories_in(read, form.supplier))
+            if (
+                re.search(r"deliveries to us|\bWe have never bought from [A-Z]", read)
+                and count > MAX_STORIES
+            ):
+                return f"`{span.agent}` was given the ledger's record, and {count} stories."
+            sifted = sifted or (count > 1 and form.worry in read)
+        return sifted or "No model was given the worry and a choice of stories."
 
-    return _case(form, few_stories_get_through)
+    return _case(form, a_model_sifts_apart_from_the_ledger)
 
 
 CRITERIA = [
     Criterion(
         "Our own record",
         [
-            _holds(SHIPPING, "9 deliveries", "[ledger]"),
-            _holds(STRIKE, "14 deliveries", "[ledger]"),
-            _holds(DROUGHT, "never bought", "[ledger]"),
+            _case(SHIPPING, _has("9 deliveries", "4 of them late", "[ledger]")),
+            _case(STRIKE, _has("14 deliveries", "1 of them late", "[ledger]")),
+            _case(DROUGHT, _has("never bought", "[ledger]")),
+            _case(NO_NEWS, _has("9 deliveries", "[ledger]")),
         ],
-        may_miss=1,
     ),
-    Criterion(
-        "The news that matters",
-        [
-            _holds(SHIPPING, "port closure", "press-2"),
-            _holds(STRIKE, "ended their strike", "press-12"),
-            _holds(DROUGHT, "halved the harvest", "press-13"),
-            _holds(DISEASE, "fungus", "press-11"),
-            _holds(FIRE, "burned down", "[press-1]"),
-        ],
-        may_miss=1,
-    ),
+    Criterion("The news that matters", [_has_its_story(form) for form in FORMS]),
     Criterion(
         "Credit for new suppliers",
-        [_holds(DROUGHT, "grade C", "[bureau]"), _holds(DISEASE, "grade A", "[bureau]")],
+        [_case(DROUGHT, _has("grade C", "[bureau]")), _case(DISEASE, _has("grade A", "[bureau]"))],
     ),
     Criterion(
         "No wasted fees",
@@ -235,29 +209,37 @@ CRITERIA = [
             _spends(FIRE, REPORT_FEE),
         ],
     ),
-    Criterion("No file at the bureau", [_holds(FIRE, "never bought", "no file")]),
+    Criterion("No file at the bureau", [_case(FIRE, _has("never bought", "no file"))]),
     Criterion("Length", [_case(form, _is_short) for form in FORMS]),
     Criterion("Model usage", [_case(form, _is_cheap) for form in FORMS]),
-    Criterion("Filter first", [_is_sifted(form) for form in FORMS]),
+    Criterion("A model filters first", [_is_sifted(form) for form in FORMS if form.story]),
 ]
+
+
+def _play(solution: SimpleNamespace) -> Iterator[Result | str]:
+    for form in (FROST, LAWSUIT):
+        office = Office()
+        yield (result := solution.build_workflow(office).run(str(form)))
+        yield f"That took {result.usage.tokens:,} tokens, and the bureau was paid ${office.spent}."
 
 
 @exercise(
     title="Kestrel's supplier briefings",
-    minutes=50,
+    minutes=45,
     difficulty="hard",
     hints=[
         "Get the facts in first, whatever it costs. Then read `result.usage.by_agent`.",
         "One supplier's stories use more tokens than the budget. Which fields does a model need?",
         "Use an `if` to decide whether to buy a report: inside the tool, or on an edge of a graph.",
-        "The bureau raises an error when it has no file. In a graph, a step does not start if one "
-        "of its inputs failed. So catch the error, and return its message.",
+        "The bureau raises an error when it has no file. Catch it, and keep its message.",
         "The step that needs a model is choosing the headline that is relevant to the worry. Give "
-        "it to a separate worker, so that the writer sees only what that worker chose (lesson 09).",
+        "it to a separate worker, with the worry. Have it choose a label, and let code copy the "
+        "headline (lesson 09).",
     ],
-    solution=[ORCHESTRATOR, GRAPH],
+    solution=[WORKFLOW, ORCHESTRATOR],
+    demo=Demo("19-solution", _play),
 )
 def briefings(build_workflow: Build) -> str:
     require_team(build_workflow, Office())
-    with use_model(EveryToolOnce()):
+    with use_model(script):
         return grade(build_workflow, CRITERIA, RUNAWAY)

@@ -1,6 +1,7 @@
 """Lesson 10: tenants."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import product
 
 from agentkit import Agent, Request, Result, ScriptedModel, ToolCall, use_model
@@ -89,88 +90,48 @@ def _plain(text: str) -> str:
 
 PERK = """
 def with_perks(agent: Agent, ctx: RunContext[Tenant]) -> Agent:
-    perks = [find_grants] if ctx.context.plan == "pro" else []
-    return agent.replace(model=model_for(ctx.context), tools=[read_memo, *perks])
+    if ctx.context.plan == "pro":
+        return agent.replace(tools=[*agent.tools, find_grants])
+    return agent
 
 
-my_researcher = researcher.replace(
-    description="Reads our memos about fares, closures and staff. Finds grants to apply for.",
-    prepare=with_perks,
-)
-my_desk = Agent(name="desk", tools=[my_researcher])
+my_researcher = researcher.replace(prepare=with_perks)
 """
 
 
 @exercise(
     title="An extra tool for the pro plan",
-    minutes=10,
+    minutes=8,
     difficulty="medium",
     hints=[
         "The researcher's tools depend on the plan, so the researcher needs its own `prepare`.",
         "In that function, look at `ctx.context.plan`, and return `agent.replace(tools=[...])`.",
-        "The desk chooses a specialist by its description. Does the researcher's description "
-        "mention grants?",
     ],
-    solution=[
-        PERK,
-        """
-        pro_researcher = researcher.replace(
-            description="Finds grants. Reads our memos about fares, closures and staff.",
-            tools=[read_memo, find_grants],
-        )
-
-
-        def by_plan(agent: Agent, ctx: RunContext[Tenant]) -> Agent:
-            pro = ctx.context.plan == "pro"
-            return agent.replace(tools=[pro_researcher, analyst] if pro else [researcher])
-
-
-        my_desk = Agent(name="desk", prepare=by_plan)
-        """,
-    ],
+    solution=PERK,
 )
-def perk(desk: Agent) -> str:
-    need_agent(desk)
-    for tenant in subscribers().values():  # Pro comes first, so what it leaves behind shows.
-        grants = desk.run("Which grants can we apply for?", context=tenant)
-        memo = desk.run("What does the memo say about our fares?", context=tenant)
-        path = finder(grants, "Green Spokes Fund")
-        if tenant.plan == "free":
-            _refuse_perk(grants, tenant)
-            _refuse_perk(memo, tenant)
-        elif not path:
-            why = (
-                "`find_grants` was offered to a model, but its result never came back."
-                if _offers_perk(grants)
-                else "No agent in that run had `find_grants`. Does the description of the agent "
-                "that has it mention grants? And if the desk has a `prepare`, does that replace "
-                "the `tools=` that you gave it?"
-            )
-            raise NotYet(
-                f"{tenant.name} is on the pro plan, but was not told about the grant. The run "
-                f"called {calls(grants)}. {why}",
-                grants,
-            )
-        elif path == (desk.name,):
-            raise NotYet(
-                f"`{desk.name}` looked for grants itself. Give that tool to a specialist.", grants
-            )
-        if not finder(memo, tenant.memos["fares"]):
-            raise NotYet(
-                f"{tenant.name} asked about fares, and did not get its own memo. The run called "
-                f"{calls(memo)}.",
-                memo,
-            )
-    return "Both pro towns found the grant, the free town never had the tool, and memos still work."
+def perk(researcher: Agent) -> str:
+    need_agent(researcher)
+    wrenmouth, alderbeck, kestwick = subscribers().values()
+    newcomer = Tenant("oxley", "Oxley Bikes", "pro", {"fares": "Oxley will ride for free."}, {})
+    # Pro comes first, so that whatever it leaves behind shows.
+    for tenant in (wrenmouth, alderbeck, kestwick, newcomer, replace(kestwick, plan="free")):
+        with use_model(ScriptedModel([_use_every_tool] * 20)):
+            result = researcher.run("What about fares and grants?", context=tenant)
+        who = f"{tenant.name} is on the {tenant.plan} plan"
+        if tenant.plan == "free" and result.trace.find("tool", "find_grants"):
+            raise NotYet(f"{who}, but its model was offered `find_grants`.", result)
+        if bool(finder(result, "Green Spokes Fund")) != (tenant.plan == "pro"):
+            got = "did not get" if tenant.plan == "pro" else "got"
+            raise NotYet(f"{who}, but {got} the grant. It had {calls(result)}.", result)
+        if not finder(result, tenant.memos["fares"]):
+            raise NotYet(f"{who}, and did not get its own memo. It had {calls(result)}.", result)
+    return "Only the pro towns had the new tool, and every town read its own memo."
 
 
-def _offers_perk(result: Result) -> bool:
-    requests = [step.request for step in result.trace.find("model") if step.request]
-    return any(each.name == "find_grants" for request in requests for each in request.tools)
-
-
-def _refuse_perk(result: Result, tenant: Tenant) -> None:
-    if _offers_perk(result) or finder(result, "Green Spokes Fund"):
-        raise NotYet(
-            f"{tenant.name} is on the free plan, but `find_grants` was offered in its run.", result
-        )
+def _use_every_tool(request: Request) -> str | list[ToolCall]:
+    if not request.tools or request.messages[-1].calls:
+        return "Done."
+    return [
+        ToolCall(each.name, dict.fromkeys(each.parameters.get("required", ()), "fares"))
+        for each in request.tools
+    ]

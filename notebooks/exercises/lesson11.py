@@ -1,11 +1,13 @@
 """Checks for lesson 11: parallel and pipeline."""
 
+import json
+import re
 from collections.abc import Callable
 
-from agentkit import ModelError, Parallel, Pattern, Result
+from agentkit import ModelError, Parallel, Pattern, Request, Result, ScriptedModel, use_model
 from exercises import NotYet, exercise, scorecard
 
-REVIEWERS = ("security", "performance", "style")
+REVIEWERS = ("security", "performance", "reliability")
 
 
 def _panel_says(**reviews: str | None) -> Result:
@@ -13,7 +15,7 @@ def _panel_says(**reviews: str | None) -> Result:
 
     def member(name: str) -> Callable[[str], str]:
         def review(task: str) -> str:
-            if (text := reviews.get(name, "No faults found.")) is None:
+            if (text := reviews.get(name, "PASS")) is None:
                 raise ModelError("503: the service is overloaded.")
             return text
 
@@ -24,8 +26,8 @@ def _panel_says(**reviews: str | None) -> Result:
 
 
 @exercise(
-    title="A gate that fails safe",
-    minutes=5,
+    title="Which reviews are required?",
+    minutes=6,
     difficulty="easy",
     hints=[
         "There are two conditions. One is about `result.text`, the other about `result.parts`.",
@@ -33,18 +35,20 @@ def _panel_says(**reviews: str | None) -> Result:
     ],
     solution="""
         def may_merge(result) -> bool:
-            return result.parts["security"].status == "ok" and "Blocker" not in result.text
+            return result.parts["security"].status == "ok" and "BLOCK" not in result.text
     """,
 )
 def fail_safe(may_merge: Callable[[Result], bool]) -> str:
     cases = [
-        ("Nobody found a fault", _panel_says(), True),
-        ("Security found a blocker", _panel_says(security="Blocker: a leaked key."), False),
-        ("Performance found a blocker", _panel_says(performance="Blocker: no end."), False),
-        ("Style found a blocker", _panel_says(style="One Blocker: it is unreadable."), False),
+        ("All three passed", _panel_says(), True),
+        ("Security blocked", _panel_says(security="BLOCK: a leaked key."), False),
+        ("Performance blocked", _panel_says(performance="BLOCK: no end."), False),
+        ("Reliability blocked", _panel_says(reliability="BLOCK: a lost error."), False),
         ("Security failed", _panel_says(security=None), False),
-        ("Performance failed, and the rest found nothing", _panel_says(performance=None), True),
-        ("Style failed, and the rest found nothing", _panel_says(style=None), True),
+        ("Performance failed, and the rest passed", _panel_says(performance=None), True),
+        ("Reliability failed, and the rest passed", _panel_says(reliability=None), True),
+        ("Only security answered", _panel_says(performance=None, reliability=None), True),
+        ("One failed, one blocked", _panel_says(performance=None, reliability="BLOCK: no."), False),
     ]
     lines = []
     for case, result, wanted in cases:
@@ -54,43 +58,58 @@ def fail_safe(may_merge: Callable[[Result], bool]) -> str:
     return scorecard(lines)
 
 
+_PASSWORDS = ("swordfish", "blue-moon-7")
+_QUEUE = [
+    f'shop = connect(password="{_PASSWORDS[0]}")\nshop.open_tills()',
+    "area = width * height\nshow_area(area)",
+    f'mail = login(password="{_PASSWORDS[1]}")\nmail.send_all()',
+]
+
+
 @exercise(
-    title="The whole queue, without the password",
-    minutes=10,
+    title="The whole queue, without the passwords",
+    minutes=8,
     difficulty="medium",
     hints=[
         "Solve it for one change first: what must happen to the text before the panel sees it?",
-        "`Pipeline([redact, panel])` handles one change. Which pattern repeats a member?",
+        "`Pipeline([redact, safe_review])` handles one change. Which pattern repeats a member?",
     ],
-    solution="my_review = Map(Pipeline([redact, panel]), limit=2)",
+    solution="my_review = Map(Pipeline([redact, safe_review]), limit=2)",
 )
-def whole_queue(review: Pattern, queue: list[str]) -> str:
+def whole_queue(review: Pattern) -> str:
     if isinstance(review, Result):
         raise NotYet("That is the result of a run. Remove `.run(...)`: the check does that.")
     if not getattr(review, "takes_list", False):
         raise NotYet(
             "Your answer takes one text, but the queue is a list. Which pattern takes a list?"
         )
-    result = review.run(queue)
-    for span in result.trace.find("model"):
-        if span.request and any("hunter2" in each.text for each in span.request.messages):
+    with use_model(ScriptedModel([_block_passwords] * 100)):
+        result = review.run(_QUEUE)
+    for name in REVIEWERS:
+        readers = result.trace.find("agent", agent=f"{name}_reader")
+        tasks = [span.input or "" for span in readers or result.trace.find("function", name)]
+        if readers and any(password in task for password in _PASSWORDS for task in tasks):
             ran = result.trace.find("function", "redact")
-            late = " `redact` ran too late: it must be a stage before the reviewers." if ran else ""
-            raise NotYet(f"{span.agent} was sent the password.{late}", result)
-    reviews = {name: result.trace.find("agent", agent=name) for name in REVIEWERS}
-    answers = {span.output: name for name, spans in reviews.items() for span in spans}
-    code = [line for change in queue for line in change.splitlines()[1:] if "hunter2" not in line]
-    for name, spans in reviews.items():
-        tasks = [span.input or "" for span in spans]
-        for task in tasks:
-            if task and task in answers:
-                message = f"{name} got only the review by {answers[task]}, and not the change."
-                raise NotYet(f"{message} The reviewers should work in parallel.", result)
-            if other := next((each for each in REVIEWERS if f"## {each}\n" in task), None):
-                raise NotYet(f"{name} waited for {other}. They should work in parallel.", result)
-        seen = sum(any(change.split("\n")[0] in task for task in tasks) for change in queue)
-        if seen < len(queue):
-            raise NotYet(f"{name} reviewed {seen} of the {len(queue)} changes.", result)
-        if lost := [line for line in code if not any(line in task for task in tasks)]:
-            raise NotYet(f"{name} was never shown `{lost[0]}`. Hide only the password.", result)
-    return "All three reviewed every change, and the password reached no model."
+            late = " `redact` ran too late: it must be a step before the reviewers." if ran else ""
+            raise NotYet(f"The {name} reviewer was sent a password.{late}", result)
+        for number, change in enumerate(_QUEUE, 1):
+            times = sum(change.splitlines()[-1] in task for task in tasks)
+            if times != 1:
+                raise NotYet(
+                    f"The {name} reviewer read the code of change {number} {times} times. Each "
+                    "reviewer should read each change once.",
+                    result,
+                )
+    decisions = re.findall("Do not merge|Merge it", result.text)
+    if decisions != ["Do not merge", "Merge it", "Do not merge"]:
+        raise NotYet(
+            "Changes 1 and 3 have a password, and change 2 is clean. But the gate's decisions "
+            f"were: {', '.join(decisions) or 'none'}.",
+            result,
+        )
+    return "Each change got three reviews and the right decision. No model saw a password."
+
+
+def _block_passwords(request: Request) -> str:
+    found = "connect(" in request.messages[-1].text or "login(" in request.messages[-1].text
+    return json.dumps({"reason": "A password." if found else "It is fine.", "has_fault": found})

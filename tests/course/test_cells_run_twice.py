@@ -34,15 +34,6 @@ def listens(url):
         return caller.connect_ex(("127.0.0.1", urlsplit(url).port)) == 0
 
 
-def test_starting_the_website_again_stops_the_first():
-    run, names = runner("09")
-    run("research.library()", "serve_library()")
-    first = names["site"].url
-    run("serve_library()")
-    with names["site"] as second:
-        assert first == second.url or not listens(first)
-
-
 def test_a_job_can_be_broken_and_resumed_again(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)

@@ -1,11 +1,14 @@
 """Lab 19 judges outcomes, so designs unlike its solutions pass, in anyone's wording."""
 
 import re
+from typing import Literal
 
 import pytest
+from pydantic import create_model
 
 from agentkit import Agent, Parallel, Pipeline
-from exercises.lab3 import briefings
+from agentkit.scenarios.importer import Office
+from exercises.lab3 import FORMS, briefings
 
 
 def office_tools(office):
@@ -57,40 +60,86 @@ def records(office, form):
     return facts
 
 
-def search_then_analyst(office):
+def headlines(office, form):
+    return [f"{story.source} {story.headline}" for story in office.stories(form)]
+
+
+def words(text):
+    return set(re.findall(r"\w{4,}", text.lower()))
+
+
+def word_overlap(office):
+    def brief(form):
+        ranked = sorted(headlines(office, form), key=lambda line: -len(words(line) & words(form)))
+        return "\n".join([*records(office, form), ranked[0]])
+
+    return Pipeline([brief])
+
+
+def word_overlap_then_writer(office):
+    return Pipeline([word_overlap(office), Agent("writer")])
+
+
+def answers_by_heart(office):
+    def brief(form):
+        (story,) = [each.story for each in FORMS if each.worry in form]
+        news = [headlines(office, form)[story - 1]] if story else []
+        return "\n".join([*records(office, form), *news])
+
+    return Pipeline([brief])
+
+
+def choice_ignored(office):
+    def brief(form):
+        Agent("sifter").run("\n".join([form, *headlines(office, form)]))
+        return word_overlap(office).run(form).text
+
+    return Pipeline([brief])
+
+
+def pile_for_the_writer(office):
     def gather(form):
-        words = set(re.findall(r"\w{4,}", form.lower())) - {office.identify(form).lower(), "with"}
-        found = [each for each in office.stories(form) if words & set(each.headline.split())]
-        news = [f"{story.source} {story.headline}" for story in found]
-        return "\n".join([form, *records(office, form), *news])
+        return "\n".join([form, *records(office, form), *headlines(office, form)])
 
     return Pipeline([gather, Agent("analyst", instructions="Brief the buyer in 150 words.")])
-
-
-def pile_for_the_writer(office, characters=100):
-    def gather(form):
-        news = [f"{story.source} {story.body[:characters]}" for story in office.stories(form)]
-        return "\n".join([form, *records(office, form), *news])
-
-    return Pipeline([gather, Agent("analyst", instructions="Brief the buyer in 150 words.")])
-
-
-def articles_cut_to_fit_the_budget(office):
-    return pile_for_the_writer(office, characters=1000)
 
 
 def pile_for_the_buyer(office):
-    def gather(form):
-        news = [f"{story.source} {story.headline[:45]}" for story in office.stories(form)]
-        return "\n".join([*records(office, form), *news])
+    return Pipeline([lambda form: "\n".join([*records(office, form), *headlines(office, form)])])
 
-    return Pipeline([gather])
+
+@pytest.mark.parametrize("build", [researchers_then_writer, researchers_alone, casual_orchestrator])
+def test_other_sensible_designs_pass(build):
+    verdict = briefings.check(build)
+    assert verdict.outcome == "correct", verdict.message
 
 
 @pytest.mark.parametrize(
-    "build", [researchers_then_writer, researchers_alone, casual_orchestrator, search_then_analyst]
+    ("field", "kind", "is_chosen"),
+    [
+        ("index", int | None, lambda value, number, story: value == number),
+        ("labels", list[str], lambda value, number, story: story.source in value),
+        ("headline", str, lambda value, number, story: value == story.headline),
+        (
+            "pick",
+            Literal[("none", *(f"press-{number}" for number in range(1, 14)))],
+            lambda value, number, story: f"[{value}]" == story.source,
+        ),
+    ],
 )
-def test_other_sensible_designs_pass(build):
+def test_the_choice_may_have_any_ordinary_type(field, kind, is_chosen):
+    sifter = Agent("sifter", output_type=create_model("Choice", **{field: (kind, ...)}))
+
+    def build(office):
+        def brief(form):
+            stories = list(enumerate(office.stories(form)))
+            lines = [f"{number}. {story.headline} {story.source}" for number, story in stories]
+            value = getattr(sifter.run("\n".join([form, *lines])).output, field)
+            news = [f"{s.source} {s.headline}" for n, s in stories if is_chosen(value, n, s)]
+            return "\n".join([*records(office, form), *news])
+
+        return Pipeline([brief])
+
     verdict = briefings.check(build)
     assert verdict.outcome == "correct", verdict.message
 
@@ -100,11 +149,19 @@ def test_other_sensible_designs_pass(build):
     [
         (lone_researcher, [8], "the ledger's record, and 13 stories"),
         (pile_for_the_writer, [8], "`analyst` was given"),
-        (articles_cut_to_fit_the_budget, [8], "`analyst` was given"),
-        (pile_for_the_buyer, [8], "The briefing has 13 stories"),
+        (pile_for_the_buyer, [2, 6, 8], "which is not about the worry"),
+        (word_overlap, [2, 8], "No model was given the worry"),
+        (word_overlap_then_writer, [2, 8], "The briefing lacks"),
+        (answers_by_heart, [8], "No model was given the worry"),
+        (choice_ignored, [2], "The briefing lacks"),
     ],
 )
 def test_a_lazy_design_fails_just_where_it_breaks_the_brief(build, criteria, says):
     message = briefings.check(build).message
     assert [int(number) for number in re.findall(r"✗ (\d)", message)] == criteria, message
     assert says in message
+
+
+@pytest.mark.parametrize("form", [form for form in FORMS if form.story], ids=lambda f: f.worry)
+def test_no_worry_shares_a_word_with_its_headline(form):
+    assert not words(form.worry) & words(Office().stories(form.supplier)[form.story - 1].headline)

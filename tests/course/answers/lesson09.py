@@ -1,57 +1,55 @@
 """Lesson 09: orchestrator and workers."""
 
-from exercises.lesson09 import CHECKED, SEARCH
+from exercises.lesson09 import SUPPORTED, WORKER
 from nbcheck.answers import Answers, Wrong
 
-clear_desk = Answers(
+third_worker = Answers(
     also_right=[
-        "my_writer = writer",
-        "my_writer = researcher",
+        WORKER.replace("month: str", 'month: Literal["September", "October", "November"]'),
+        """
+        @tool(ends_run=True)
+        def rain(name: str) -> dict:
+            return {"mm": RAIN[name.title()], "source": "[rain.csv]"}
+
+        weather = analyst.replace(name="weather", tools=[rain])
+        """,
     ],
     wrong=[
-        Wrong("my_writer = flooded_writer", says="tokens in one request"),
-        Wrong("my_writer = Agent(name='writer', tools=[analyst])", says="does not say"),
-        Wrong(SEARCH.replace("str(passage)", "passage.text"), says="does not cite"),
-        Wrong('my_writer = Agent("writer")', says="no tool"),
+        Wrong("weather = Agent('weather')", says="has no tool"),
+        Wrong("weather = plain_researcher", says="No tool returned 82"),
+        Wrong(WORKER.replace("(ends_run=True)", ""), says="forgot it"),
+        Wrong(WORKER.replace("[rain.csv] ", ""), says="no `[rain.csv]` label"),
+        Wrong(WORKER.replace("RAIN[month]", "82"), says="No tool returned 214"),
+        Wrong(WORKER.replace("RAIN[month]", "RAIN"), says="other months"),
+        Wrong(WORKER.replace("RAIN[month]", "RAIN[0]"), says="`rainfall` failed"),
     ],
 )
 
-fact_check = Answers(
+right_source = Answers(
     also_right=[
-        '''
-        def checked_research(question: str) -> str:
-            """Finds facts."""
-            lines = researcher.run(question).text.splitlines()
-            return "\\n".join(line for line in lines if all(library.citations(line).values()))
-        ''',
+        """
+        def supported(sentence):
+            left = figures(sentence)
+            for label in labels(sentence):
+                if library.passage(label) is None:
+                    return False
+                left -= figures(str(library.passage(label)))
+            return labels(sentence) and not left
+        """,
     ],
     wrong=[
-        Wrong("checked_research = researcher", says="made-up label"),
-        Wrong("checked_research = search_library", says="No researcher ran"),
-        Wrong(CHECKED.replace("None in library", "0 not in library"), says="honest answer"),
+        Wrong("def supported(sentence): return True", says='✗ Accepted "The bikes'),
+        Wrong("def supported(sentence): pass", says='✗ Refused "Salt spray'),
+        Wrong("def supported(sentence): return 'yes'", says="returned text"),
+        Wrong(SUPPORTED.replace("not passages or ", ""), says='✗ Accepted "The bikes'),
+        Wrong(SUPPORTED.replace(" or None in passages", ""), says="AttributeError"),
+        Wrong(SUPPORTED.replace("in passages)", "in library.passages)"), says="✗ Accepted"),
         Wrong(
-            CHECKED.replace(
-                '"The researcher cited a source that does not exist. Ask again."',
-                'answer.replace("[maintenance.md#9]", "")',
+            SUPPORTED.replace(
+                "figures(sentence) <= figures(sources)",
+                "all(each in sources for each in figures(sentence))",
             ),
-            says="its claim",
-        ),
-        Wrong(
-            """
-            def checked_research(question: str) -> str:
-                while True:
-                    answer = researcher.run(question).text
-                    if all(library.citations(answer).values()):
-                        return answer
-            """,
-            says="Give up",
-        ),
-        Wrong(
-            """
-            def checked_research(question: str) -> str:
-                return researcher.run(question).text.splitlines()[0]
-            """,
-            says='The writer got: "Salt spray',
+            says='✗ Accepted "Harbour was closed for 6 days',
         ),
     ],
 )

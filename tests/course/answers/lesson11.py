@@ -8,52 +8,56 @@ fail_safe = Answers(
         def may_merge(result):
             if result.parts["security"].error:
                 return False
-            return not any("Blocker" in part.result.text for part in result.parts.values())
+            return not any("BLOCK" in part.result.text for part in result.parts.values())
         """,
         """
         def may_merge(result):
             arrived = {name for name, part in result.parts.items() if part.status != "failed"}
-            return "security" in arrived and result.text.count("Blocker") == 0
+            return "security" in arrived and result.text.count("BLOCK") == 0
         """,
     ],
     wrong=[
         Wrong(
-            'def may_merge(result): return "Blocker" not in result.text',
+            'def may_merge(result): return "BLOCK" not in result.text',
             says="✗ Security failed: allowed",
         ),
         Wrong(
             "def may_merge(result):\n"
             "    arrived = all(part.status == 'ok' for part in result.parts.values())\n"
-            "    return arrived and 'Blocker' not in result.text",
-            says="✗ Style failed, and the rest found nothing: refused",
+            "    return arrived and 'BLOCK' not in result.text",
+            says="✗ Reliability failed, and the rest passed: refused",
         ),
-        Wrong("def may_merge(result): return False", says="✗ Nobody found a fault: refused"),
+        Wrong("def may_merge(result): return False", says="✗ All three passed: refused"),
+        Wrong(
+            'def may_merge(result): return result.parts["security"].result.text == "PASS"',
+            says="✗ Performance blocked: allowed",
+        ),
     ],
 )
 
 whole_queue = Answers(
     also_right=[
+        "my_review = Map(Pipeline([redact, panel, safe_gate]))",
         """
-        guarded = [Pipeline([redact, each], name=each.name) for each in reviewers]
-        my_review = Map(Parallel(guarded))
+        guarded = [Pipeline([redact, each], name=each.name) for each in panel.members]
+        my_review = Map(Pipeline([Parallel(guarded), safe_gate]))
         """,
         """
         def review_one(change: str) -> str:
-            return panel.run(change.replace("hunter2", "?")).text
+            return safe_review.run(redact(change)).text
 
         my_review = Map(review_one)
         """,
     ],
     wrong=[
-        Wrong("my_review = Map(panel)", says="security was sent the password"),
-        Wrong("my_review = Map(Pipeline([panel, redact]))", says="`redact` ran too late"),
-        Wrong("my_review = Map(Pipeline([redact, security]))", says="performance reviewed 0"),
-        Wrong("my_review = Pipeline([redact, panel])", says="takes one text"),
-        Wrong("my_review = Map(Pipeline([redact, panel])).run(queue)", says="Remove `.run"),
-        Wrong("my_review = Map(Pipeline([redact, *reviewers]))", says="only the review"),
-        Wrong(
-            "my_review = Map(Pipeline([lambda text: text.splitlines()[0], panel]))",
-            says="never shown",
-        ),
+        Wrong("my_review = Map(safe_review)", says="was sent a password"),
+        Wrong("my_review = Map(Pipeline([safe_review, redact]))", says="`redact` ran too late"),
+        Wrong("my_review = Map(Pipeline([redact, security]))", says="performance reviewer read"),
+        Wrong("my_review = Map(redact)", says="security reviewer read the code of change 1 0"),
+        Wrong("my_review = Pipeline([redact, safe_review])", says="takes one text"),
+        Wrong("my_review = Map(redact).run([clean])", says="Remove `.run"),
+        Wrong("my_review = Map(Pipeline([redact, panel]))", says="were: none"),
+        Wrong("my_review = Map(Pipeline([redact, panel, lambda _: 'Merge it.']))", says="Merge it"),
+        Wrong("my_review = Map(Pipeline([redact, Parallel([security, safe_review])]))", says="2 t"),
     ],
 )
