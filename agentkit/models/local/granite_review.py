@@ -60,7 +60,7 @@ async def review_calls(written: str, request: Request, ask: Ask) -> Review:
             continue  # It took the way out.
         if _is_repeat(call, review.calls, request.messages):
             review.notes.append(f"The model repeated its call of {call.name}, which was not run.")
-        elif await _is_unasked(call, tool, request, ask):
+        elif await _is_unasked(call, tool, request, ask) and await _changes_something(tool, ask):
             review.unasked, review.opening = True, "I have not changed anything."
             review.notes.append(f"Nobody had asked for {call.name}, so it was not run.")
         elif missing := " and the ".join(await _invented(call, tool, request, ask)):
@@ -99,7 +99,7 @@ def _this_turn(messages: Sequence[Message]) -> list[ToolCall]:
 
 
 async def _is_unasked(call: ToolCall, tool: ToolSchema, request: Request, ask: Ask) -> bool:
-    """Whether the tool changes something, and nobody wants that now."""
+    """Whether nobody wants this call now."""
     if passes_work_on(tool) or looks_up(tool):
         return False
     action = tool.description or tool.name
@@ -111,6 +111,14 @@ async def _is_unasked(call: ToolCall, tool: ToolSchema, request: Request, ask: A
     if any(each.name == call.name for message in request.messages for each in message.calls):
         action += f" This time for {json.dumps(call.arguments, ensure_ascii=False)}."
     return await ask(f"{_so_far(request)}\nAction: {action}\n{WANTED}") < MIN_WANTED
+
+
+async def _changes_something(tool: ToolSchema, ask: Ask) -> bool:
+    """Denied a look-up, the model would make up its result. Each size knows by one question."""
+    what = f"{tool.name}: {tool.description}"
+    for_8b = f"Tool: {what}\nDoes it change something, rather than only give information?"
+    for_2b = f"Does this tool create, change or delete anything? Answer yes or no.\n{what}"
+    return await ask(for_8b) > 0.5 or await ask(for_2b) > 0.08
 
 
 async def _invented(call: ToolCall, tool: ToolSchema, request: Request, ask: Ask) -> list[str]:

@@ -140,6 +140,12 @@ def test_after_a_mere_look_up_the_answer_still_says_that_nothing_was_changed():
     assert ask(engine, tracked, tools=[refund, track]).text.startswith("I have not changed")
 
 
+def test_a_tool_that_the_model_knows_to_be_harmless_needs_no_asking_for():
+    parcel = tool(track, description="Where a parcel is.")
+    engine = wanting({"name": "track", "arguments": {"order_id": "1"}}, denies="Where a parcel is.")
+    assert ask(engine, tools=[parcel]).calls
+
+
 def test_one_number_in_two_fields_is_not_taken_as_given():
     @tool
     def submit(account: str, reading: int) -> str:
