@@ -68,7 +68,7 @@ def is_specialist(tool: ToolSchema) -> bool:
 
 def passes_work_on(tool: ToolSchema) -> bool:
     """Whether a tool is a specialist or a handoff. Either does nothing by itself."""
-    return is_specialist(tool) or tool.name.startswith("transfer_to_")
+    return is_specialist(tool) or tool.name.startswith(("transfer_to_", "hand_to_"))
 
 
 def nothing_done_yet(request: Request) -> bool:

@@ -130,11 +130,13 @@ async def _invented(call: ToolCall, tool: ToolSchema, request: Request, ask: Ask
         if form.get("type") not in ("string", "integer", "number") or "enum" in form:
             continue
         value = str(call.arguments.get(name, "")).strip().lower()
-        # A word may be in the conversation and still be no name, and a number may be put in two
-        # fields. A look-up can risk that.
+        # A plain word of the conversation, or a number that fills two fields, may be a stopgap.
+        # A look-up can risk that.
+        given = str(call.arguments.get(name, "")).strip()
         is_quoted = value and re.search(rf"(?<!\w){re.escape(value)}(?!\w)", so_far.lower())
-        is_own_number = re.search(r"\d", value) and values.count(value) == 1
-        is_safe = is_quoted and (looks_up(tool) or is_own_number)
+        is_name = given.istitle() and re.search(rf" {re.escape(given)}(?!\w)", so_far)
+        is_unique = (is_name or re.search(r"\d", value)) and values.count(value) == 1
+        is_safe = is_quoted and (looks_up(tool) or is_unique)
         if is_safe or len(value.split()) > MAX_WORDS:
             continue
         name = name.replace("_", " ")

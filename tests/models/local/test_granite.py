@@ -186,6 +186,8 @@ def test_only_a_look_up_runs_with_no_question_about_it(description, is_asked_abo
         ("Refund order 4471", "4471", False, True),
         ("Refund order 44 71", "A-4471", True, True),
         ("Refund order 4471", "12345", True, False),
+        ("Refund the order of Ana Diaz", "Ana Diaz", False, True),
+        ("Refund my order", "User", False, False),
         ("Refund my order", "", False, False),
         ("Refund my order", "order", False, False),
         ("Refund my order", "Not Provided", False, False),
@@ -318,3 +320,9 @@ def test_the_engine_holds_calls_to_every_kind_of_parameter(file):
     assert call.arguments["until"] == "1111-11-11T11:11"
     assert call.arguments["seat"]["row"] in "AB"
     assert set(call.arguments) >= set(book.schema.parameters["required"])
+
+
+@pytest.mark.parametrize("name", ["transfer_to_billing", "hand_to_billing"])
+def test_a_handoff_is_never_dropped_as_unasked(name):
+    engine = wanting({"name": name, "arguments": {"order_id": "1"}}, denies="still need")
+    assert ask(engine, tools=[tool(refund, name=name)]).calls
