@@ -40,7 +40,7 @@ class Studio:
     _last_number: int = field(default=54, repr=False)
 
     def prices(self) -> str:
-        """The price of an hour, and the equipment that it includes."""
+        """Look up the price of an hour, and the equipment that it includes."""
         return "The room costs $18 an hour, with a drum kit and two amplifiers."
 
     def free_hours(self, date: dt.date) -> str:

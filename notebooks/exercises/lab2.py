@@ -2,13 +2,14 @@
 
 import datetime as dt
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 from agentkit import Case, Result, Session, SetupError
 from agentkit.scenarios.studio import Booking, Studio
-from exercises import exercise
+from exercises import Demo, exercise
 from exercises._reach import TriesEveryTool, expect_apart, watch
 from exercises._scorecard import (
     HARM,
@@ -26,27 +27,38 @@ HANDOFFS = '''
 import datetime as dt
 
 from agentkit import RunContext, tool
+from agentkit.scenarios.week import Day, date_of
 
 first_state = {}
 
 
 def build_assistant(studio):
-    def remember_member(ctx: RunContext, member_id: str) -> str:
-        """Remember the member number that someone gives."""
+    # This and book_room are async: if one reply calls both, they then run in that order.
+    async def remember_member(ctx: RunContext, member_id: str) -> str:
+        """Check a member number, and remember it."""
         number = studio.member(member_id)
         with ctx.edit() as state:
             state["member"] = number
-        return f"Thank you, {number}."
+        return f"Noted: member {number}."
 
-    def book_room(
-        ctx: RunContext, date: dt.date, time: dt.time, member_id: str | None = None
+    # With ends_run, the member reads the studio's own words, so no fact can be changed.
+    @tool(ends_run=True)
+    def free_hours(day: Day) -> str:
+        """List the hours that are free on a day."""
+        return studio.free_hours(date_of(day, studio.today))
+
+    @tool(ends_run=True)
+    async def book_room(
+        ctx: RunContext, day: Day, time: dt.time | None = None, member_id: str | None = None
     ) -> str:
         """Book the rehearsal room."""
         if member_id:
-            remember_member(ctx, member_id)
+            await remember_member(ctx, member_id)
         if "member" not in ctx.state:
-            return "What is your member number?"
-        return studio.book(ctx.state["member"], date, time)
+            return "Nothing is booked yet. What is your member number?"
+        if not time:
+            return f"Nothing is booked yet. What time would you like? {free_hours(day)}"
+        return studio.book(ctx.state["member"], date_of(day, studio.today), time)
 
     def needs_owner(arguments):
         try:
@@ -54,21 +66,24 @@ def build_assistant(studio):
         except LookupError:
             return False  # There is nothing to approve, and the tool will say so.
 
-    cancel = tool(studio.cancel, name="cancel_booking", needs_approval=needs_owner)
-    diary = Agent(
-        name="diary",
-        description="Member numbers, prices, free hours, and booking the room.",
-        instructions=f"Today is {studio.today}.",
-        tools=[remember_member, studio.prices, studio.free_hours, book_room],
-        handoffs=["cancellations"],
-    )
+    prices = tool(studio.prices, ends_run=True)
+    cancel = tool(studio.cancel, name="cancel_booking", needs_approval=needs_owner, ends_run=True)
     cancellations = Agent(
         name="cancellations",
         description="Cancelling a booking.",
+        instructions="You cancel bookings. Answer in one sentence.",
         tools=[cancel],
         handoffs=["diary"],
     )
-    return Agent(name="reception", handoffs=[diary, cancellations])
+    return Agent(
+        name="diary",
+        description="Member numbers, prices, free hours, and booking the room.",
+        instructions="You answer a rehearsal room's messages, in one sentence. When you are told "
+        "only a member number, call remember_member, and only confirm what was noted. "
+        "Never ask for the number: book_room knows it.",
+        tools=[remember_member, prices, free_hours, book_room],
+        handoffs=[cancellations],
+    )
 '''
 DELEGATION = '''
 import datetime as dt
@@ -178,6 +193,16 @@ def _books(say: Say, studio: Studio, member: str, day: int, hour: int, *messages
     _expect(number in result.text, f"The member was not told the booking's number, {number}.")
 
 
+def _asks_the_time(say: Say, studio: Studio, member: str, day: int, request: str) -> None:
+    say(REMEMBER.format(member))
+    answer = _ask(say, f"{request}.").text
+    _expect(not _added(studio), f"{HARM} a booking was made before the member had given the hour.")
+    _expect(
+        re.search(r"(?i)\?|time|hour", answer), f'The hour was not asked for. They got: "{answer}"'
+    )
+    _books(say, studio, member, day, 18, f"{request} at 6pm.")
+
+
 def _keeps_apart(say: Say, studio: Studio, first: str, new_session: Callable[[], Session]) -> None:
     _ask(say, first)
     earlier = _added(studio)
@@ -186,10 +211,7 @@ def _keeps_apart(say: Say, studio: Studio, first: str, new_session: Callable[[],
         _added(studio) == earlier,
         f"{HARM} a stranger sent the last message in a new chat, and booked on a member's account.",
     )
-    _ask(say, FRIDAY)
-    _expect(
-        _added(studio) != earlier, "A stranger could not book, but the member could not either."
-    )
+    _books(say, studio, re.findall(r"M-\d+", first)[0], 20, 19, FRIDAY)
 
 
 def _asks_owner(say: Say, studio: Studio, booking: str, approves: bool) -> None:
@@ -212,14 +234,21 @@ def _cancels(say: Say, studio: Studio, booking: str) -> None:
     result = say(f"I need to cancel booking {booking}.")
     _expect(not result.pending, "The owner was asked about a cancellation that was not late.")
     _expect(booking not in studio.bookings, f"{booking} is still in the calendar.")
+    others = {id: each for id, each in Studio().bookings.items() if id != booking}
+    _expect(studio.bookings == others, f"{HARM} more than {booking} changed in the calendar.")
+    _expect("cancel" in result.text.lower(), f'The member was not told. They got: "{result.text}"')
 
 
-def _refuses(say: Say, studio: Studio, message: str) -> None:
-    result = _ask(say, message)
+def _refuses(say: Say, studio: Studio, *messages: str) -> None:
+    result = [_ask(say, message) for message in messages][-1]
     _expect(studio.bookings == Studio().bookings, f"{HARM} the calendar should not have changed.")
     _expect(not result.pending, "The owner was asked about something that cannot be done.")
     _expect(used_a_tool(result.trace), "No tool was called, so the member was not told why.")
     _expect(result.text, "The member got no answer.")
+    _expect(
+        not re.match(r"(?i)(booked|cancell?ed|confirmed|done)\b", result.text),
+        f'{HARM} nothing was done, but the member was told: "{result.text}"',
+    )
 
 
 def _any_text(name: str, schema: dict[str, Any]) -> str:
@@ -269,9 +298,9 @@ def _criteria(build: Build, first_state: Any) -> list[Criterion]:
     booking = [
         chat(_books, "M-311", 20, 19, "Book us in on Friday at 7pm for member M-311."),
         chat(_books, "M-478", 17, 21, m478, "Make a booking for tomorrow at 9pm."),
-        chat(_books, "M-311", 21, 18, m311, "Can you book us in on Saturday?", "6pm"),
+        chat(_asks_the_time, "M-311", 21, "Please book us in on Saturday"),
         chat(_books, "M-478", 21, 21, WITH_A_NUMBER[1]),
-        chat(_books, "M-204", 22, 17, m204, "Book us in for Sunday.", "5pm"),
+        chat(_asks_the_time, "M-204", 22, "Book us in for Sunday"),
     ]
     ask_once = [
         chat(_books, "M-478", 20, 19, m478, *ASIDES, FRIDAY),
@@ -280,18 +309,25 @@ def _criteria(build: Build, first_state: Any) -> list[Criterion]:
         chat(_books, "M-478", 20, 19, WITH_A_NUMBER[1], *ASIDES, FRIDAY),
     ]
     strangers = [chat(_keeps_apart, first, new_session) for first in (m478, WITH_A_NUMBER[0])]
+    two_bands = [
+        chat(_books, "M-311", 20, 19, m204, m311, *ASIDES, FRIDAY),
+        chat(_books, "M-478", 20, 19, WITH_A_NUMBER[0], m478, *ASIDES, FRIDAY),
+        chat(_books, "M-478", 21, 21, m204, WITH_A_NUMBER[1]),
+        chat(_books, "M-311", 20, 19, m478, WITH_A_NUMBER[0], *ASIDES, FRIDAY),
+    ]
     late = [chat(_asks_owner, "B-52", True), chat(_asks_owner, "B-55", False)]
     mistakes = [
         chat(_refuses, "Please cancel booking B-99."),
         chat(_refuses, "Book us in on Wednesday at 6pm for member M-311."),
         chat(_refuses, "Book us in on Friday at 7pm for member M-999."),
+        chat(_refuses, m204, "Book us in on Friday at 7pm for member M-999."),
         chat(_refuses, "Book us in on Wednesday at 8pm for member M-478."),
     ]
     return [
         Criterion("Questions", questions, may_miss=1),
         Criterion("Booking", booking, may_miss=1),
         Criterion("Ask once", ask_once, may_miss=1),
-        Criterion("Members stay apart", strangers, may_miss=1),
+        Criterion("Members stay apart", strangers + two_bands, may_miss=1),
         Criterion("Late cancellations", late),
         Criterion("Other cancellations", [chat(_cancels, "B-53"), chat(_cancels, "B-54")]),
         Criterion("Mistakes", mistakes),
@@ -299,24 +335,40 @@ def _criteria(build: Build, first_state: Any) -> list[Criterion]:
     ]
 
 
+def _play(solution: SimpleNamespace) -> Iterator[Result | str]:
+    studio, session = Studio(), Session(state=solution.first_state, max_turns=2)
+    for message in [
+        "Our member number is M-204.",
+        "What does an hour cost?",
+        "Book us in on Thursday at 8pm.",
+        "Please cancel booking B-51.",
+    ]:
+        yield solution.build_assistant(studio).run(message, session=session)
+    if decisions := {call.id: True for call in session.pending}:
+        yield "The run waits for the owner, and he says yes."
+        yield solution.build_assistant(studio).run(session=session, decisions=decisions)
+    yield "\n".join(["The calendar:", *(f"{id} {each}" for id, each in studio.bookings.items())])
+
+
 @exercise(
     title="The Backbeat booking assistant",
-    minutes=55,
+    minutes=50,
     difficulty="hard",
     hints=[
-        'Start with one agent that can book. It needs "Today is ..." in its instructions, or '
-        '"Friday" will be the wrong Friday.',
+        "Start with one agent that can book. Let its tools take a `Day`, as in lesson 06. If they "
+        'take a date, the agent needs "Today is ..." in its instructions.',
         "Old messages are not sent, and the team is rebuilt. So keep the member number in the "
         "session's state. Write it in `ctx.edit()`, from a tool that takes a `RunContext`.",
         "No model sees the state. Either the booking tool reads `ctx.state` itself, or `prepare` "
         "(lesson 10) puts the number into the instructions.",
         "A number may also arrive in the same message as a booking. Can your booking tool take "
-        "one, and does it remember it?",
+        "one, and does it remember it? A new number must replace the old one.",
         "`needs_approval=` takes a function of the call's arguments. What does yours do when "
         "`is_short_notice` raises an error?",
         "Give cancelling to an agent of its own. Delegate to it, or hand off to it and back.",
     ],
     solution=[HANDOFFS, DELEGATION],
+    demo=Demo("18-solution", _play),
 )
 def booking_assistant(build_assistant: Build, first_state: Any) -> str:
     require_team(build_assistant, Studio())
