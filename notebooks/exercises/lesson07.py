@@ -18,7 +18,7 @@ from exercises import NotYet, exercise
     minutes=4,
     difficulty="easy",
     hints=[
-        "Start from the `Session(...)` in cell C.",
+        "Start from the `Session(...)` that made `dana_again`.",
         "It needs four things: an id, `state=`, `store=` and `max_turns=`.",
     ],
     solution="""
@@ -41,7 +41,7 @@ def every_guest(open_session: Callable[[str, str], Session]) -> str:
         first = opened("dana")
         if not isinstance(first, Session):
             raise NotYet("`open_session` must return a `Session`.")
-        if not hasattr(first.state, "diet"):
+        if not hasattr(first.state, "diets"):
             raise NotYet("The session's state is not a `Guest`, so tools would find no card.")
         if not path.exists():
             raise NotYet("Nothing was saved at `path`. The session needs a store on that file.")
@@ -52,8 +52,8 @@ def every_guest(open_session: Callable[[str, str], Session]) -> str:
         if opened("sam").history:
             raise NotYet("Sam called for the first time, and was given Dana's conversation.")
     sent = sum(message.role == "user" for message in model.requests[-1].messages)
-    if sent > 3:
-        raise NotYet(f"On Dana's fifth message the model was sent {sent} turns. The limit is 3.")
+    if sent != 3:
+        raise NotYet(f"On Dana's fifth message the model was sent {sent} of her turns, and not 3.")
     return f"Dana's five turns were stored and the last {sent} were sent. Sam got a new session."
 
 

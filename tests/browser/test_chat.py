@@ -321,11 +321,15 @@ def test_it_outlasts_a_reload_and_says_to_run_the_cell_again_after_a_crash(lab, 
 
 def test_a_call_that_waits_in_lesson_08_can_be_approved_after_a_restart(lab):
     cells = nbformat.read(ROOT / "notebooks/08_asking_a_human.ipynb", 4).cells
-    lab.run_new("08.ipynb", [cell.source for cell in cells if cell.cell_type == "code"])
+    agent = [cell.source for cell in cells if "use_recording" in cell.source]
+    agent += [cell.source for cell in cells if "@tool(" in cell.source]
+    stored = 'Chat(host, session=Session("dana", store=SQLiteStore("dana.db")))'
+    lab.run_new("08.ipynb", [*agent, stored])
     frame = lab.page.locator(".ak-chat-frame")
+    say(frame, "Please cancel booking R-102.")
     button(frame, "Deny").click()
     expect(frame.locator(".call .flag").last).to_have_text("denied")
-    say(frame, "Please cancel booking R-101.")  # Not the call that the lesson's own cell makes.
+    say(frame, "Please cancel booking R-101.")
     expect(frame.locator(".card")).to_contain_text("R-101")
 
     lab.restart()

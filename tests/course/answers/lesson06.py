@@ -1,60 +1,63 @@
-"""Lesson 06: handoffs. No check here finishes a booking, so the learner's are not changed."""
+"""Lesson 06: handoffs."""
 
-from exercises.lesson06 import ADD_GIFTS, GIFTS, WAY_OUT
 from nbcheck.answers import Answers, Wrong
+
+THREE = """
+my_triage = triage.replace(handoffs=[
+    menu.replace(handoffs={}), reservations.replace(handoffs={}), gifts.replace(handoffs={})
+])
+"""
+PATIENT = "my_team = triage.replace(handoffs=[linked_menu, reservations.replace({})])"
 
 gift_cards = Answers(
     also_right=[
+        THREE.format(["reservations"], ["gifts"], ["menu"]),
         """
-        shop = Agent("shop", description="Sells gift cards.", tools=[buy_gift_card])
-        team = [each.replace(handoffs=["front"]) for each in (menu, reservations, shop)]
-        my_triage = Agent("front", description="Anything else.", handoffs=team)
+        shop = Agent("shop", description="Vouchers for a friend.", tools=[buy_gift_card])
+        staff = [each.replace(handoffs=["front"]) for each in (menu, reservations, shop)]
+        my_triage = Agent("front", description="Anything else.", handoffs=staff)
         """,
     ],
     wrong=[
-        Wrong("my_triage = triage", says="at the start of a call"),
-        Wrong(GIFTS.format("") + ADD_GIFTS, says="a handoff that leads"),
+        Wrong("my_triage = team.replace(tools=[gifts])", says="no handoff to `gifts`"),
+        Wrong("my_triage = gifts", says="no handoff to `menu`"),
+        Wrong("my_triage = [menu, gifts]", says="your triage agent"),
+        Wrong("my_triage = team.replace(handoffs=[*team.handoffs, gifts])", says="is stuck"),
+        Wrong(THREE.format(["triage"], ["triage"], []), says="with `gifts` is stuck"),
+        Wrong(THREE.format(["triage"], [], ["triage"]), says="with `reservations` is stuck"),
+        Wrong(THREE.format(["triage"], ["triage"], ["kitchen"]), says="kitchen"),
         Wrong(
-            GIFTS.format(WAY_OUT) + ADD_GIFTS.replace("*triage.handoffs", "menu, reservations"),
-            says="After the menu",
+            "everything = menu.replace(tools=[list_dishes, book_table, buy_gift_card])\n"
+            "my_triage = triage.replace(handoffs=[everything])",
+            says="two of the jobs",
         ),
-        Wrong("my_triage = triage.replace(tools=[buy_gift_card])", says="no new specialist"),
     ],
 )
 
 stay_on_the_line = Answers(
     also_right=[
-        """
-        patient = reservations.replace(tools=[menu.as_tool(name="kitchen"), *reservations.tools])
-        my_team = Agent("front", handoffs=[menu, patient])
-        """,
+        PATIENT.format('tools=[menu.as_tool(name="kitchen"), book_table], handoffs=["triage"]'),
         '''
-        def ask_menu(question: str) -> str:
-            """Ask about food and drink: dishes, desserts and prices."""
-            return menu.run(question).text
-
-        patient = reservations.replace(tools=[*reservations.tools, ask_menu])
-        my_team = triage.replace(handoffs=[linked_menu, patient])
-        ''',
+def ask_menu(question: str) -> str:
+    """Ask about food and drink."""
+    return menu.run(question).text
+'''
+        + PATIENT.format("tools=[book_table, ask_menu]"),
     ],
     wrong=[
-        Wrong("my_team = triage", says="was passed to `menu`"),
-        Wrong("my_team = host", says="must be handed off"),
+        Wrong(PATIENT.format('tools=[book_table, menu], handoffs=["menu"]'), says="can still hand"),
+        Wrong('my_team = Agent("host", tools=[menu, reservations])', says="no handoff"),
+        Wrong(PATIENT.format("tools=[menu]"), says="no handoff to `reservations`"),
+        Wrong(PATIENT.format("tools=[book_table, list_dishes]"), says="reads the menu itself"),
+        Wrong(PATIENT.format("tools=[book_table, linked_menu]"), says="a separate team"),
         Wrong(
-            "my_team = triage.replace(handoffs=[menu, reservations.replace(handoffs=[])])",
-            says="never asked",
+            PATIENT.format("tools=[book_table, menu]").replace("linked_menu", "menu"),
+            says="stuck there",
         ),
         Wrong(
-            "patient = reservations.replace(tools=[*reservations.tools, linked_menu])\n"
-            "my_team = triage.replace(handoffs=[menu, patient])",
-            says="a separate team",
-        ),
-        Wrong(
-            """
-            patient = reservations.replace(tools=[*reservations.tools, menu])
-            my_team = triage.replace(handoffs=[patient])
-            """,
-            says="began with desserts",
+            'def desserts() -> str:\n    return "Tiramisu"\n'
+            + PATIENT.format("tools=[book_table, desserts]"),
+            says="no tool that gets the desserts",
         ),
     ],
 )

@@ -8,7 +8,7 @@ every_guest = Answers(
     also_right=[
         """
         def open_session(guest, file):
-            return Session(f"guest:{guest}", store=SQLiteStore(file), state=Guest(), max_turns=2)
+            return Session(f"guest:{guest}", store=SQLiteStore(file), state=Guest(), max_turns=3)
         """,
         """
         stores = {}
@@ -22,7 +22,11 @@ every_guest = Answers(
     wrong=[
         Wrong(OPENS.format("guest_id, state=Guest(), max_turns=3"), says="Nothing was saved"),
         Wrong(OPENS.format("'guest', state=Guest(), store=SQLiteStore(path)"), says="Sam"),
-        Wrong(OPENS.format("guest_id, state=Guest(), store=SQLiteStore(path)"), says="5 turns"),
+        Wrong(OPENS.format("guest_id, state=Guest(), store=SQLiteStore(path)"), says="sent 5"),
+        Wrong(
+            OPENS.format("guest_id, state=Guest(), store=SQLiteStore(path), max_turns=1"),
+            says="sent 1",
+        ),
         Wrong(OPENS.format("guest_id, store=SQLiteStore(path), max_turns=3"), says="`Guest`"),
         Wrong(
             OPENS.format("state=Guest(), store=SQLiteStore(path), max_turns=3"),

@@ -1,25 +1,32 @@
 """Lesson 08: asking a human."""
 
-from exercises.lesson08 import LOOP
+from exercises.lesson08 import LOOP, RULES
 from nbcheck.answers import Answers, Wrong
 
-GATE = "def needs_manager(arguments):\n    return {}"
+EDIT = 'Approve({**call.arguments, "amount": 50})'
 
-big_parties = Answers(
+holiday_rules = Answers(
     also_right=[
-        GATE.format('arguments["party_size"] and arguments["party_size"] > 6'),
-        GATE.format('(arguments.get("party_size") or 0) >= 7'),
-        GATE.format('bool(arguments["party_size"] and arguments["party_size"] > 6)'),
+        RULES.replace("return Approve()", "return True"),
         """
-        async def needs_manager(arguments):
-            return (arguments["party_size"] or 0) > 6
+        def decide(pending):
+            if pending.tool == "refund":
+                bill, amount = pending.arguments["bill_id"], pending.arguments["amount"]
+                return Approve(arguments={"bill_id": bill, "amount": min(amount, 50)}, by="rules")
+            return Deny(reason="Call 555-0142")
         """,
     ],
     wrong=[
-        Wrong(GATE.format('arguments["party_size"] > 6'), says="change of time"),
-        Wrong(GATE.format('(arguments["party_size"] or 0) >= 6'), says="party of 6"),
-        Wrong(GATE.format("False"), says="party of 7"),
-        Wrong(GATE.format('arguments["party_size"] in (7, 8)'), says="party of 15"),
+        Wrong("def decide(call): pass", says="no decision"),
+        Wrong("def decide(call): return True", says="$51 was paid"),
+        Wrong("def decide(call): return Deny('555-0142')", says="nothing was paid"),
+        Wrong(RULES.replace("> 50", "> 0"), says="asked for $35"),
+        Wrong(RULES.replace("**call.arguments, ", ""), says="all the arguments"),
+        Wrong(RULES.replace("**call.arguments", '"bill_id": "5512"'), says="on bill 5512"),
+        Wrong(RULES.replace(EDIT, "Deny('At most $50.')"), says="nothing was paid"),
+        Wrong(RULES.replace(" on 555-0142", ""), says="not given 555-0142"),
+        Wrong(RULES.replace('!= "refund"', '== "cancel_booking"'), says="KeyError"),
+        Wrong(RULES.replace("Deny(", "Approve(by="), says="must be denied"),
     ],
 )
 
@@ -49,5 +56,9 @@ to_the_end = Answers(
         Wrong(LOOP.format("while", "True"), says="asked about nothing"),
         Wrong(LOOP.format("while", "ask(call) or True"), says="said no to R-102"),
         Wrong(LOOP.format("while", "ask(call) and False"), says="R-101, R-102, R-103"),
+        Wrong(LOOP.format("while", "bool(ask(call))"), says="left are: R-102, R-103"),
+        Wrong(LOOP.format("while", "ask(call) or False"), says="reason for the denial was lost"),
+        Wrong(LOOP.format("while", "ask(call) and ask(call)"), says="asked once"),
+        Wrong(LOOP.format("while", "ask(call)").replace("run(message", "run('Hi'"), says="sent"),
     ],
 )
