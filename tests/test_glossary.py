@@ -17,9 +17,11 @@ def words(text):
 
 @cache
 def prose(link):
-    """What a lesson says outside its code, its pictures and its links to other pages."""
-    cells = json.loads((ROOT / "docs" / link).read_text(encoding="utf-8"))["cells"]
-    text = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
+    """What a page says outside its code, its pictures and its links to other pages."""
+    text = (ROOT / "docs" / link).read_text(encoding="utf-8")
+    if link.endswith(".ipynb"):
+        cells = [cell for cell in json.loads(text)["cells"] if cell["cell_type"] == "markdown"]
+        text = "\n".join("".join(cell["source"]) for cell in cells)
     return words(re.sub(r"\[[^]]*\]\((?!http)[^)]*\)", " ", text))
 
 

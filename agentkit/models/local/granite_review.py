@@ -35,7 +35,7 @@ ONLY_ASKS = (
     "without asking you to do it?"
 )
 GIVEN = 'Is there enough here to fill in the field "{}", without making it up?'
-MIN_WANTED, MAX_ONLY_ASKS, MIN_GIVEN = 0.18, 0.7, 0.1
+MIN_WANTED, MAX_ONLY_ASKS, MIN_GIVEN = 0.18, 0.7, 0.02
 """The chance of a yes at which each question stops a call. The model leans to no."""
 
 
