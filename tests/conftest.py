@@ -6,6 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from agentkit.models.choose import stand_ins
+from agentkit.widgets import choosers
 from tests.course.notebooks import ROOT
 
 USAGE = {"input_tokens": 100_000, "output_tokens": 1, "prompt_tokens": 5, "completion_tokens": 1}
@@ -55,3 +57,11 @@ def validate():
         return done.returncode, done.stdout + done.stderr
 
     return validate
+
+
+@pytest.fixture(autouse=True)
+def outside_any_lesson():
+    """`use_recording` holds for a whole process, so it would reach the tests that come later."""
+    yield
+    stand_ins.clear()
+    choosers.clear()

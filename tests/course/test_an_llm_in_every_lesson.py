@@ -29,7 +29,8 @@ def test_a_notebook_is_short(path):
 @every_notebook
 def test_a_notebook_shows_its_recording_and_never_leaves_it(path):
     code = cells(path, "code")
-    assert re.search(rf'use_recording\("{path.name[:2]}-[\w-]+"\)', code[0].source)
+    source = "\n".join(cell.source for cell in code)
+    assert re.search(rf'(use_recording|recorded)\("{path.name[:2]}-[\w-]+"', source)
     outputs = str([cell.outputs for cell in code])
     assert "a recording of " in outputs.lower()
     assert path.name.startswith("00") or "Not in the recording" not in outputs

@@ -109,7 +109,7 @@ def test_links_to_folders_code_and_headings_lead_to_pages(small):
 
 @pytest.mark.parametrize("target", [*PRIVATE, "nowhere", "gone.ipynb"])
 def test_a_link_to_nothing_or_to_a_private_file_is_reported(small, target):
-    where = "99_new.ipynb, cell 3:" if target == "gone.ipynb" else "bad.md:3:"
+    where = "99_new.ipynb, cell 4:" if target == "gone.ipynb" else "bad.md:3:"
     assert any(where in line and target in line for line in small[1])
 
 
@@ -177,7 +177,8 @@ def test_the_course_has_no_broken_link_and_needs_nothing_from_elsewhere(course):
     for path in site.rglob("*.html"):
         tags = re.findall(r'<(\w+) [^>]*\b(?:href|src)="([^"#]+)', path.read_text(encoding="utf-8"))
         for tag, address in set(tags):
-            if tag != "a" or not urlsplit(address).scheme:
+            is_inline = tag == "img" and address.startswith("data:image/")
+            if not is_inline and (tag != "a" or not urlsplit(address).scheme):
                 assert (path.parent / unquote(urlsplit(address).path)).is_file(), (path, address)
     for path in site.rglob("*.css"):
         assert not re.search(r"@import|url\(['\"]?(https?:|//)", path.read_text(encoding="utf-8"))

@@ -36,6 +36,13 @@ right_source = Answers(
                 left -= figures(str(library.passage(label)))
             return labels(sentence) and not left
         """,
+        """
+        def supported(sentence):
+            cited = list(library.citations(sentence).values())
+            if len(cited) == 0 or any(each is None for each in cited):
+                return False
+            return all(any(n in figures(each.text) for each in cited) for n in figures(sentence))
+        """,
     ],
     wrong=[
         Wrong("def supported(sentence): return True", says='✗ Accepted "The bikes'),
