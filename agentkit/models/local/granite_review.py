@@ -139,10 +139,12 @@ async def _invented(call: ToolCall, tool: ToolSchema, request: Request, ask: Ask
         is_safe = is_quoted and (looks_up(tool) or is_unique)
         if is_safe or len(value.split()) > MAX_WORDS:
             continue
+        is_placeholder = not is_quoted and "_" in value and name in value  # As in "user_account".
         name = name.replace("_", " ")
         codes = CODE.findall(value) if form["type"] == "string" else []
         is_new_code = any(code not in re.sub(r"[ ,.-]", "", so_far) for code in codes)
-        if is_new_code or await ask(f"{so_far}\n{GIVEN.format(name)}") < MIN_GIVEN:
+        question = f"{so_far}\n{GIVEN.format(name)}"
+        if is_placeholder or is_new_code or await ask(question) < MIN_GIVEN:
             names.append(name)
     return names
 

@@ -187,6 +187,7 @@ def test_only_a_look_up_runs_with_no_question_about_it(description, is_asked_abo
         ("Refund order 44 71", "A-4471", True, True),
         ("Refund order 4471", "12345", True, False),
         ("Refund the order of Ana Diaz", "Ana Diaz", False, True),
+        ("Refund my order", "your_order_id", True, False),
         ("Refund my order", "User", False, False),
         ("Refund my order", "", False, False),
         ("Refund my order", "order", False, False),
