@@ -185,7 +185,7 @@ def _is_handoff(call: Call) -> bool:
 
 
 def _describe(tools: Sequence[ToolSchema]) -> str:
-    """A line for each tool. Its JSON Schema would take three times as long to read."""
+    """A line for each tool. Its JSON Schema would take longer to read."""
     lines = [f"{tool.name}({_parameters(tool)}): {tool.description}" for tool in tools]
     lines.append(f"{way_out(tools)}(): Small talk, thanks, and anything no other tool is for.")
     return "\n".join(lines)

@@ -129,10 +129,10 @@ async def _invented(call: ToolCall, tool: ToolSchema, request: Request, ask: Ask
         form = tool.parameters["properties"].get(name, {})
         if form.get("type") not in ("string", "integer", "number") or "enum" in form:
             continue
-        value = str(call.arguments.get(name, "")).strip().lower()
+        given = str(call.arguments.get(name, "")).strip()
+        value = given.lower()
         # A plain word of the conversation, or a number that fills two fields, may be a stopgap.
         # A look-up can risk that.
-        given = str(call.arguments.get(name, "")).strip()
         is_quoted = value and re.search(rf"(?<!\w){re.escape(value)}(?!\w)", so_far.lower())
         is_name = given.istitle() and re.search(rf" {re.escape(given)}(?!\w)", so_far)
         is_unique = (is_name or re.search(r"\d", value)) and values.count(value) == 1
