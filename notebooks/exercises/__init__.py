@@ -3,6 +3,7 @@
 Each lesson has a module here. The modules whose names start with `_` are the machinery.
 """
 
+from exercises._browser import watch_cells
 from exercises._checking import Exercise, NotAttempted, NotYet, exercise, scorecard
 from exercises._demo import Demo
 from exercises._overview import progress
@@ -22,3 +23,5 @@ __all__ = [
     "scorecard",
     "use_recording",
 ]
+
+watch_cells()
