@@ -1,7 +1,6 @@
 """Runs inside a lesson's kernel for record_lessons.py, and makes its recordings record."""
 
 import asyncio
-import time
 from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import partial
@@ -63,8 +62,7 @@ class Recorder(RecordedModel):
             wanted = asked, self._asked_for, self.name
             found = [e for e in self.draft.exchanges if (e.request, e.asked_for, e.model) == wanted]
             if turn >= len(found):
-                start = time.monotonic()
-                found.append(self._exchange(request, await self._ask(request), start))
+                found.append(self._exchange(request, await self._ask(request)))
                 self.draft.add(found[turn])
             self.draft.used.append(found[turn])
             return play(found[turn], request)  # So the run goes on as its replay will.

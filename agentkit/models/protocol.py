@@ -64,8 +64,6 @@ class Reply:
     """If the model chooses by score: the score of each option, best first."""
     model: str | None = None
     """The name of the model that wrote it, if the one that was asked passed the request on."""
-    recorded_seconds: float | None = None
-    """In a replay: how long the model took when it was recorded."""
 
 
 class OutOfCredit(ModelError):

@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import re
-import time
 from collections import Counter
 from functools import cache
 from pathlib import Path
@@ -56,19 +55,17 @@ class RecordedModel:
         if self._model is None:
             await asyncio.sleep(0)  # So that what ran side by side overlaps in the trace too.
             return self._replay(request)
-        start = time.monotonic()
         try:
             # Files are hidden from a blind model only here, so that a replay finds the request.
             reply = await self._model.respond(as_seen_by(self._model, request))
         except ModelError as error:
-            await asyncio.to_thread(self._file.add, self._exchange(request, error, start))
+            await asyncio.to_thread(self._file.add, self._exchange(request, error))
             raise
-        await asyncio.to_thread(self._file.add, self._exchange(request, reply, start))
+        await asyncio.to_thread(self._file.add, self._exchange(request, reply))
         return reply
 
-    def _exchange(self, request: Request, outcome: Reply | ModelError, start: float) -> Exchange:
+    def _exchange(self, request: Request, outcome: Reply | ModelError) -> Exchange:
         data: dict[str, object] = {"model": self.name, "asked_for": self._asked_for}
-        data["seconds"] = round(time.monotonic() - start, 1) or None
         if isinstance(outcome, ModelError):  # The file keeps only some of these fields.
             data["error"] = {**vars(outcome), "message": str(outcome), "result": None}
         else:
@@ -139,7 +136,6 @@ def play(exchange: Exchange, request: Request) -> Reply:
         "calls": [ToolCall(**c) for c in saved["calls"]],
         "notes": [*saved["notes"], REPLAYED],
         "model": exchange.model,
-        "recorded_seconds": exchange.seconds,
     }
     return Reply(**saved, usage=Usage(1, **usage))
 

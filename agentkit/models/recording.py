@@ -55,8 +55,6 @@ class Exchange(BaseModel):
     request: dict[str, Any]
     reply: SavedReply | None = None
     error: SavedError | None = None
-    seconds: float | None = None
-    """How long the model took."""
     exact: bool = False
     """Whether only the very same request matches. Without it, see matching.py."""
 

@@ -16,8 +16,7 @@ MAX_DIAGRAMS = 4
 
 def html(run: Result | Span, page: Page | None = None) -> str:
     """It adds the diagrams, the timeline and what each agent saw. A span has no answer on top."""
-    result, real = (run, run.trace) if isinstance(run, Result) else (None, run)
-    span = timeline.as_recorded(real)
+    result, span = (run, run.trace) if isinstance(run, Result) else (None, run)
     top, requests = outline(span, answer_shown=bool(result)), span.find("model")
     patterns = [each for each in span.find("pattern") if each.details.get("members")]
     page = page or Page()
@@ -30,7 +29,6 @@ def html(run: Result | Span, page: Page | None = None) -> str:
         answer=result and _answer(result),
         top=top,
         span=span,
-        is_retimed=span is not real,
         flows={pattern: flow_after(pattern) for pattern in patterns[:MAX_DIAGRAMS]},
         solid=timeline.solid_bars(span),
         extent=timeline.extent,
@@ -41,11 +39,9 @@ def html(run: Result | Span, page: Page | None = None) -> str:
 
 def text(run: Result | Span) -> str:
     """The same as a tree of lines, for terminals and logs."""
-    real = run if isinstance(run, Span) else run.trace
-    span = timeline.as_recorded(real)
-    times = "" if span is real else " · times as recorded"
+    span = run if isinstance(run, Span) else run.trace
     if isinstance(run, Span):
-        return "\n".join([*_lines(outline(span)), *filter(None, [words.models(run) + times])])
+        return "\n".join([*_lines(outline(span)), *filter(None, [words.models(run)])])
     if run.pending:
         calls = (f"{c.tool}({words.clip(words.arguments(c.arguments), 2000)})" for c in run.pending)
         head = "\n".join(f"Waiting for approval: {call}" for call in calls)
@@ -55,7 +51,7 @@ def text(run: Result | Span) -> str:
         answer, data = _answer(run)
         head = "\n\n".join(filter(None, [answer, _fields(data)]))
     tree = _lines(outline(span, answer_shown=True))
-    return "\n".join([head, "", *tree, words.footer(span) + times])
+    return "\n".join([head, "", *tree, words.footer(span)])
 
 
 def _answer(result: Result) -> tuple[str, Any]:

@@ -1,7 +1,6 @@
 """When each part of a run took place, and which parts the run had to wait for."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from agentkit.patterns.edges import Edge
 from agentkit.patterns.graph_shape import reachable
@@ -16,28 +15,7 @@ def critical_path(span: Span) -> list[Span]:
 
     Each had to finish before the next could start. Making anything else faster gains nothing.
     """
-    steps = _critical(as_recorded(span))
-    return [step for step in steps if not _waited_for(step) and step.kind != "handoff"]
-
-
-def as_recorded(run: Span) -> Span:
-    """A copy in which each replayed request takes as long as it once did. With none, the run."""
-    is_replay = any(span.reply and span.reply.recorded_seconds for span in run.walk())
-    return _delayed(run, 0) if is_replay else run
-
-
-def _delayed(span: Span, delay: float) -> Span:
-    """A copy that starts later. Each child also takes on the delay of those that it waited for."""
-    copies: dict[Span, Span] = {}
-    lags: dict[Span, float] = {}  # How much later each child ends.
-    for child in sorted(span.children, key=lambda each: each.start):
-        earlier = (c for c in lags if ended(c) <= child.start and _could_wait(span, child, c))
-        copies[child] = _delayed(child, max((lags[c] for c in earlier), default=delay))
-        lags[child] = ended(copies[child]) - ended(child)
-    own = (span.reply and span.reply.recorded_seconds) or 0
-    end = ended(span) + max(lags.values(), default=delay + own)
-    children = [copies[child] for child in span.children]
-    return replace(span, start=span.start + delay, end=end, children=children)
+    return [step for step in _critical(span) if not _waited_for(step) and step.kind != "handoff"]
 
 
 def solid_bars(run: Span) -> set[Span]:

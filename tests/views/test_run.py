@@ -1,5 +1,4 @@
 import json
-import re
 import subprocess
 import sys
 
@@ -10,19 +9,16 @@ from agentkit import (
     Agent,
     LimitExceeded,
     Parallel,
-    Pipeline,
     RecordedModel,
     Reply,
     ScriptedModel,
     Session,
     Settings,
-    Span,
     ToolCall,
     Usage,
     tool,
     use_model,
 )
-from agentkit.views import critical_path
 from tests.views.helpers import both, lookup, read, scripted
 
 
@@ -183,21 +179,15 @@ def test_a_session_reads_as_a_conversation():
     assert read(Session()) == "Session · 0 messages"
 
 
-def test_a_replay_shows_the_recorded_times_side_by_side_and_in_turn(tmp_path):
-    path, seconds = tmp_path / "r.json", {"A": 10, "B": 30, "C": 5}
-    a, b, c = (Agent(name.lower(), instructions=name) for name in seconds)
-    team = Pipeline([Parallel([a, b], name="pair"), c], name="team")
-    with use_model(RecordedModel(path, ScriptedModel(["Hi"] * 3, delay=0.1))):
-        assert "as recorded" not in repr(team.run("Go"))
+def test_a_replay_shows_its_own_times_even_if_the_file_holds_others(tmp_path):
+    path, agent = tmp_path / "r.json", Agent("desk")
+    with use_model(RecordedModel(path, ScriptedModel(["Hi"]))):
+        agent.run("Go")
     saved = json.loads(path.read_bytes())
-    for each in saved["exchanges"]:
-        assert each["seconds"] >= 0.1
-        each["seconds"] = seconds[each["request"]["instructions"]]
+    saved["exchanges"][0]["seconds"] = 86_400
     path.write_text(json.dumps(saved))
     with use_model(RecordedModel(path)):
-        result = team.run("Go")
-    assert result.trace.seconds < 5
-    for view in (*both(result), str(Span.from_json(result.trace.to_json()))):
-        assert "as recorded" in view
-        assert re.findall(r"(\d+)\.\d s", view) == ["35", "30", "10", "30", "5"]
-    assert [span.agent for span in critical_path(result.trace)] == ["b", "c"]
+        result = agent.run("Go")
+    result.trace.end = result.trace.start + 2.5
+    for view in both(result):
+        assert "Hi" in view and "2.5 s" in view and "8640" not in view
