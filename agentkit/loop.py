@@ -11,13 +11,14 @@ run's place in the trace, with its budget and listeners. The `Team` knows which 
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
 from agentkit.calls import Job, plan_calls, resume_calls, run_calls
 from agentkit.errors import LimitExceeded, ModelError, NoAnswer, SetupError, list_problems
-from agentkit.messages import Message
+from agentkit.messages import Message, ToolCall
 from agentkit.models.protocol import Reply
 from agentkit.models.sight import check_readable
 from agentkit.result import Result
@@ -149,15 +150,27 @@ async def act(jobs: list[Job], active: ActiveAgent, run: Run) -> Result | None:
     latest = run.conversation.messages[-1]
     if latest.agent != active.name or any(call.is_deferred for call in latest.calls):
         return None  # There is a handoff, and the next agent answers.
-    for call in latest.calls:
-        tool = active.tools.get(call.name)
-        if tool and tool.ends_run and call.status == "ok" and call.result.strip():
-            run.scope.emit("text", text=call.result)
-            await run.conversation.add(Message("assistant", call.result, agent=active.name))
-            if not tool.gives_output:
-                return Result(run.scope.span, call.result, last_agent=active.name)
-            return await final_output(call.result, active, run)
-    return None
+    return await answer_from_tools(latest.calls, active, run)
+
+
+async def answer_from_tools(
+    calls: Sequence[ToolCall], active: ActiveAgent, run: Run
+) -> Result | None:
+    """Make the results of the `ends_run` calls the answer, if there are any."""
+    done = [call for call in calls if call.status == "ok" and call.result.strip()]
+    if not (done := [call for call in done if guarding.is_answer(call, active)]):
+        return None
+    gives_output = active.tools[done[0].name].gives_output
+    texts = [done[0].result]
+    if gives_output and not active.output_parser:  # A swarm's note or a typed answer stands alone.
+        texts += [f"\n\n{call.result}" for call in done[1:] if active.tools[call.name].gives_output]
+    for text in texts:
+        run.scope.emit("text", text=text)
+    answer = "".join(texts)
+    await run.conversation.add(Message("assistant", answer, agent=active.name))
+    if not gives_output:
+        return Result(run.scope.span, answer, last_agent=active.name)
+    return await final_output(answer, active, run)
 
 
 async def hand_off(team: Team, run: Run) -> None:

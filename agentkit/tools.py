@@ -110,6 +110,7 @@ def tool(
         timeout: The seconds after which the model is told that the call did not finish.
         ends_run: If `True`, a successful call's result is the answer, and the model is not asked
             again. It must not be blank, and like any result it is cut at 100,000 characters.
+            Several results of one reply are joined. With `output_type`, only the first counts.
         specialist: The agent or pattern that the function runs, if that is all it does. Then that
             run can pause for approval, and the function is called again when it goes on.
     """

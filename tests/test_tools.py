@@ -288,3 +288,20 @@ def test_a_tool_can_end_the_run_once_it_succeeds():
 
     agent = scripted("a", call("finish"), call("finish", answer="42"), tools=[finish], max_steps=2)
     assert agent.run("go").text == "42"
+
+
+@tool(ends_run=True)
+def say(text: str):
+    return text
+
+
+def test_the_answer_has_every_result_that_ends_the_run():
+    calls, events = [call("say", text=text) for text in ("Paid 5.", " ", "Paid 6.")], []
+    result = scripted("a", calls, tools=[say]).run("go", on_event=events.append)
+    streamed = "".join(event.text for event in events if event.kind == "text")
+    assert result.text == streamed == "Paid 5.\n\nPaid 6."
+
+
+def test_a_typed_answer_is_the_first_result_that_ends_the_run():
+    calls = [call("say", text="[5]"), call("say", text="[6]")]
+    assert scripted("a", calls, tools=[say], output_type=list[int]).run("go").output == [5]

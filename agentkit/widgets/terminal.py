@@ -28,7 +28,8 @@ def run_in_terminal(
 
     def on_event(event: Event) -> None:
         nonlocal is_mid_line
-        was_mid_line, is_mid_line = is_mid_line, event.kind == "text" and event.text not in shown
+        was_mid_line = is_mid_line
+        is_mid_line = event.kind == "text" and event.text.removeprefix("\n\n") not in shown
         _write(event.text if is_mid_line else "\n" * was_mid_line)
         if event.kind == "handoff":
             _write(f"[{event.agent} -> {event.to}]\n", aside=True)

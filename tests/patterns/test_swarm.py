@@ -1,6 +1,6 @@
 import pytest
 
-from agentkit import Agent, LimitExceeded, ModelError, ScriptedModel, Swarm, ToolCall
+from agentkit import Agent, LimitExceeded, ModelError, ScriptedModel, Swarm, ToolCall, tool
 from tests.patterns.members import says, seen
 
 
@@ -83,3 +83,12 @@ def test_only_an_agent_can_hand_on_whatever_a_function_writes():
     assert handed.trace.details["path"][0]["note"] == "Two\nlines. "
     text = handed.parts["a"].result.text
     assert Swarm([lambda task: text, says("b")]).run("Go.").text == text
+
+
+def test_a_handoff_is_never_joined_to_another_result():
+    advise = tool(lambda: "Restart it.", name="advise", ends_run=True)
+    first = peer("a", [to("b", "One."), ToolCall("advise")], tools=[advise])
+    second = peer("b", [ToolCall("advise"), to("a")], tools=[advise])
+    result = Swarm([first, second]).run("Go.")
+    assert result.text == "Restart it."
+    assert [step["note"] for step in result.trace.details["path"]] == ["One."]
