@@ -23,6 +23,7 @@ from agentkit.run.context import RunContext
 from agentkit.run.run import Paused, Run
 from agentkit.run.scope import Scope
 from agentkit.runnable import Options, Runnable
+from agentkit.safeguards.approval import NO_RETRY
 from agentkit.system import threads
 from agentkit.tools import Tool
 from agentkit.tracing.span import Kind, Span
@@ -123,7 +124,8 @@ class Pattern(Runnable):
         name, first = next(iter(errors.items()))
         others = f" (and {len(errors) - 1} more)" if len(errors) > 1 else ""
         error = copy.copy(first) if isinstance(first, AgentKitError) else AgentKitError()
-        error.args = (f"{self.name} has no answer, as {name}{others} failed: {describe(first)}",)
+        why = describe(first).replace(NO_RETRY, "")
+        error.args = (f"{self.name} has no answer, as {name}{others} failed: {why}",)
         error.__cause__ = first
         return error
 

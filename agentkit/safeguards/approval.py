@@ -27,7 +27,9 @@ from agentkit.tracing.span import Span
 
 ApprovalRule = bool | Callable[..., bool | Awaitable[bool]]
 
-DENIED = "A human denied this call, so it did not run. Do not try it again unless asked to."
+NO_RETRY = " Do not try it again unless asked to."
+"""Advice for a model, which an error for a person leaves out."""
+DENIED = f"A human denied this call, so it did not run.{NO_RETRY}"
 MAX_DEPTH = 100
 """How many runs deep a pause can be. Much deeper, pydantic could not write or read its record."""
 

@@ -126,6 +126,17 @@ def test_each_task_of_a_list_is_decided_on_its_own(pay, ran):
     assert "A human denied this call" in result.text
 
 
+def test_the_error_of_a_denied_graph_has_no_advice_for_a_model(pay, step):
+    team, session = Graph([(step("draft"), pay)], name="office"), Session()
+    [pending] = team.run("go", session=session).pending
+    with pytest.raises(AgentKitError) as raised:
+        team.run(session=session, decisions={pending.id: Deny("No receipt.")})
+    assert str(raised.value) == (
+        "office has no answer, as pay failed: A human denied this call, so it did not run. "
+        "Their reason: No receipt."
+    )
+
+
 def test_a_denied_stage_stops_the_pipeline_and_gives_the_reason(pay, step, ran):
     team, session = Pipeline([pay, step("thank")]), Session()
     [pending] = team.run("go", session=session).pending
