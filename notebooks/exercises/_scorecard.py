@@ -105,7 +105,12 @@ def answer_has(words: str) -> Callable[[Result], bool | str]:
 
 def used_a_tool(run: Span) -> bool:
     """Whether a run got as far as a tool or function, and did not only pass the message on."""
-    return any(span.kind in ("tool", "function") and not span.children for span in run.walk())
+    return any(span.kind in ("tool", "function") and not _passes_on(span) for span in run.walk())
+
+
+def _passes_on(call: Span) -> bool:
+    """Whether a call is a specialist, or a function that only returns what an agent said."""
+    return any(each.name == call.name or each.output == call.output for each in call.children)
 
 
 def where(run: Span) -> str:
