@@ -1,21 +1,26 @@
 """Text as vectors: two texts that mean much the same get vectors that point the same way."""
 
-import threading
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from agentkit.errors import SetupError
+from agentkit.models import browser
+from agentkit.models.wordpiece import tokenize
+from agentkit.system import threads
+from agentkit.system.browser import IN_BROWSER
 from agentkit.system.env import setting
 from agentkit.system.origin import needs_extra
 
 with needs_extra("practice"):
-    import huggingface_hub as hub
     import numpy as np
-    import onnxruntime  # type: ignore[import-untyped]
     from numpy.typing import NDArray
-    from tokenizers import Tokenizer
+
+    if not IN_BROWSER:
+        import huggingface_hub as hub
+        import onnxruntime  # type: ignore[import-untyped]
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 FILES = ("tokenizer.json", "onnx/model.onnx")  # full precision: the same result on every CPU
@@ -23,7 +28,7 @@ WIDTH = 384
 MAX_TOKENS = 256  # the most that the network was trained to read
 MAX_CHARACTERS = 2000
 
-_loading = threading.Lock()
+_loading = threads.RLock()
 
 
 def is_fetched() -> bool:
@@ -64,32 +69,43 @@ def similarity(text: str, others: Sequence[str]) -> list[float]:
 
 
 @lru_cache(maxsize=1)
-def _load() -> tuple[Any, Any]:
+def _load() -> tuple[dict[str, int], Callable[[list[int]], Any]]:
+    """The vocabulary, and the network: a function from tokens to a vector for each."""
+    tokenizer, network = browser.load_network() if IN_BROWSER else _load_network()
+    return tokenizer["model"]["vocab"], network
+
+
+def _load_network() -> tuple[Any, Callable[[list[int]], Any]]:
     folder = fetch()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # agents run side by side, each in a thread already
     options.log_severity_level = 3
     try:
-        tokenizer = Tokenizer.from_file(str(folder / FILES[0])).compile()
+        tokenizer = json.loads((folder / FILES[0]).read_bytes())
         network = onnxruntime.InferenceSession(
             str(folder / FILES[1]), options, providers=["CPUExecutionProvider"]
         )
-    except Exception as error:  # neither library has a narrower base class
+    except Exception as error:  # onnxruntime has no narrower base class
         raise SetupError(
             f"The practice model in {folder} is damaged. Replace that folder with a good copy, "
             "or delete it and run `python -m agentkit.models.practice`."
         ) from error
-    return tokenizer, network
+
+    def run(tokens: list[int]) -> Any:
+        ids = np.array([tokens], dtype=np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": ids * 0}
+        return network.run(None, inputs)[0]
+
+    return tokenizer, run
 
 
 @lru_cache(maxsize=8192)
 def _vector(text: str) -> NDArray[np.float32]:
     # One text at a time: in a padded batch, its last digits would depend on its neighbours.
     with _loading:
-        tokenizer, network = _load()
-    text = text.encode(errors="replace").decode()  # the tokenizer refuses lone surrogates
-    tokens = tokenizer.encode(text, padding=None, truncation=None).ids
-    ids = np.array([[*tokens[:-1][: MAX_TOKENS - 1], tokens[-1]]], dtype=np.int64)
-    inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": ids * 0}
-    mean = network.run(None, inputs)[0][0].mean(axis=0)
+        vocabulary, network = _load()
+    text = text.encode(errors="replace").decode()  # half an emoji becomes "?"
+    tokens = tokenize(text, vocabulary)[: MAX_TOKENS - 2]
+    rows = network([vocabulary["[CLS]"], *tokens, vocabulary["[SEP]"]])
+    mean = np.asarray(rows).reshape(-1, WIDTH).mean(axis=0)
     return np.asarray(mean / np.linalg.norm(mean), dtype=np.float32)

@@ -10,7 +10,9 @@ from typing import Any
 import httpx2
 
 from agentkit.errors import ModelError, describe
+from agentkit.models import browser
 from agentkit.models.protocol import OutOfCredit, Request
+from agentkit.system.browser import IN_BROWSER
 from agentkit.system.keys import redact
 
 NO_CREDIT = re.compile(
@@ -76,6 +78,7 @@ def explain(error: Any, model: Any, request: Request, where: str, *secrets: str)
     elif "APIConnectionError" in kinds and not isinstance(error.__cause__, BROKEN):
         outage = not BAD_TLS.search(cause)
         fix = missing if outage else "Check http or https, or trust its issuer with SSL_CERT_FILE."
+        fix = browser.why_unreachable(where) if IN_BROWSER else fix
         problem = f"could not be reached at {where}. {fix} ({cause})"
     elif kinds & {"Unfinished", "HTTPError", "APIError"}:
         problem, outage = f"broke off its reply.{said}", not OUR_MISTAKE.search(complaint(error))

@@ -33,6 +33,7 @@ from agentkit.models.transport import Endpoint
 from agentkit.models.usage import Usage
 from agentkit.models.workarounds import Change
 from agentkit.system import keys
+from agentkit.system.browser import IN_BROWSER
 from agentkit.system.env import setting
 
 
@@ -117,6 +118,8 @@ class ServiceModel(ABC):
         key = (setting(self.key_variable) if self._key is None else self._key) or self.default_key
         if not key:
             where = "" if self._key is not None else " in .env or in the environment"
+            if where and IN_BROWSER:  # A file or a cell would keep the key.
+                where = " in the form: from exercises import choose_model; choose_model()"
             who = type(self).__name__.removesuffix("Model")
             raise SetupError(f"{who} needs an API key. Set {self.key_source}{where}.")
         if not (key.isascii() and key.isprintable()):

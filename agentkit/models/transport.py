@@ -19,8 +19,10 @@ from urllib.request import getproxies, proxy_bypass
 import httpx2
 
 from agentkit.errors import SetupError
+from agentkit.models import browser
 from agentkit.models.failures import NO_CREDIT, retry_after
 from agentkit.models.history import JSON
+from agentkit.system.browser import IN_BROWSER
 
 MAX_CLIENTS = 256
 LONGEST_WAIT = 60
@@ -29,6 +31,7 @@ NO_RETRY = {"x-should-retry": "false"}
 """Both SDKs obey this header in a response."""
 ABOUT_THIS_COMPUTER = [f"X-Stainless-{n}" for n in ("OS", "Arch", "Runtime", "Runtime-Version")]
 """No service needs these headers, and each one costs CPU in every request."""
+TOO_SLOW = httpx2.TimeoutException if IN_BROWSER else httpx2.ReadTimeout
 
 OnEvent = Callable[[JSON], None] | None
 
@@ -51,9 +54,11 @@ class Pool(httpx2.AsyncClient):
     """Connections that tell the SDKs when another try would not help."""
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        if IN_BROWSER:
+            browser.prepare(request)
         try:
             response = await super().send(request, **options)
-        except httpx2.ReadTimeout:
+        except TOO_SLOW:
             # The service is probably still writing this reply, and would charge for each try.
             marked = {"timed_out": True}
             return httpx2.Response(408, headers=NO_RETRY, request=request, extensions=marked)
@@ -152,6 +157,8 @@ def _headers(endpoint: Endpoint, sdk: Any, account_headers: Iterable[str]) -> di
 
 
 def _open_pool(proxy: str | None) -> Pool:
+    if IN_BROWSER:  # It sees to connections, proxies, certificates and cookies.
+        return Pool(trust_env=False)
     limits = httpx2.Limits(max_connections=1000, max_keepalive_connections=100)
     options: JSON = {"limits": limits, "cookies": NoCookies(), "follow_redirects": True}
     # Not chained, because the cause would show the proxy's password.

@@ -2,7 +2,6 @@
 
 import copy
 import json
-import threading
 from typing import Any
 
 from pydantic import BaseModel
@@ -10,6 +9,7 @@ from pydantic import BaseModel
 from agentkit.errors import SetupError
 from agentkit.sessions.records import Log
 from agentkit.sessions.state_json import dump_state, load_state
+from agentkit.system import threads
 
 
 class State:
@@ -20,7 +20,7 @@ class State:
             raise SetupError(
                 "state= takes a dict or an instance of a pydantic model, as in state=Guest()."
             )
-        self.lock = threading.RLock()
+        self.lock = threads.RLock()
         self._initial = self._checked = dump_state(initial)
         self.value: Any = copy.deepcopy(initial)  # Two sessions must not share one object.
         self._class = type(initial) if isinstance(initial, BaseModel) else None

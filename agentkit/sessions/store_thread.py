@@ -10,6 +10,7 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from agentkit.sessions.store import MemoryStore, Store
+from agentkit.system.browser import IN_BROWSER
 from agentkit.system.threads import fulfil
 
 T = TypeVar("T")
@@ -20,15 +21,15 @@ class StoreThread:
 
     def __init__(self, store: Store) -> None:
         self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-        self._in_memory = type(store) is MemoryStore
-        if not self._in_memory:
+        self._at_once = IN_BROWSER or type(store) is MemoryStore
+        if not self._at_once:
             variables = contextvars.copy_context()
             threading.Thread(target=variables.run, args=[self._work], daemon=True).start()
 
     def submit(self, job: Callable[[], T]) -> Future[T]:
         """Queue a job. Any thread may call this."""
         future: Future[T] = Future()
-        if self._in_memory:
+        if self._at_once:
             fulfil(future, job)
         else:
             self._jobs.put(partial(fulfil, future, job))

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from importlib.metadata import distribution
 
 from agentkit.errors import SetupError
+from agentkit.system.browser import IN_BROWSER
 
 NAME = "agentkit-workshop"
 VISUAL_CPP = "Install the latest Visual C++ Redistributable (x64) from microsoft.com."
@@ -21,6 +22,8 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
+        if IN_BROWSER:
+            raise SetupError(f"This needs the installed course, not a browser ({error}).") from None
         if "DLL load failed" in str(error):
             raise SetupError(f"A package will not load ({error}). {VISUAL_CPP}") from error
         raise SetupError(

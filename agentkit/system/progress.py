@@ -9,10 +9,17 @@ from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from agentkit.system.browser import IN_BROWSER
+
 QUIET_SECONDS = 1.0
 """Work that ends sooner than this shows nothing."""
 
 _own_progress = ContextVar("agentkit_own_progress", default=False)
+
+
+def kernel_request(shell: Any) -> Any:
+    """The message that a notebook's kernel is working on, such as one to run a cell."""
+    return (shell.kernel if IN_BROWSER else shell).get_parent()
 
 
 class _Line:
@@ -30,7 +37,7 @@ class _Line:
         if ipython and hasattr(ipython.get_ipython(), "kernel"):
             picture = {"text/html": text and f"{bar} <i>{html.escape(text)}</i>", "text/plain": ""}
             # Not `execution_count`, which stands still under nbval.
-            cell = ipython.get_ipython().get_parent()["header"]["msg_id"]
+            cell = kernel_request(ipython.get_ipython())["header"]["msg_id"]
             if text and cell != self._cell:  # One output for a cell, however many requests.
                 self._output = ipython.display.display(picture, raw=True, display_id=True)
                 self._cell = cell

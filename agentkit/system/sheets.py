@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from agentkit.errors import SetupError
+from agentkit.system.browser import IN_BROWSER
 
 _SAMPLE = 500  # rows in which the header and the separator are looked for
 _INVISIBLE = "\u200b\u200e\u200f"  # pasted in from web pages
@@ -84,22 +85,31 @@ def _rows(path: Path, text: str, separator: str, *, strict: bool, skip: int = 0)
 
 def read_text(path: Path, max_bytes: int) -> str:
     """The text of a file of at most `max_bytes`, with every line ending as a newline."""
-    from turbohtml.detect import Detection, detect  # Importing it registers codecs.
-
     try:
         if path.stat().st_size > max_bytes:
             raise SetupError(f"{path} is over the limit of {max_bytes:,} bytes. Split it up.")
         data = path.read_bytes()
     except OSError as error:
         raise SetupError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    # A short file holds little evidence. Without this hint of Western Europe, "£3" is read as "Ł3".
-    codec = detect(data, Detection(tld="uk")).codec or "utf-8"
+    codec = _codec(path, data)
     text = data.decode(codec)
     if "\0" in text:
         raise SetupError(f"{path} is not plain text. {_SAVE_AGAIN}")
     if "utf-16" not in codec:
         _refuse_two_encodings(path, data, western="1252" in codec or "utf-8" in codec)
     return unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text.replace("\ufeff", "")))
+
+
+def _codec(path: Path, data: bytes) -> str:
+    # Most files are UTF-8. UTF-16 and ISO-2022 can pass for it, but have one of these two bytes.
+    if b"\0" not in data and b"\x1b" not in data and data.decode(errors="ignore").encode() == data:
+        return "utf-8"
+    if IN_BROWSER:
+        raise SetupError(f"In a browser, {path} must be UTF-8. {_SAVE_AGAIN}")
+    from turbohtml.detect import Detection, detect  # Importing it registers codecs.
+
+    # A short file holds little evidence. Without this hint of Western Europe, "£3" is read as "Ł3".
+    return detect(data, Detection(tld="uk")).codec or "utf-8"
 
 
 def _refuse_two_encodings(path: Path, data: bytes, *, western: bool) -> None:

@@ -12,12 +12,18 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from agentkit.system import browser
+from agentkit.system.browser import IN_BROWSER
+
 T = TypeVar("T")
 Tasks = set[asyncio.Future[Any]]
 
 CLEANUP_SECONDS = 5
 """How long an interrupt waits for the cancelled run to let go of its session."""
 MAX_IDLE = 4
+
+Event = browser.Event if IN_BROWSER else threading.Event
+RLock = browser.RLock if IN_BROWSER else threading.RLock
 
 _caller: contextvars.ContextVar[tuple[asyncio.AbstractEventLoop, Tasks] | None]
 _caller = contextvars.ContextVar("agentkit_caller", default=None)
@@ -82,6 +88,9 @@ def _in_a_thread(job: Callable[[], None]) -> None:
     In a pool of a fixed size, parents that wait could take every thread from their children. And
     Python's own pool would keep the program from ending while a tool hangs.
     """
+    if IN_BROWSER:
+        asyncio.get_running_loop().call_soon(job)
+        return
     idle = _idle.setdefault(os.getpid(), [])
 
     def work(jobs: SimpleQueue[Callable[[], None]]) -> None:
@@ -114,7 +123,7 @@ def block(start: Callable[[], Coroutine[Any, Any, T]], *, nested: bool) -> T:
     caller = _caller.get() if nested else None
     loop, runs = caller or (background_loop(), set())
     started: list[asyncio.Task[T]] = []
-    finished = threading.Event()
+    finished = Event()
 
     def begin() -> None:
         started.append(task := loop.create_task(start()))
@@ -135,6 +144,8 @@ def block(start: Callable[[], Coroutine[Any, Any, T]], *, nested: bool) -> T:
 
 def running_loop() -> asyncio.AbstractEventLoop | None:
     """The event loop that this thread is running, if there is one."""
+    if IN_BROWSER and not asyncio.current_task():  # This callback stands in for a thread.
+        return None
     return asyncio._get_running_loop()
 
 
@@ -146,6 +157,8 @@ def would_block(*, nested: bool) -> bool:
 
 def background_loop() -> asyncio.AbstractEventLoop:
     """The event loop that serves blocking calls. It starts when it is first needed."""
+    if IN_BROWSER:
+        return asyncio.get_event_loop()
     process = os.getpid()
     if process not in _loops:
         loop = asyncio.new_event_loop()

@@ -75,7 +75,7 @@ class ChatBox(ipywidgets.VBox):  # type: ignore[misc]
 
     def _execution(self) -> tuple[str | None, str]:
         """Which cell is running, and which run of it this is."""
-        request = self._shell.get_parent()
+        request = progress.kernel_request(self._shell)
         return request["metadata"].get("cellId"), request["header"]["msg_id"]
 
     def _after_cell(self, _: object) -> None:

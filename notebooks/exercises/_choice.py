@@ -1,5 +1,6 @@
 """A choice of model, as the chooser holds it: how it is read, tried and saved."""
 
+import os
 import re
 from dataclasses import dataclass, field
 
@@ -11,6 +12,7 @@ from agentkit.models.compatible import CompatibleModel
 from agentkit.models.openai import OpenAIModel
 from agentkit.models.protocol import Model, ToolSchema
 from agentkit.models.service import ServiceModel
+from agentkit.system.browser import IN_BROWSER
 from agentkit.system.env import save_setting, setting
 
 TAKES_A_KEY: dict[str, type[ServiceModel]] = {
@@ -88,6 +90,15 @@ class Choice:
         if self.provider != "practice" and self.replays != (setting(LESSONS) == "recorded"):
             values[LESSONS] = "recorded" if self.replays else "live"
         values["AGENTKIT_MODEL"] = self.spec
+        if IN_BROWSER:
+            os.environ.update(values)
+            adapter = TAKES_A_KEY.get(self.provider)
+            if adapter and setting(adapter.key_variable):  # A browser would keep `.env` for good.
+                return (
+                    f"The model answered. This notebook uses {self.spec} until you reload or "
+                    "close it. Nothing was saved. In another lesson, run: "
+                    "from exercises import choose_model; choose_model()"
+                )
         for variable, value in values.items():
             path = save_setting(variable, value)
         if hidden := [variable for variable, value in values.items() if setting(variable) != value]:

@@ -13,15 +13,14 @@ from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
-import psutil
 import traitlets
 from anywidget import AnyWidget
 
 from agentkit import SetupError
 from agentkit.errors import describe
 from agentkit.models.catalog import identify
-from agentkit.models.local import weights
 from agentkit.system import progress, threads
+from agentkit.system.browser import IN_BROWSER
 from agentkit.widgets.kernel_notice import KernelNotice
 from exercises._choice import HELLO, HOSTED, TAKES_A_KEY, Choice, may_be_secret, status
 
@@ -34,6 +33,17 @@ CHOICES = {
     "Another server (OpenAI-compatible)": "compatible",
 }
 LOCAL = {"2b": "Use the local LLM", "8b": "Use the larger local LLM"}
+if IN_BROWSER:  # The local LLM needs a process of its own.
+    del CHOICES["Local LLM (no key)"]
+    LOCAL.clear()
+else:
+    import psutil
+
+    from agentkit.models.local import weights
+IN_A_TAB = (
+    "A key stays in this tab's memory and is never saved, so each lesson asks for it. For your "
+    "instructor's Ollama, choose Another server, with an address like http://HOST:11434/v1"
+)
 REPLAYING = ("practice", "local")
 """With these in the menu, the box starts ticked: a whole lesson takes long on a local LLM."""
 SPEEDS = (
@@ -80,13 +90,8 @@ class ModelChooser:
         self._task: asyncio.Task[None] | None = None
 
         self.current, self.message = widgets.HTML(), widgets.HTML()
-        advised, memory = "8b" if weights.fits("8b") else "2b", psutil.virtual_memory().total
-        self.advice = widgets.HTML(
-            f"{SPEEDS} This computer has {memory / 2**30:.0f} GB of memory, so we advise "
-            + ("the larger one." if advised == "8b" else "the 2B: the larger one alone takes 7 GB.")
-        )
         self.use_local = {size: widgets.Button() for size in LOCAL}
-        self.use_local[advised].button_style = "primary"
+        self.advice = widgets.HTML(IN_A_TAB if IN_BROWSER else self._advise_a_size())
         self.replays = widgets.Checkbox(now.replays or provider == "practice", indent=False)
         self.replays.description = "Replay unchanged cells. The LLM answers only my edits and chats"
         self.provider = widgets.Dropdown(options=CHOICES, description="Model", value=provider)
@@ -106,8 +111,9 @@ class ModelChooser:
         self.name.observe(self._refuse_secret, "value")
         self.address.observe(self._refuse_secret, "value")
         self.name.observe(lambda _: self._draw(), "value")
-        self.use_local["2b"].on_click(lambda _: _post(self._start, Choice("local")))
-        self.use_local["8b"].on_click(lambda _: _post(self._start, Choice("local", "8b")))
+        for size, button in self.use_local.items():
+            local = Choice("local", "" if size == "2b" else size)
+            button.on_click(lambda _, choice=local: _post(self._start, choice))
         self.save.on_click(lambda _: _post(self._start, self._choice()))
         self.stop.on_click(lambda _: _post(lambda: self._task and self._task.cancel()))
         self._draw()
@@ -117,6 +123,14 @@ class ModelChooser:
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         return {**self.widget._repr_mimebundle_(**options), "text/plain": repr(self)}
+
+    def _advise_a_size(self) -> str:
+        """Mark the button of the local LLM that suits this computer, and say why."""
+        advised, memory = "8b" if weights.fits("8b") else "2b", psutil.virtual_memory().total
+        self.use_local[advised].button_style = "primary"
+        return f"{SPEEDS} This computer has {memory / 2**30:.0f} GB of memory, so we advise " + (
+            "the larger one." if advised == "8b" else "the 2B: the larger one alone takes 7 GB."
+        )
 
     def _on_provider(self, change: Any) -> None:
         self._names[change.old] = self.name.value

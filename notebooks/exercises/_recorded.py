@@ -14,7 +14,7 @@ from agentkit.models.matching import NOTHING
 from agentkit.models.protocol import name_of
 from agentkit.models.recorded import first_difference
 from agentkit.models.sight import as_seen_by
-from agentkit.system.progress import Status
+from agentkit.system.progress import Status, kernel_request
 from agentkit.widgets import choosers
 
 FOLDER = Path(__file__).resolve().parents[1] / "recordings"
@@ -65,7 +65,7 @@ class LessonModel(RecordedModel):
         if self._find(request):
             return self
         model, shell = self.live, get_ipython()
-        cell = getattr(shell, "parent_header", {}).get("header", {}).get("msg_id", "")
+        cell = hasattr(shell, "kernel") and kernel_request(shell).get("header", {}).get("msg_id")
         if cell != self._told_in_cell and Status().is_shown:  # A chat labels its own replies.
             self._told_in_cell = cell
             who = f"{name_of(model)} answers." if name_of(model) != "practice" else NO_LLM

@@ -1,5 +1,7 @@
 """A lesson as it was published, for a learner who wants to start it again."""
 
+import json
+import os
 import subprocess
 from contextlib import suppress
 from itertools import count
@@ -7,13 +9,14 @@ from pathlib import Path
 
 from agentkit import SetupError
 from agentkit.cli.course import COURSE, ORIGINALS
+from agentkit.system.browser import IN_BROWSER
 
 HERE = Path(__file__).resolve().parents[1]
 
 
 def restore(lesson: int) -> None:
     """Write a fresh copy of a notebook beside yours, as in `restore(3)`. Yours stays as it is."""
-    name, original = _original(f"{lesson:0>2}_")
+    name, original = (_from_the_site if IN_BROWSER else _original)(f"{lesson:0>2}_")
     copies = (HERE / name.replace(".ipynb", f"-fresh{number}.ipynb") for number in count(1))
     copy = next(path for path in copies if not path.exists())
     copy.write_bytes(original)
@@ -35,6 +38,17 @@ def _original(prefix: str) -> tuple[str, bytes]:
         f"There is no original of notebook {prefix[:-1]} here. Check the number, as in restore(3). "
         "If it is right, download the course again, and copy the notebook from there."
     )
+
+
+def _from_the_site(prefix: str) -> tuple[str, bytes]:
+    """In a browser, a learner's edits stay in its storage, so the site still has the original."""
+    from pyodide.http import open_url
+
+    site = os.environ["AGENTKIT_SITE_URL"]
+    for file in json.load(open_url(f"{site}api/contents/all.json"))["content"]:
+        if file["name"].startswith(prefix):
+            return file["name"], open_url(f"{site}files/{file['name']}").read().encode()
+    raise SetupError(f"There is no notebook {prefix[:-1]}. Check the number, as in restore(3).")
 
 
 def _git(*arguments: str) -> bytes:

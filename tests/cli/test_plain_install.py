@@ -12,7 +12,7 @@ from tests.course.notebooks import ROOT
 
 EXTRAS = """
     anywidget click dateutil huggingface_hub ipykernel ipywidgets jupyterlab markdown_it mcp
-    numpy onnxruntime opentelemetry.sdk platformdirs psutil pypdfium2 text_to_num tokenizers tqdm
+    numpy onnxruntime opentelemetry.sdk platformdirs psutil pypdfium2 tqdm
     xllamacpp
 """
 HIDE = f"import sys; sys.modules.update(dict.fromkeys({EXTRAS.split()}))\n"

@@ -17,6 +17,7 @@ Replies are streamed when asked, and connections are kept alive.
 - An invalid request gets a 400, and fails the `with` block as it ends.
 - `Server(dialect=Gemini())` also keeps one service's own rules: see dialects.py.
 - `Server(cache=True)` counts tokens, and keeps a prompt cache by the published rules: see cache.py.
+- `server.origin = "http://localhost:8000"` lets that web page call it: see cors.py.
 - `problems(protocol, body)` is the validator by itself.
 - `python -m tests.servers [--delay S]` runs one in its own process, and prints its URL. It calls
   the first tool on offer, and answers once it has a result.

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from tests.servers import cors
 from tests.servers.cache import PromptCache
 from tests.servers.dialects import Dialect
 from tests.servers.replies import SPELL, Call, Hang, Raw, Say, Status
@@ -114,6 +115,9 @@ def use_first_tool(seen):
 
 
 class Server:
+    origin = None
+    """The web page that may call this server, if any."""
+
     def __init__(self, respond=lambda seen: "ok", *, delay=0, keep=True, dialect=None, cache=False):
         self.respond, self.delay, self.keep = respond, delay, keep
         self.dialect = dialect or Dialect()
@@ -177,7 +181,10 @@ class Server:
                 headers = {k.lower(): v.strip() for k, _, v in (x.partition(":") for x in lines)}
                 content = await reader.readexactly(int(headers.get("content-length", 0)))
                 seen = _read_request(first.split()[1], json.loads(content or "{}"), headers)
-                await self._send(await self._choose(seen), seen, reader, writer)
+                if first.startswith("OPTIONS"):
+                    writer.write(_whole(200, b"", extra=cors.preflight(seen, self.origin)))
+                else:
+                    await self._send(await self._choose(seen), seen, reader, writer)
                 await writer.drain()
         writer.close()
 
@@ -191,6 +198,7 @@ class Server:
             found.append("the body is not declared as JSON")
         if "cache_control" in seen.body and any(re.fullmatch(p, seen.path) for p in MODEL_IN_PATH):
             found.append("cache_control: Extra inputs are not permitted")
+        found += cors.problems(seen)
         if found:
             self.rejected.append(found)
             return Status(400, "; ".join(found))
@@ -210,26 +218,27 @@ class Server:
         return self.dialect.dress(reply, seen.body) if isinstance(reply, Say) else reply
 
     async def _send(self, reply, seen, reader, writer):
+        allowed = cors.allow(self.origin)
         if isinstance(reply, Hang):
             await reader.read()
         elif isinstance(reply, Status) and reply.in_stream and seen.body.get("stream"):
             await self._stream(Say(), [reply.body], reader, writer)
         elif isinstance(reply, Status):
-            headers = f"{reply.wait_header}: {reply.retry_after}\r\n"
+            headers = f"{reply.wait_header}: {reply.retry_after}\r\n{allowed}"
             writer.write(_whole(reply.code, reply.body or _error(reply.message), extra=headers))
         elif isinstance(reply, Raw):
-            writer.write(_whole(200, reply.body, reply.content_type))
+            writer.write(_whole(200, reply.body, reply.content_type, allowed))
         else:
             body, events = SPELL[seen.protocol](reply, seen.body)
             if seen.body.get("stream"):
                 await self._stream(reply, events, reader, writer)
             else:
-                writer.write(_whole(200, body))
+                writer.write(_whole(200, body, extra=allowed))
 
     async def _stream(self, say, events, reader, writer):
         writer.write(
             b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n"
-            b"transfer-encoding: chunked\r\n\r\n"
+            b"transfer-encoding: chunked\r\n%s\r\n" % cors.allow(self.origin).encode()
         )
         ending = "end" if say.cut_after is None else say.cut_by
         failure = [_error("Overloaded")] if ending == "error" else []

@@ -6,7 +6,6 @@ cuts up what they read, and `index.py` keeps the result for next time.
 
 import os
 import re
-import threading
 import unicodedata
 import warnings
 from collections import Counter, defaultdict
@@ -26,6 +25,7 @@ from agentkit.integrations.documents.index import Index
 from agentkit.integrations.documents.passages import MAX_PASSAGE_LENGTH, Contents, Passage
 from agentkit.integrations.table.choices import listed
 from agentkit.models.embedding import embed
+from agentkit.system import threads
 from agentkit.tools import ToolFunction, tool
 
 __all__ = ["NOT_FOUND", "Documents", "Passage"]
@@ -84,7 +84,7 @@ class Documents:
                 self._holding[word].append(number)
         # With no index to save, embedding can wait until the first search.
         self._vectors = embed_files(self._files, saved) if saved else None
-        self._embedding = threading.Lock()
+        self._embedding = threads.RLock()
 
     def __repr__(self) -> str:
         return f"<Documents: {len(self.files)} files, {len(self.passages)} passages>"

@@ -6,10 +6,8 @@ from datetime import date
 from functools import lru_cache
 from typing import Any
 
-from text_to_num import alpha2digit  # type: ignore[import-untyped]
-
 from agentkit.models.embedding import similarity
-from agentkit.models.practice import dates
+from agentkit.models.practice import dates, numbers
 from agentkit.models.practice.words import FILLER, LIMITS, WORD, words
 
 MAX_VALUES = 50
@@ -146,6 +144,6 @@ def _with_digits(text: str) -> str:
     """Turn "five" into "5", but not within a quotation, nor the "one" of "that one"."""
     kept = rf"({QUOTED}|\b(?:[Tt]he|[Tt]his|[Tt]hat|[Ww]hich|new|other|same) one\b)"
     pieces = re.split(kept, text.encode(errors="replace").decode().replace("\0", " "))
-    pieces[::2] = [alpha2digit(piece, "en", threshold=0) for piece in pieces[::2]]
+    pieces[::2] = [numbers.with_digits(piece) for piece in pieces[::2]]
     pieces[::2] = [re.sub(_MAY_I, r"\1can", piece) for piece in pieces[::2]]
     return "".join(pieces)
