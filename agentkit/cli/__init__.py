@@ -4,6 +4,7 @@ import os
 import sys
 from argparse import ArgumentParser
 from collections.abc import Callable
+from importlib import import_module
 from importlib.metadata import version
 from io import TextIOWrapper
 from pathlib import Path
@@ -61,6 +62,18 @@ def sample(name: str | None, folder: Path | None, force: bool) -> None:
     print("  python -m pip install -r requirements.txt\n  python -m pytest")
 
 
+def grade(folder: Path, csv: Path | None, run: bool, seconds: float) -> None:
+    """Show who solved what, from FOLDER, which holds a folder or zip file for each learner."""
+    if not folder.is_dir():
+        raise SetupError(f"{folder} is not a folder. Name the one that holds the hand-ins.")
+    if not seconds > 0:
+        raise SetupError("--seconds must be above zero.")
+    sys.path.insert(0, str(course.instructors_copy(folder) / "notebooks"))
+    with needs_extra("lessons"):
+        grading = import_module("exercises.grading.command")
+    grading.grade(folder, csv, run, seconds)
+
+
 def use(size: str) -> None:
     """Download the local LLM, start it, and choose it in .env."""
     from agentkit.models.local import engine, weights
@@ -103,6 +116,8 @@ def main(arguments: list[str] | None = None) -> None:
         command(**vars(known))
     except (AgentKitError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit("Stopped.")
 
 
 def _parser() -> ArgumentParser:
@@ -122,6 +137,11 @@ def _parser() -> ArgumentParser:
     for parser in (init_parser, sample_parser):
         parser.add_argument("--force", action="store_true", help="Overwrite changed files.")
     add(commands, lab, usage="agentkit lab [DIR] [JUPYTERLAB OPTIONS]", allow_abbrev=False)
+    option = add(commands, grade).add_argument
+    option("folder", metavar="FOLDER", type=Path)
+    option("--csv", metavar="FILE", type=Path, help="Also write every result to this file.")
+    option("--run", action="store_true", help="Run the checks again. This runs the learners' code.")
+    option("--seconds", type=float, default=60, help="A cell's time under --run. Default: 60.")
     add(commands, doctor).add_argument("--try-model", action="store_true", help="Send a request.")
     local = commands.add_parser("local", help="Run a real LLM on this computer, with no API key.")
     local_commands = local.add_subparsers(required=True)

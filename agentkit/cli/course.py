@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import tomllib
 from contextlib import suppress
 from fnmatch import fnmatch
 from importlib.util import find_spec
@@ -23,17 +24,28 @@ ORIGINALS = ".originals"
 DOTFILES = (".env.example", ".gitignore")
 GITIGNORE = {Path(".gitignore"): b".env\n.venv/\n__pycache__/\n.ipynb_checkpoints/\n*.db*\n"}
 REQUIREMENTS = Path("requirements.txt")
-KIT_LINE = re.compile(rf"^{NAME}(?:\[(.*?)\])?", re.MULTILINE)
+KIT_LINE = re.compile(rf"^{NAME}(?:\[(.*?)\])?(?:==\S+| @ \S+)?", re.MULTILINE)
 
 
 def course_files() -> Files:
-    """The whole course, laid out as in a clone so that the links in the lessons work."""
-    files = dict(GITIGNORE)
-    for name in ("notebooks", "docs", ".env.example"):
-        files |= _read(COURSE / name, Path(name))
+    """All that a clone has, so that every command and link in its pages works in the copy."""
+    settings = tomllib.loads((COURSE / "pyproject.toml").read_text(encoding="utf-8"))
+    wheel = settings["tool"]["hatch"]["build"]["targets"]["wheel"]
+    files: Files = {}
+    for name in wheel["only-include"] + wheel["hooks"]["custom"]["files"]:
+        files |= _read(PACKAGE if name == "agentkit" else COURSE / name, Path(name))
     for name in samples():
         files |= {"samples" / Path(name) / path: data for path, data in sample_files(name).items()}
     return files
+
+
+def instructors_copy(hand_ins: Path) -> Path:
+    """The course that we are in, or else the kit's own. Never one that a learner handed in."""
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        checks = (folder / "notebooks/exercises/grading").resolve()
+        if checks.is_dir() and not checks.is_relative_to(hand_ins.resolve()):
+            return folder
+    return COURSE
 
 
 def samples() -> dict[str, str]:
@@ -70,6 +82,8 @@ def write(files: Files, folder: Path, *, force: bool) -> None:
     for path, data in targets.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
+        if data.startswith(b"#!"):
+            path.chmod(0o755)
 
 
 def keep_originals(folder: Path) -> None:
@@ -105,6 +119,8 @@ def _read(source: Path, relative: Path) -> Files:
         return {relative: source.read_bytes()}
     files: Files = {}
     for child in sorted(source.glob("*")):
-        if child.name in DOTFILES or not any(fnmatch(child.name, each) for each in LEFTOVERS):
+        is_leftover = any(fnmatch(child.name, each) for each in LEFTOVERS)
+        is_test_data = relative.parts[:1] == ("tests",) and child.suffix == ".db"
+        if child != COURSE and (child.name in DOTFILES or is_test_data or not is_leftover):
             files |= _read(child, relative / child.name)
     return files

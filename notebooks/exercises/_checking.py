@@ -57,6 +57,11 @@ class Exercise:
     _revealed: bool = field(default=False, init=False)
 
     @property
+    def name(self) -> str:
+        """What a notebook calls it, such as `blind_specialist`."""
+        return self.judge.__name__
+
+    @property
     def key(self) -> str:
         """Its name in the record of progress, such as `lesson03.blind_specialist`."""
         return f"{self.judge.__module__.rpartition('.')[2]}.{self.judge.__name__}"

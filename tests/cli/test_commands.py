@@ -9,7 +9,7 @@ from nbformat.sign import NotebookNotary
 from agentkit.cli import course
 from agentkit.system import origin
 from tests.cli.command import agentkit
-from tests.course.notebooks import cell, shown, write
+from tests.course.notebooks import ROOT, cell, shown, write
 
 
 @pytest.fixture(autouse=True)
@@ -18,6 +18,7 @@ def kit(tmp_path, monkeypatch):
     kit = tmp_path / "kit"
     for name, text in {
         ".env.example": "# AGENTKIT_MODEL=",
+        "pyproject.toml": (ROOT / "pyproject.toml").read_text(encoding="utf-8"),
         "notebooks/.progress": "lesson00.first",
         "samples/shop/README.md": "# Shop\n\nSells\nthings.\n\nMore.",
         "samples/shop/main.py": "print('open')",
@@ -32,6 +33,7 @@ def kit(tmp_path, monkeypatch):
         (kit / name).write_text(text)
     write(kit / "notebooks/00_start_here.ipynb", cell("1", shown("1")))
     monkeypatch.setattr(course, "COURSE", kit)
+    monkeypatch.setattr(course, "PACKAGE", kit / "agentkit")
     monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "jupyter"))
     monkeypatch.setenv("JUPYTER_PREFER_ENV_PATH", "1")
     monkeypatch.chdir(tmp_path)
@@ -57,6 +59,9 @@ def files_in(folder):
         ([], 2, "doctor"),
         (["local"], 2, "use"),
         (["init", "out", "--forse"], 2, "--forse"),
+        (["grade"], 2, "required: FOLDER"),
+        (["grade", "nowhere"], 1, "nowhere is not a folder"),
+        (["grade", "kit", "--seconds", "0"], 1, "above zero"),
         (["lab"], 1, "agentkit init DIR"),
     ],
 )

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from agentkit.cli.course import course_files
 from tests.cli.samples import NO_SERVICE, SAMPLES, passes_its_tests, run
 from tests.cli.test_plain_install import EVERYDAY
 from tests.course.notebooks import ROOT
+from tests.instructor.own_exercise import follow_the_page
 from tests.setup.project import fresh_copy
 
 pytestmark = pytest.mark.install
@@ -24,6 +26,7 @@ def built_wheel(project, folder):
     wheel = next(folder.glob("*.whl"))
     with zipfile.ZipFile(wheel) as archive:
         assert not [name for name in archive.namelist() if name.endswith((".env", ".progress"))]
+        assert all(name.startswith(("agentkit/", "agentkit_")) for name in archive.namelist())
     return wheel.as_uri()
 
 
@@ -68,10 +71,14 @@ def check_plain(scripts):
 def check_lessons(scripts, install, url):
     run(*install, f"agentkit-workshop[lessons] @ {url}")
     run(scripts / "agentkit", "init", "course")
+    copied = {path.relative_to("course") for path in Path("course").rglob("*") if path.is_file()}
+    assert copied == course_files().keys()
     run(scripts / "agentkit", "doctor")
     lesson = next(Path.cwd().glob("course/notebooks/03_*.ipynb"))
     run(scripts / "jupyter", "execute", "--inplace", lesson)
     assert "Not attempted" in lesson.read_text(encoding="utf-8")
+    follow_the_page(Path("course").resolve(), scripts)
+    run(scripts / "python", "-m", "pytest", "notebooks/01_the_loop_by_hand.ipynb", cwd="course")
     shutil.rmtree(scripts.parent)
 
 

@@ -1,0 +1,1 @@
+"""`agentkit grade`, for instructors. No lesson uses this folder."""
