@@ -21,7 +21,7 @@ STARTER = "Have the check `raise NotAttempted` when it is given the starter."
 def prove(path: Path) -> None:
     """Print a line for each exercise, or raise `AssertionError` with what to mend."""
     from exercises.grading.course import Course
-    from exercises.grading.marks import Status, read_mark, worked_examples
+    from exercises.grading.marks import Status, shown_marks
 
     course = Course()
     lesson = next((each for each in course.lessons if each.published.name == path.name), None)
@@ -31,13 +31,13 @@ def prove(path: Path) -> None:
             "a file in notebooks/exercises, and calls its `.check(...)`."
         )
     titles = Counter(each.title for each in course.exercises.values())
-    cells = [cell for cell in lesson.published.cells if cell.source not in worked_examples(lesson)]
+    saved = shown_marks(lesson.published, lesson)
     for each in lesson.exercises:
         if titles[each.title] > 1:
             raise AssertionError(f'Two exercises have the title "{each.title}". Change one.')
-        if read_mark(each, cells).status == Status.SOLVED:
+        if saved[each.key].status >= Status.NOT_YET:
             raise AssertionError(
-                f"{each.key} is saved as solved. Put the starter back, run every cell, and save."
+                f"{each.key} is saved with an answer. Put the starter back, run all, and save."
             )
 
     kernel = Kernel(path.parent)

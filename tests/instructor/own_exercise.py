@@ -38,5 +38,6 @@ def follow_the_page(copy, scripts):
         (copy / "handins" / name).mkdir(parents=True)
         shutil.copy(file, copy / "handins" / name)
     for command in (grade, grade_again):
-        assert re.search(r"Solved +50\nAda +1/1 +#\nBo +0/1 +\.\n", do(*command))
+        table = do(*command)
+        assert re.search(r"Solved +50\nAda +1/1 +#\nBo +0/1 +\.\n", table), table
     assert "Ada,50,lesson50.bread,Sell the bread,1" in (copy / "marks.csv").read_text("utf-8")

@@ -118,9 +118,17 @@ def test_a_verdict_that_the_lesson_came_with_is_not_the_learners():
     found = marks.saved_marks(theirs, replace(lesson("03"), published=ours))
     assert found[FIRST].status == marks.Status.NOT_YET
 
-    left_solved = parse("03", as_bytes(worked("03", "right")))
-    found = marks.saved_marks(left_solved, replace(lesson("03"), published=left_solved))
-    assert found[FIRST].status == marks.Status.NOT_ATTEMPTED
+
+def test_an_instructor_who_has_done_the_lesson_can_still_grade_it(folder, monkeypatch):
+    own = hand_in(folder.parent / "notebooks", {"03_done.ipynb": worked("03", "right", "right")})
+    hand_in(own, {"x.ipynb": published("03"), "04_broken.ipynb": b"{"})
+    monkeypatch.setattr("exercises.grading.course.NOTEBOOKS", own)
+    hand_in(folder / "Ada", {"a.ipynb": worked("03", "right", "right")})
+    hand_in(folder / "Bo", {"a.ipynb": published("03")})
+    graded = grade(folder)
+    assert "Solved 03 Ada 2/2 ## Bo 0/2 .. #" in graded.text
+    assert "Ada/a.ipynb has the same answers as your own" in graded.text
+    assert "Your own 04_broken.ipynb is damaged" in graded.text
 
 
 def test_only_a_checks_own_verdict_counts(folder):
@@ -308,7 +316,7 @@ def test_running_again_passes_on_no_key_and_leaves_the_course_alone(folder, monk
     [
         ("while True: print('again')", "took over 20 seconds"),
         ("import os; os._exit(1)", "ended Python"),
-        ("exit()", ""),
+        ("exit()", "ended Python"),
         ("input()", ""),
     ],
 )

@@ -71,7 +71,7 @@ def test_the_proof_refuses_a_broken_exercise(copy, old, new, says):
 def test_the_proof_refuses_a_notebook_that_is_saved_as_solved(copy):
     _, notebook, (*start, check) = add_exercise(copy)
     write(notebook, *map(cell, start), cell(check, shown("✓ Correct: Sell the bread\nYes.")))
-    assert "saved as solved" in failed_proof(copy, notebook)
+    assert "saved with an answer" in failed_proof(copy, notebook)
 
 
 def failed_proof(copy, notebook):

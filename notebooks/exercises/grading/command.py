@@ -11,7 +11,15 @@ from agentkit import SetupError
 from exercises.grading import report
 from exercises.grading.course import NOTEBOOKS, Course, Lesson
 from exercises.grading.handins import HandIn, by_learner
-from exercises.grading.marks import Learner, Mark, Status, is_untouched, saved_marks, verdict_titles
+from exercises.grading.marks import (
+    Learner,
+    Mark,
+    Status,
+    has_same_code,
+    is_untouched,
+    saved_marks,
+    verdict_titles,
+)
 from exercises.grading.notebook import Notebook
 
 WARNING = """\
@@ -104,9 +112,12 @@ def _work_of(learner: Learner, notebooks: list[Notebook], course: Course) -> lis
             learner.notes.append(f'{notebook.name} has an unknown exercise, "{title}". {fix}')
     for lesson in course.lessons:
         versions = [each.notebook for each in work if each.lesson is lesson]
-        if len(edited := [each.name for each in versions if not is_untouched(each, lesson)]) > 1:
-            listed = ", ".join(edited)
+        edited = [each for each in versions if not is_untouched(each, lesson)]
+        if len(edited) > 1:
+            listed = ", ".join(each.name for each in edited)
             learner.notes.append(f"Of {len(edited)} versions, the best result counts: {listed}")
+        for each in (each for each in edited if has_same_code(each, lesson)):
+            learner.notes.append(f"{each.name} has the same answers as your own notebook.")
     if not (work or learner.notes):
         learner.notes.append("No notebook of this course was found.")
     return work

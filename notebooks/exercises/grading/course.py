@@ -32,8 +32,7 @@ class Course:
         self.lessons: list[Lesson] = []
         self.problems: list[str] = []
         left = dict(self.exercises)
-        # A copy, such as 03_agents_as_tools-fresh1.ipynb, has a longer name than its original.
-        for path in sorted(NOTEBOOKS.glob("*.ipynb"), key=lambda path: (len(path.name), path)):
+        for path in sorted(NOTEBOOKS.glob("*.ipynb"), key=_originals_first):
             try:
                 notebook = parse(path.name, path.read_bytes())
             except ValueError:
@@ -62,6 +61,11 @@ class Course:
             if any(each.key in used for each in lesson.exercises)
             or (notebook.heading and notebook.heading == lesson.published.heading)
         ]
+
+
+def _originals_first(path: Path) -> tuple[bool, int, str]:
+    """`03_agents_as_tools` comes before `03_agents_as_tools-fresh1`, and before `mine`."""
+    return not re.match(r"\d+_", path.name), len(path.name), path.name
 
 
 def _imports(notebook: Notebook) -> list[str]:

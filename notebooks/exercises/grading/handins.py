@@ -58,14 +58,14 @@ class HandIn:
     def add(self, path: Path) -> None:
         """Read a folder, a zip file or a notebook."""
         if path.is_file():
-            self._add_file(path.name, partial(path.open, "rb"))
+            self._add_file(path.name, partial(io.FileIO, path))
             return
         for parent, folders, files in os.walk(path, onerror=self._refused):
             folders[:] = sorted(name for name in folders if not is_clutter(name))
             for file in (Path(parent, name) for name in sorted(files) if not is_clutter(name)):
                 if file.is_file() and not file.is_symlink():  # A link may lead to anyone's work.
                     name = file.relative_to(path.parent).as_posix()
-                    self._add_file(name, partial(file.open, "rb"))
+                    self._add_file(name, partial(io.FileIO, file))
 
     def _refused(self, error: OSError) -> None:
         self.problems.append(f"{error.filename} cannot be read: {error.strerror}.")

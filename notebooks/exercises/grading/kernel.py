@@ -51,6 +51,8 @@ class Kernel:
                 raise KeyboardInterrupt
             with suppress(Empty):
                 reply = self.client.get_shell_msg(timeout=0.2)["content"]
+                if any(each["source"] == "ask_exit" for each in reply.get("payload", [])):
+                    raise Lost("ended Python")
                 return f"{reply['ename']}: {reply['evalue']}" if "ename" in reply else ""
             if not self.manager.is_alive():
                 raise Lost("ended Python")

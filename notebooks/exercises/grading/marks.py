@@ -70,22 +70,28 @@ class Learner:
             )
 
 
-def is_untouched(notebook: Notebook, lesson: Lesson) -> bool:
-    """Whether all of its code came with the course. Its outputs may have, too."""
+def has_same_code(notebook: Notebook, lesson: Lesson) -> bool:
+    """Whether all of its code is in the instructor's notebook too."""
     published = {cell.source for cell in lesson.published.cells}
     return all(cell.source in published for cell in notebook.cells if cell.source)
 
 
+def is_untouched(notebook: Notebook, lesson: Lesson) -> bool:
+    """Whether it holds only starters. The instructor's own notebook may hold answers."""
+    return has_same_code(notebook, lesson) and all(
+        mark.status < Status.NOT_YET for mark in shown_marks(lesson.published, lesson).values()
+    )
+
+
 def worked_examples(lesson: Lesson) -> set[str]:
-    """The cells in which the lesson itself passes a check that another cell leaves to do."""
+    """The cells in which the lesson itself answers a check that another cell leaves to do."""
     examples = set()
     for exercise in lesson.exercises:
         checks = [cell for cell in lesson.published.cells if cell.uses(exercise.name)]
-        passed = {
-            cell.source for cell in checks if read_mark(exercise, [cell]).status == Status.SOLVED
-        }
-        if len(passed) < len(checks):
-            examples |= passed
+        found = [(cell.source, _read(exercise, [cell]).status) for cell in checks]
+        to_do = {source for source, status in found if status == Status.NOT_ATTEMPTED}
+        if to_do:
+            examples |= {source for source, status in found if status > Status.NO_RESULT} - to_do
     return examples
 
 
@@ -95,11 +101,14 @@ def saved_marks(notebook: Notebook, lesson: Lesson) -> dict[str, Mark]:
         return {
             each.key: Mark(Status.NOT_ATTEMPTED, "", notebook.name) for each in lesson.exercises
         }
+    return shown_marks(notebook, lesson)
+
+
+def shown_marks(notebook: Notebook, lesson: Lesson) -> dict[str, Mark]:
+    """What the outputs say, apart from those of worked examples."""
     examples = worked_examples(lesson)
     cells = [cell for cell in notebook.cells if cell.source not in examples]
-    return {
-        each.key: replace(read_mark(each, cells), file=notebook.name) for each in lesson.exercises
-    }
+    return {each.key: replace(_read(each, cells), file=notebook.name) for each in lesson.exercises}
 
 
 def verdict_titles(notebook: Notebook) -> set[str]:
@@ -108,7 +117,7 @@ def verdict_titles(notebook: Notebook) -> set[str]:
     return {title for heading, title, _ in cards if heading in HEADINGS}
 
 
-def read_mark(exercise: Exercise, cells: Iterable[Cell]) -> Mark:
+def _read(exercise: Exercise, cells: Iterable[Cell]) -> Mark:
     """The best that these cells show for one exercise. Of equals, the last counts."""
     results, headings = [], set()
     for cell in cells:
