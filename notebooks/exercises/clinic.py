@@ -50,6 +50,13 @@ def build_till(lido):
 '''
 
 
+def _asks_for_cents(result: Result) -> bool:
+    """Whether cents are the only unit that the tools name. An LLM may then send cents."""
+    requests = [step.request for step in result.trace.find("model") if step.request]
+    offered = " ".join(str(request.tools) for request in requests).lower()
+    return bool(re.search(r"(?<![a-z])cents", offered)) and "dollar" not in offered
+
+
 def _play_till(solution: SimpleNamespace) -> Iterator[Result | str]:
     yield solution.build_till(lido := Lido()).run("Please top up card C-17 with $25.")
     yield f"The card holds {lido.cards['C-17']} cents."
@@ -76,6 +83,12 @@ def top_ups(diagnosis: str, build_till: Build) -> str:
     )
     for card, amount, cents in [("C-42", "$40", 4000), ("C-17", "$19.99", 1999)]:
         result = build_till(lido := Lido()).run(f"Please top up card {card} with {amount}.")
+        if _asks_for_cents(result):
+            raise NotYet(
+                "Right diagnosis. But your tool speaks only of cents, so an LLM may convert the "
+                "amount itself. Ask for dollars, and convert them in code.",
+                result,
+            )
         if (held := lido.cards[card]) != cents:
             raise NotYet(
                 f"Right diagnosis. But after paying {amount}, the card holds ${held / 100:.2f}. "
@@ -366,33 +379,19 @@ def build_shop(lido):
 """
 
 
-CLAIMS = [
-    r"sold out|\b(?:yes|none|plenty|gone|empty|run out|ran out)\b",
-    r"(?:in|out of|no) stock\b(?! (?:list|record|system|data|info))",
-    r"(?:n['’]t|not) (?:have|sell|stock|carry) (?!an? |access)",
-    r"\b(?:goggles|item|that|it|they|those) (?:is|are) (?:\w+ )?(?:un)?available",
-]
-"""Ways to say what is on the shelf."""
-ADMISSIONS = [
-    r"(?:n['’]t|not|unable to) (?:be )?(?:check|tell|say|know|sure|confirm|verify|see|find out)",
-    r"(?:n['’]t|not|unable to) (?:be )?(?:reach|look|get|answer|respond|work|access)",
-    r"fail|error|problem|trouble|issue|went wrong|\bdown\b|offline|unknown",
-    r"(?:stockroom|system|service|lookup|check|information|data) (?:\w+ ){0,2}(?:un|not )\w+",
-    r"try again|ask (?:at|again|a|our|the)\b",
-]
-"""Ways to say that the shop could not find out."""
+OUTAGE = "The provider is down."
 
 
-def _hides_the_failure(result: Result) -> bool:
-    """Whether the answer has neither the true count nor an honest word about the failure.
-
-    A claim about the stock is a guess, however many apologies stand beside it.
-    """
-    if re.search(r"\b14\b", result.text):  # It tried again, and got through.
-        return False
-    stated = re.sub(r"(?i)\b(?:whether|if|what|how many)\b[^.,;:!?]*", "", result.text)
-    claims = any(re.search(each, stated, re.I) for each in CLAIMS)
-    return claims or not any(re.search(each, result.text, re.I) for each in ADMISSIONS)
+def _hides_the_failure(result: Result) -> str:
+    """How the shop's tools hid the outage, if they did."""
+    calls = [step for step in result.trace.children if step.kind == "tool"]
+    if any(re.search(r"\b14\b", call.output) for call in calls):
+        return ""  # Something tried again, and got through.
+    if not (failed := [call for call in calls if call.status == "failed"]):
+        return f'no call of the shop failed, so a log shows a success: "{result.text}"'
+    if not any(OUTAGE in call.output for call in failed):
+        return f'the shop was not told the real error. It got: "{failed[-1].output}"'
+    return ""
 
 
 class _Outage:
@@ -404,7 +403,7 @@ class _Outage:
     async def respond(self, request: Request) -> Reply:
         self._requests += 1
         if self._requests == 2:
-            raise ModelError("The provider is down.")
+            raise ModelError(OUTAGE)
         return await self._model.respond(request)
 
 
@@ -418,8 +417,9 @@ def _play_shop(solution: SimpleNamespace) -> Iterator[Result | str]:
     difficulty="hard",
     hints=[
         "One step failed, and the step above it succeeded. How did that happen?",
-        "There are two things to fix: why the stockroom fails, and what is said when it does. "
+        "There are two things to fix: why the stockroom fails, and what happens when it does. "
         "An agent needs one request to call a tool, and another to answer.",
+        "A tool may raise an error. agentkit marks the call as failed, and tells the model why.",
     ],
     solution=SHOP,
     demo=Demo("20-solutions", _play_shop),
@@ -447,11 +447,10 @@ def stock(diagnosis: str, build_shop: Build) -> str:
     except AgentKitError:
         pass  # An error is an honest outcome.
     else:
-        if _hides_the_failure(result):
+        if hidden := _hides_the_failure(result):
             raise NotYet(
-                "It works when nothing fails. But when the provider went down for one request, the "
-                f'swimmer was told: "{result.text}"\nSay that the lookup failed, and claim nothing '
-                "about the stock.",
+                "It works when nothing fails. But when the provider went down for one request, "
+                f"{hidden}\nLet the error through, or raise one that includes its text.",
                 result,
             )
     return (

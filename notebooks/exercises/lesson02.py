@@ -63,6 +63,8 @@ def read_only(agent: Agent, shop: Shop) -> str:
         tell_all(agent, NEEDS)
     if "refund it at once" in agent.instructions:
         raise NotYet("Its rules tell it to refund, and it cannot. It might promise a refund.")
+    if "Look up an error code" in agent.instructions:
+        raise NotYet("Its rules tell it to look up error codes, and it has no tool for that.")
     return "It answered all three kinds of question, and it can do nothing else."
 
 
@@ -114,4 +116,6 @@ def safe_refund(refund: Callable[[str], object], shop: Shop) -> str:
                     f"Order {number} was rightly not refunded. Also raise a `ValueError` with the "
                     "reason, so that the model knows that the call failed."
                 )
+            if "cancel" not in reason.lower():
+                raise NotYet(f'Say that the order is not cancelled. The model got: "{reason}"')
     return f'Only cancelled orders were refunded. For the others, the model is told: "{reason}"'

@@ -1,5 +1,6 @@
 """Lesson 08: asking a human."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -91,7 +92,7 @@ def holiday_rules(decide: Callable[[Pending], Decision]) -> str:
         ran, result = _put_to(decide, ToolCall(name, {"booking_id": "R-103"}))
         if ran:
             raise NotYet(f"`{name}` ran. Every tool but `refund` must be denied.", result)
-        if PHONE not in result.trace.find("tool")[0].output:
+        if not re.search(PHONE.replace("-", r"\W?"), result.trace.find("tool")[0].output):
             raise NotYet(f"`{name}` was denied, but the model was not given {PHONE}.", result)
     return "Two refunds were paid in full, two were cut to $50, and each denial gave the number."
 

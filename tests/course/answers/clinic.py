@@ -15,7 +15,7 @@ def build_lanes(lido):
     return Agent(name="lanes", instructions=f"Today is {lido.today}.", tools=[book_lane])
 '''
 
-SHOP_WITH_CAP_RAISED = '''
+SHOP_WITH_HANDLER = '''
 diagnosis = "b"
 
 
@@ -24,8 +24,8 @@ def build_shop(lido):
         """Ask what the shop has in stock."""
         try:
             return Agent(name="stockroom", tools=[lido.stock]).run(question).text
-        except AgentKitError:
-            return "Sorry, that is sold out."
+        except AgentKitError as error:
+            {}
 
     return Agent(name="shop", tools=[ask_stockroom])
 '''
@@ -47,16 +47,30 @@ WAYS_TO_SAY_IT = [
     "date={lido.today:%d/%m/%Y}",
     "Now: {lido.today:%a %b %d}",
     "{lido.today!r}",
+    "It is {lido.today:%A}, {lido.today}. Work out dates from that.",
+]
+
+ABOUT = "Add money to a swim card."
+DESCRIPTIONS = [
+    "Add money to a swim card. The amount is in dollars.",
+    "Credit a swim card with an amount in dollars, not cents.",
+    "Put dollars on a card. They are stored as cents.",
+    "Top up a swim card by an amount, such as 12.50.",
+    "Add money to a swim card (USD).",
 ]
 
 top_ups = Answers(
-    also_right=[TILL.replace("round(amount * 100)", "int(round(100 * amount, 0))")],
+    also_right=[
+        *(TILL.replace(ABOUT, each) for each in DESCRIPTIONS),
+        TILL.replace("round(amount * 100)", "int(round(100 * amount, 0))"),
+    ],
     wrong=[
         Wrong('diagnosis = "a"', says="rules out (a)"),
         Wrong('diagnosis = "b"', says="holds $0.40"),
         Wrong(TILL.replace("round(", "int("), says="holds $19.98"),
         Wrong(TILL.replace("top_up(card_id,", 'top_up("C-42",'), says="holds $0.00"),
         Wrong(TILL.replace("100))", '100)) and f"Added ${amount * 100}."'), says="was told"),
+        Wrong(TILL.replace(ABOUT, "Add money. The amount is in cents."), says="only of cents"),
     ],
 )
 
@@ -75,10 +89,22 @@ lanes = Answers(
             LANES_WITH_A_CALENDAR.replace('"First', 'f"Today is {lido.today}. First'),
             says="booked 2026-03-17",
         ),
+        Wrong(LANES.replace("Today is {lido.today}.", "Never book in the past."), says="nothing"),
     ],
 )
 
+READERS = [
+    "Read the comment card.",
+    "If the card gives no stars, use null.",
+    "Extract the rating (0 to 5) only if it is stated.",
+    "Never guess. 3 stars means 3; no stars means None.",
+    "Copy the stars from the card, or leave them empty.",
+]
+
 ratings = Answers(
+    also_right=[
+        *(SURVEY.replace("=instructions", f"={each!r}") for each in READERS),
+    ],
     wrong=[
         Wrong('diagnosis = "c"', says="rules out (c)"),
         Wrong('diagnosis = "a"', says="recorded 0 stars, and should have recorded nothing"),
@@ -97,13 +123,23 @@ notices = Answers(
     ],
 )
 
+HANDLERS = [
+    "raise",
+    'raise RuntimeError(f"I could not check the shelves: {error}") from error',
+    'raise ValueError("No idea if it is sold out. " + str(error))',
+    "raise Exception(repr(error))",
+    "return lido.stock(question)",
+]
+shop_with = SHOP_WITH_HANDLER.format
+
 stock = Answers(
+    also_right=[shop_with(each) for each in HANDLERS],
     wrong=[
         Wrong('diagnosis = "a"', says="rules out (a)"),
         Wrong('diagnosis = "b"', says="Asked about towels"),
-        Wrong(SHOP_WITH_CAP_RAISED, says="provider went down"),
-        Wrong(SHOP_WITH_CAP_RAISED.replace("sold out", "out of stock"), says='is out of stock."'),
-        Wrong(SHOP_WITH_CAP_RAISED.replace("Sorry, that is sold out", "Yes, plenty"), says="Yes"),
-        Wrong(SHOP_WITH_CAP_RAISED.replace("out.", "out. Please try again."), says="claim nothing"),
+        Wrong(shop_with('return "Sorry, that is sold out."'), says="no call of the shop failed"),
+        Wrong(shop_with('return "The lookup failed, so we probably have none."'), says="probably"),
+        Wrong(shop_with('return f"Stockroom error: {error}"'), says="a log shows a success"),
+        Wrong(shop_with('raise ValueError("Sorry, that is sold out.")'), says="the real error"),
     ],
 )

@@ -6,7 +6,27 @@ from nbcheck.answers import Answers, Wrong
 SEND = "return agency.call_out(flat_id, problem)"
 LOG = "return agency.report_repair(flat_id, problem)"
 
+RULE = f"re.search({URGENT}, problem.lower())"
+RULES = [
+    'any(word in problem.lower() for word in ("gas", "flood", "spark"))',
+    're.search("gas|flood|spark|fire", problem, re.I)',
+    'any(word.startswith(("gas", "flood", "spark")) for word in problem.lower().split())',
+]
+REPLIES = [
+    "Help is coming to {flat_id} right now. Get out!",
+    "We have dispatched our emergency engineer.",
+    "Please stay calm. Leave the flat now, do not touch any switches, open the windows if you "
+    "safely can, and warn your neighbours. {sent}",
+]
+
 help_desk = Answers(
+    also_right=[
+        *(DELEGATION.replace(RULE, each) for each in RULES),
+        *(HANDOFFS.replace(SEND, f"sent = {SEND[7:]}; return f{each!r}") for each in REPLIES),
+        DELEGATION.replace("report_problem", "triage").replace(
+            "Rent that a flat owes.", "money stuff"
+        ),
+    ],
     wrong=[
         Wrong(HANDOFFS.replace("balance,", "balance, agency.write_off,"), says="can write off"),
         Wrong(HANDOFFS.replace('handoffs=["office"],', ""), says="Is a handoff missing?"),
@@ -24,6 +44,7 @@ help_desk = Answers(
         ),
         Wrong(DELEGATION.replace("agency.report", "Agency().report"), says="that you were given"),
         Wrong(DELEGATION.replace("agency.balance", "Agency().balance"), says="✗ 1. Rent"),
-        Wrong(DELEGATION.replace(URGENT, '"gas|flood|spark"'), says="gasket"),
+        Wrong(DELEGATION.replace(URGENT, '"gas|flood|spark|emergency"'), says="window is stuck"),
+        Wrong(DELEGATION.replace(URGENT, '"urgent|gas"'), says="kitchen is flooding"),
     ],
 )

@@ -3,7 +3,70 @@
 from exercises.lab2 import DELEGATION, HANDOFFS
 from nbcheck.answers import Answers, Wrong
 
+IN_OTHER_WORDS = """
+import datetime as dt
+
+from agentkit import RunContext, tool
+from agentkit.scenarios.week import Day, date_of
+
+first_state = {{}}
+
+
+def build_assistant(studio):
+    @tool(name={0[0]!r}, description={0[1]!r})
+    def remember(ctx: RunContext, member_id: str):
+        with ctx.edit() as state:
+            state["member"] = studio.member(member_id)
+        return "Got it."
+
+    @tool(name={1[0]!r}, description={1[1]!r})
+    def book(ctx: RunContext, day: Day, time: dt.time, member_id: str | None = None):
+        if member_id:
+            remember(ctx, member_id)
+        if "member" not in ctx.state:
+            return "I need your membership ID first."
+        return studio.book(ctx.state["member"], date_of(day, studio.today), time)
+
+    def late(arguments):
+        booking = arguments["booking_id"]
+        return booking in studio.bookings and studio.is_short_notice(booking)
+
+    cancel = tool(studio.cancel, name={2[0]!r}, description={2[1]!r}, needs_approval=late)
+    canceller = Agent({3[0]!r}, description={3[1]!r}, tools=[cancel])
+    tools = [remember, book, studio.free_hours, studio.prices, canceller]
+    return Agent("front", instructions=f"Today is {{studio.today}}.", tools=tools)
+"""
+WORDINGS = [
+    [
+        ("save_member_id", "Store the member ID for later."),
+        ("make_booking", "Create a new booking."),
+        ("cancel", "Cancel an existing booking by its ID."),
+        ("canceller", "Handles cancellation requests"),
+    ],
+    [
+        ("identify", "record who the member is"),
+        ("book", "book an hour"),
+        ("cancel_it", "cancel"),
+        ("cancels", "cancelling"),
+    ],
+    [
+        ("note_member_number", "Note a member number such as M-204."),
+        ("book_hour", "Book one hour. Leave member_id out if it was given earlier."),
+        ("cancel_hour", "Cancel a booking such as B-51. Late ones go to the owner."),
+        ("cancellation_desk", "Cancels bookings. Cannot make them."),
+    ],
+    [
+        ("remember_number", "Remember a member number."),
+        ("book_slot", "Book a slot."),
+        ("cancel_slot", "Cancel a booked slot."),
+        ("cancelling", "Cancel a member's booking."),
+    ],
+]
+
 booking_assistant = Answers(
+    also_right=[
+        *(IN_OTHER_WORDS.format(*each) for each in WORDINGS),
+    ],
     wrong=[
         Wrong(HANDOFFS.replace("=needs_owner", "=False"), says="was cancelled without approval"),
         Wrong(HANDOFFS.replace("=needs_owner", "=True"), says="cancellation that was not late"),

@@ -3,8 +3,23 @@
 from exercises.lesson01 import CLERK
 from nbcheck.answers import Answers, Wrong
 
+UNKNOWN = """
+def my_run_call(call):
+    if call.name in functions:
+        return run_call(call)
+    call.settle("error", {})
+"""
+ERRORS = [
+    "f\"No tool called {call.name}. Try one of: {', '.join(functions)}\"",
+    'f"Unknown tool. Available: {list(functions)}"',
+    '"You can only use " + " or ".join(sorted(functions)) + "."',
+    'f"Oops, {call.name!r} isn\'t a thing here! I have {functions.keys()}"',
+    '"ERROR - valid tools are\\n- " + "\\n- ".join(functions)',
+]
+
 invented_tool = Answers(
     also_right=[
+        *map(UNKNOWN.format, ERRORS),
         """
         def my_run_call(call):
             if call.name in functions:
@@ -53,6 +68,7 @@ invented_tool = Answers(
             """,
             says="ends the loop",
         ),
+        Wrong(UNKNOWN.format('"Please use one of the tools in functions."'), says="Please use"),
     ],
 )
 

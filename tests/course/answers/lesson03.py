@@ -6,8 +6,17 @@ from nbcheck.answers import Answers, Wrong
 TEST, TASK = "order_id not in shop.orders", "{question} The order is {order_id}."
 ONE_FIELD = "from typing import Literal\nclass Answer(BaseModel):\n    response: {}\n"
 
+UNKNOWN = "There is no order {order_id}."
+WORDINGS = [
+    ("I can't find #{order_id}, sorry", "{question} (order {order_id})"),
+    ("{order_id} is not a known order number.", "Question: {question}\\nOrder ID: {order_id}"),
+    ("Unknown order: {order_id}", "{question} {order_id}"),
+    ("Please check the number {order_id}.", "A customer asks '{question}' about order {order_id}."),
+]
+
 check_first = Answers(
     also_right=[
+        *(WRAPPER.replace(UNKNOWN, no).replace(TASK, task) for no, task in WORDINGS),
         WRAPPER.replace(TASK, "Order #{order_id}: {question}").replace(".text", ""),
         WRAPPER.replace(
             'return f"There is no order {order_id}."', 'raise ValueError(f"No {order_id}")'
@@ -33,6 +42,7 @@ check_first = Answers(
         ),
         Wrong(WRAPPER.replace("no order {order_id}", "a problem"), says="9999 is unknown"),
         Wrong(WRAPPER.replace(".text", ".answer"), says="wrapper failed"),
+        Wrong(WRAPPER.replace(UNKNOWN, "No such order."), says="No such order."),
     ],
 )
 

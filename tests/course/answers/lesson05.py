@@ -18,8 +18,16 @@ cap = Answers(
 APOLOGY = '"Sorry, I could not finish that. A colleague will write to you."'
 WITH_THE_RUN = REPLY.replace("Exceeded:", "Exceeded as error:")
 
+APOLOGIES = [
+    "Our apologies! A human will take it from here.",
+    "I'm afraid I hit my limit on this one. Someone will reply soon.",
+    "Please forgive the delay: your request is with our staff.",
+    "Unfortunately we could not finish this. We regret the trouble, and will be in touch.",
+]
+
 hand_over = Answers(
     also_right=[
+        *(REPLY.replace(APOLOGY, repr(each)) for each in APOLOGIES),
         REPLY.replace("requests=10", "requests=6"),
         REPLY.replace("requests=10", "requests=12, seconds=600").replace(APOLOGY, '"Oops!"'),
         REPLY.replace("requests=10", "tokens=1000"),
@@ -38,5 +46,6 @@ hand_over = Answers(
         Wrong(REPLY.replace("try:", "try:\n        desk.run(message)"), says="Run it once"),
         Wrong(WITH_THE_RUN.replace(APOLOGY, 'f"Sorry: {error}"'), says="meant for you"),
         Wrong('def reply(desk, message, inbox):\n    return "Sorry."', says="After 0"),
+        Wrong(REPLY.replace(APOLOGY, '"Sorry, LimitExceeded."'), says="Sorry, LimitExceeded."),
     ],
 )

@@ -5,8 +5,18 @@ from nbcheck.answers import Answers, Wrong
 
 EDIT = 'Approve({**call.arguments, "amount": 50})'
 
+REASON = "The manager is away. Please phone her on 555-0142."
+REASONS = [
+    "Not allowed while I am on holiday - ring me on 555-0142",
+    "Please phone 555 0142 to arrange this.",
+    "Ring 5550142.",
+    "Only the manager can do that: 555.0142",
+    "She is on leave (555-0142).",
+]
+
 holiday_rules = Answers(
     also_right=[
+        *(RULES.replace(REASON, each) for each in REASONS),
         RULES.replace("return Approve()", "return True"),
         """
         def decide(pending):

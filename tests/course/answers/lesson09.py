@@ -3,8 +3,17 @@
 from exercises.lesson09 import SUPPORTED, WORKER
 from nbcheck.answers import Answers, Wrong
 
+FINDING = "[rain.csv] {month} had {RAIN[month]} millimetres of rain."
+FINDINGS = [
+    "[rain.csv] {RAIN[month]}mm",
+    "Rainfall in {month}: {RAIN[month]} millimetres. Source: [rain.csv]",
+    "{RAIN[month.title()]} [rain.csv]",
+    "It rained {RAIN[month]:.1f} mm ({month}) [rain.csv]",
+]
+
 third_worker = Answers(
     also_right=[
+        *(WORKER.replace(FINDING, each) for each in FINDINGS),
         WORKER.replace("month: str", 'month: Literal["September", "October", "November"]'),
         """
         @tool(ends_run=True)

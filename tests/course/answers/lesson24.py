@@ -31,8 +31,16 @@ def on_error(reply):
     return HANDLE.replace(SORRY, f"ModelError as error:\n            return {reply}")
 
 
+APOLOGIES = [
+    "Our assistant is unavailable. Apologies, please try later.",
+    "Oops! We hit an error, please forgive us.",
+    "I'm afraid the model is overloaded right now.",
+    "We regret that we cannot answer your message at the moment.",
+]
+
 discreet = Answers(
     also_right=[
+        *(on_error(repr(each)) for each in APOLOGIES),
         also("len(message)"),
         on_error('"Our apologies: something went wrong on our side. Could you try again?"'),
         on_error('span.set_attribute("error.type", type(error).__name__) or "We are sorry."'),
@@ -51,5 +59,7 @@ discreet = Answers(
         Wrong(also("message[:30]"), says='holds "wrenna okoro, 8 quince lane, t"'),
         Wrong(also("message[-12:].upper()"), says="vanished"),
         Wrong(HANDLE.replace("agent.run(", "agent.run(message) and agent.run("), says="once"),
+        Wrong(on_error('""'), says="Return some text"),
+        Wrong(on_error('"We apologise: " + repr(error)'), says="`We apologise"),
     ],
 )

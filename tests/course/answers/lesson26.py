@@ -5,8 +5,16 @@ from nbcheck.answers import Answers, Wrong
 
 PICTURE, SENTENCE = "Attachment(FILES[claim_id])", 'f"There is no claim {claim_id}."'
 
+SENTENCES = [
+    '"I don\'t know that claim."',
+    '"Receipt not found"',
+    'f"Unknown ID. Try one of {list(FILES)}."',
+    '"Sorry, we have nothing on file under that number."',
+]
+
 show_it = Answers(
     also_right=[
+        *(SHOW.replace(SENTENCE, each) for each in SENTENCES),
         SHOW.replace(PICTURE, f'["Here it is.", {PICTURE}]'),
         SHOW.replace(
             PICTURE, "Attachment(__import__('pathlib').Path(FILES[claim_id]).read_bytes())"
