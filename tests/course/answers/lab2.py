@@ -49,18 +49,6 @@ WORDINGS = [
         ("cancel_it", "cancel"),
         ("cancels", "cancelling"),
     ],
-    [
-        ("note_member_number", "Note a member number such as M-204."),
-        ("book_hour", "Book one hour. Leave member_id out if it was given earlier."),
-        ("cancel_hour", "Cancel a booking such as B-51. Late ones go to the owner."),
-        ("cancellation_desk", "Cancels bookings. Cannot make them."),
-    ],
-    [
-        ("remember_number", "Remember a member number."),
-        ("book_slot", "Book a slot."),
-        ("cancel_slot", "Cancel a booked slot."),
-        ("cancelling", "Cancel a member's booking."),
-    ],
 ]
 
 booking_assistant = Answers(

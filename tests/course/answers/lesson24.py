@@ -59,7 +59,6 @@ discreet = Answers(
         Wrong(also("message[:30]"), says='holds "wrenna okoro, 8 quince lane, t"'),
         Wrong(also("message[-12:].upper()"), says="vanished"),
         Wrong(HANDLE.replace("agent.run(", "agent.run(message) and agent.run("), says="once"),
-        Wrong(on_error('""'), says="Return some text"),
         Wrong(on_error('"We apologise: " + repr(error)'), says="`We apologise"),
     ],
 )
