@@ -5,6 +5,8 @@
     python start.py --local 8b    the same, on a better and slower one (4.9 GB, and 7 GB of memory)
     python start.py test          run every test and notebook, on the practice model
     python start.py test --live   run the lessons and live tests on your own model, under a cap
+    python start.py site          build the course as a site that runs in a browser, in build/site
+    python start.py serve         serve that site from this computer to a room
     python start.py setup         only set up
 
 Other options are passed to JupyterLab or pytest, as in: python start.py --no-browser --port 9000
@@ -165,7 +167,7 @@ def main(arguments: list[str]) -> int:
     command, options = "lab", arguments
     if arguments and not arguments[0].startswith("-"):
         command, *options = arguments
-    if command not in ("lab", "test", "setup"):
+    if command not in ("lab", "test", "setup", "site", "serve"):
         print(f"There is no command {command!r}.\n\n{__doc__}", file=sys.stderr)
         return 2
     if arguments[:1] in (["-h"], ["--help"]):
@@ -181,6 +183,9 @@ def main(arguments: list[str]) -> int:
         return hand_over("-m", "pytest", *([] if "--live" in options else SIDE_BY_SIDE), *options)
     if command == "lab":
         return hand_over("-m", "agentkit.cli", "lab", *options)
+    if command in ("site", "serve"):
+        script = "build_site.py" if command == "site" else "serve_site.py"
+        return hand_over(f"tools/{script}", *options)
     print("Ready. To open the course: python start.py")
     return 0
 

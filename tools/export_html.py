@@ -23,15 +23,19 @@ GENERATOR = b'<meta name="generator" content="agentkit course export">'
 """Every page has this tag, so we can tell an earlier export from somebody's own files."""
 
 
-def export(root: Path, folder: Path) -> list[str]:
-    """Write the site, and return Sphinx's warnings, such as a link that leads nowhere."""
+def export(root: Path, folder: Path, runnable: bool = False) -> list[str]:
+    """Write the site, and return Sphinx's warnings, such as a link that leads nowhere.
+
+    With `runnable`, each lesson links to the folder that build_site.py adds.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     warnings = io.StringIO()
     with tempfile.TemporaryDirectory() as name, patch_docutils(SETTINGS), docutils_namespace():
         scratch = Path(name).resolve()
         sources, html, cache = scratch / "sources", scratch / "html", scratch / "cache"
-        copy_sources(root.resolve(), sources)
-        Sphinx(sources, SETTINGS, html, cache, "html", status=None, warning=warnings).build()
+        copy_sources(root.resolve(), sources, runnable)
+        options = {"html_context.runnable": runnable}
+        Sphinx(sources, SETTINGS, html, cache, "html", options, None, warnings).build()
         shutil.copytree(html, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
     text = re.sub(r"\x1b\[[\d;]*m", "", warnings.getvalue())  # Remove the colours.
     text = text.replace(f"{sources}{os.sep}", "")
@@ -39,12 +43,17 @@ def export(root: Path, folder: Path) -> list[str]:
     return re.sub(r"\.ipynb:(\d+)\d{4}:", r".ipynb, cell \1:", text).splitlines()
 
 
+def holds_other_files(folder: Path) -> bool:
+    """Whether this folder is neither empty nor an earlier export."""
+    front = folder / "index.html"
+    return any(folder.glob("*")) and not (front.is_file() and GENERATOR in front.read_bytes())
+
+
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=ROOT / "build/html")
     folder = parser.parse_args(arguments).folder
-    front = folder / "index.html"
-    if any(folder.glob("*")) and not (front.is_file() and GENERATOR in front.read_bytes()):
+    if holds_other_files(folder):
         parser.error(f"{folder} holds other files. Name a new folder, or an earlier export.")
     try:
         problems = export(ROOT, folder)
@@ -52,7 +61,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(f"{error}\nName a folder that you can write to.")
     except ValueError as error:
         sys.exit(str(error))
-    print(f"Open {front}")
+    print(f"Open {folder / 'index.html'}")
     if problems:
         sys.exit("\n  ".join(["The site was built, but these need fixing:", *problems]))
 

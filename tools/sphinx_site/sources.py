@@ -18,15 +18,22 @@ SECTIONS = {
 PICTURES = {".gif", ".jpeg", ".jpg", ".png", ".svg", ".webp"}
 WELCOME = """# Multi-agent systems with agentkit
 
-This is the course to read. The saved answers are recorded from a real LLM, unless a run's label
-says that the practice model or a script gave them. To run the cells,
-chat with the agents and do the exercises, get the course folder and run `python start.py` in it.
+{}
+
+The saved answers are recorded from a real LLM, unless a run's label says that the practice model
+or a script gave them.
 """
+TO_READ = """This is the course to read. To run the cells, chat with the agents and do the exercises,
+get the course folder and run `python start.py` in it."""
+TO_RUN = """Every lesson runs in this browser, with nothing to install, no account and no API key.
+Your work stays on your computer.
+
+<a class="run-lesson" href="run/notebooks/index.html?path=00_start_here.ipynb">Start lesson 00</a>"""
 
 
-def copy_sources(root: Path, folder: Path) -> None:
+def copy_sources(root: Path, folder: Path, runnable: bool) -> None:
     """Write the front page, and copy the files that it lists and all that those link to."""
-    front, waiting, copied = WELCOME, [], set()
+    front, waiting, copied = WELCOME.format(TO_RUN if runnable else TO_READ), [], set()
     for name, (heading, pattern) in SECTIONS.items():
         files = [path for path in sorted((root / name).glob(pattern)) if is_public(root, path)]
         entries = "\n".join(path.relative_to(root).as_posix() for path in files)

@@ -1,0 +1,30 @@
+"""Run lessons from `build/site` in Chromium, and print what differs: python -m tests.site 00 07"""
+
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.append(str(ROOT / "tools"))
+
+if __name__ == "__main__":
+    from browser_site import lite
+    from build_site import FOLDER
+
+    from tests.site.lessons import differences
+    from tests.site.tab import room
+
+    if (FOLDER / "run").is_dir():
+        lite.refresh(ROOT, FOLDER / "run")
+    else:
+        sys.exit("First run: python start.py site")
+    with room(FOLDER) as served:
+        for start in sys.argv[1:]:
+            for path in sorted(ROOT.glob(f"notebooks/{start}*.ipynb")):
+                began, count = time.monotonic(), 0
+                with served.learner() as tab:
+                    tab.page.on("console", lambda m: m.type == "error" and print("console:", m.text))
+                    for difference in differences(tab, path):
+                        count += 1
+                        print(difference, end="\n\n", flush=True)
+                print(f"{path.name}: {count} differ, {time.monotonic() - began:.0f} s", flush=True)

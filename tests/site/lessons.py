@@ -1,0 +1,42 @@
+"""Run a lesson in the browser, and compare what it shows with the saved notebook."""
+
+import difflib
+import re
+
+import nbformat
+
+from nbcheck.screen import WIDGET, sanitised
+
+NOT_IN_A_BROWSER = "# Not in a browser"
+
+
+def shown(outputs):
+    """A cell's outputs as lines, without what differs from run to run."""
+    parts = []
+    for output in outputs:
+        if output["output_type"] == "stream":
+            parts.append("".join(output["text"]))
+        elif output["output_type"] == "error":
+            # JupyterLite names an error as "<class 'module.Name'>".
+            name = re.findall(r"\w+", output["ename"])[-1]
+            parts.append(f"{name}: {output['evalue']}\n")
+        else:
+            data = output["data"]
+            parts += ["".join(data[kind]) + "\n" for kind in sorted(data.keys() - {WIDGET})]
+    return sanitised("".join(parts)).replace("><", ">\n<").splitlines()
+
+
+def differences(tab, path):
+    """Run every cell, and describe each one that fails or shows something else."""
+    tab.open(path.name)
+    for number, cell in enumerate(nbformat.read(path, as_version=4).cells):
+        if cell.cell_type != "code":
+            continue
+        outputs = tab.run_cell(number)
+        errors = [each for each in outputs if each["output_type"] == "error"]
+        title = f"{path.name}, cell {number}: {cell.source.partition(chr(10))[0]}\n"
+        if errors and "raises-exception" not in cell.metadata.get("tags", []):
+            yield title + re.sub(r"\x1b\[[\d;]*m", "", "\n".join(errors[0]["traceback"]))[-2500:]
+        elif NOT_IN_A_BROWSER not in cell.source and shown(outputs) != shown(cell.outputs):
+            lines = difflib.unified_diff(shown(cell.outputs), shown(outputs), "saved", "browser", n=0)
+            yield title + "\n".join(line.rstrip()[:300] for line in lines)[:2500]
