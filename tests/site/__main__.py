@@ -7,6 +7,12 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "tools"))
 
+
+def print_errors(message):
+    if message.type == "error" and "404" not in message.text:
+        print("console:", message.text)
+
+
 if __name__ == "__main__":
     from browser_site import lite
     from build_site import FOLDER
@@ -23,7 +29,7 @@ if __name__ == "__main__":
             for path in sorted(ROOT.glob(f"notebooks/{start}*.ipynb")):
                 began, count = time.monotonic(), 0
                 with served.learner() as tab:
-                    tab.page.on("console", lambda m: m.type == "error" and print("console:", m.text))
+                    tab.page.on("console", print_errors)
                     for difference in differences(tab, path):
                         count += 1
                         print(difference, end="\n\n", flush=True)
