@@ -6,10 +6,10 @@ from tempfile import gettempdir
 from typing import Any, Literal, Self
 from zlib import crc32
 
-from filelock import FileLock
 from pydantic import BaseModel, ValidationError, model_validator
 
 from agentkit.errors import SetupError, list_problems
+from agentkit.system.locks import file_lock
 
 REPLAYED = "Replayed from a recording: nothing was sent or spent."
 """The note on every reply that comes out of a recording. The views know one by it."""
@@ -114,7 +114,7 @@ class Recording:
         def stays(old: Exchange) -> bool:
             return (old.asked_for, old.request) != asked or bool(key in self._added and old.reply)
 
-        with FileLock(Path(gettempdir(), f"agentkit-{crc32(bytes(self.path)):x}.lock")):
+        with file_lock(Path(gettempdir(), f"agentkit-{crc32(bytes(self.path)):x}.lock")):
             self.write([*filter(stays, self.read()), new])
             self._added.add(key)
 

@@ -14,6 +14,7 @@ from typing import Any
 from agentkit.errors import SessionBusy, SetupError
 from agentkit.sessions.records import Log, read_history
 from agentkit.sessions.store import busy
+from agentkit.system.locks import file_lock
 
 APPLICATION_ID = 0x41474B54  # "AGKT", in the file's header: how we know that a file is ours.
 VERSION = 2
@@ -224,23 +225,12 @@ class SQLiteStore:
 
 @contextmanager
 def _file_lock(path: Path, *, wait: bool = True) -> Iterator[None]:
-    """A lock that the operating system holds, and lets go of when the process dies."""
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(path, thread_local=False)
-    try:
-        lock.acquire(blocking=wait)
-    except Timeout:
-        raise busy() from None
-    try:
+    with ExitStack() as held:
+        try:
+            held.enter_context(file_lock(path, wait=wait))
+        except TimeoutError:
+            raise busy() from None
         yield
-    finally:
-        # Delete the file before letting go, or it might be the next holder's. filelock never takes
-        # a lock on a deleted file. On Windows it deletes the file itself.
-        if os.name != "nt":
-            with suppress(OSError):
-                path.unlink()
-        lock.release()
 
 
 def _close(idle: dict[int, list[sqlite3.Connection]]) -> None:

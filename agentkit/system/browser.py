@@ -8,7 +8,10 @@ waits.
 import asyncio
 import gc
 import sys
-from collections.abc import Awaitable
+import time
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeVar
 
 from agentkit.errors import SetupError
@@ -20,6 +23,8 @@ CANNOT_WAIT = (
     "A browser cannot wait here. In a widget's callback, write "
     "asyncio.create_task(agent.run_async(...)). Anywhere else, use a recent Chrome or Edge."
 )
+
+_locked: set[Path] = set()
 
 
 def wait(work: Awaitable[T]) -> T:
@@ -56,7 +61,7 @@ class RLock:
         while self._holders and self._holders[0] != holder:
             if not blocking:
                 return False
-            wait(asyncio.sleep(0.005))
+            time.sleep(0.005)  # Pyodide suspends the call for this.
         self._holders.append(holder)
         return True
 
@@ -64,6 +69,20 @@ class RLock:
         self._holders.pop()
 
     __enter__, __exit__ = acquire, release
+
+
+@contextmanager
+def file_lock(path: Path, *, wait: bool = True) -> Iterator[None]:
+    """A lock in memory. A file would outlast a reload, and nothing would ever release it."""
+    while path in _locked:
+        if not wait:
+            raise TimeoutError
+        time.sleep(0.005)
+    _locked.add(path)
+    try:
+        yield
+    finally:
+        _locked.remove(path)
 
 
 def _collect_garbage() -> None:

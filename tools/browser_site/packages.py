@@ -16,7 +16,7 @@ from browser_site import downloads
 COPIED = {
     "the kernel": """asttokens comm executing ipython ipython-pygments-lexers jedi matplotlib-inline
         parso prompt-toolkit pure-eval pygments stack-data traitlets wcwidth""",
-    "agentkit": """annotated-types docstring-parser filelock genai-prices httpx2 idna jinja2
+    "agentkit": """annotated-types docstring-parser genai-prices httpx2 idna jinja2
         markupsafe pydantic python-dateutil python-dotenv six typing-extensions
         typing-inspection""",
     "widgets": "anywidget ipywidgets markdown-it-py mdurl psygnal",
