@@ -17,9 +17,9 @@ from agentkit import SetupError
 FOLDER = ROOT / "build/site"
 
 
-def build(root: Path, folder: Path, pages: bool = True) -> list[str]:
+def build(root: Path, folder: Path) -> list[str]:
     """Write the site, and return the problems in its pages."""
-    problems = export(root, folder, runnable=True) if pages else []
+    problems = export(root, folder, runnable=True)
     shutil.rmtree(folder / "run", ignore_errors=True)
     lite.build(root, folder / "run")
     return problems

@@ -43,6 +43,10 @@ def missing(config: pytest.Config) -> dict[str, str]:
         "posix": (os.name == "posix", "use Linux or macOS"),
         "postgres": (postgres(), "install PostgreSQL, on Linux or macOS"),
         "redis": (shutil.which("redis-server"), "put redis-server on PATH"),
+        "site": (
+            chromium() and os.environ.get("AGENTKIT_TEST_SITE"),
+            "put chromium on PATH, and set AGENTKIT_TEST_SITE to the folder from `start.py site`",
+        ),
         "viewer": (
             os.environ.get("AGENTKIT_TEST_VIEWER"),
             "set AGENTKIT_TEST_VIEWER to a folder for Phoenix",

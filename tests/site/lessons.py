@@ -38,5 +38,7 @@ def differences(tab, path):
         if errors and "raises-exception" not in cell.metadata.get("tags", []):
             yield title + re.sub(r"\x1b\[[\d;]*m", "", "\n".join(errors[0]["traceback"]))[-2500:]
         elif NOT_IN_A_BROWSER not in cell.source and shown(outputs) != shown(cell.outputs):
-            lines = difflib.unified_diff(shown(cell.outputs), shown(outputs), "saved", "browser", n=0)
+            lines = difflib.unified_diff(
+                shown(cell.outputs), shown(outputs), "saved", "browser", n=0
+            )
             yield title + "\n".join(line.rstrip()[:300] for line in lines)[:2500]

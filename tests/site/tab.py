@@ -36,7 +36,9 @@ class Tab(Lab):
 
     def ready(self):
         """Wait until Python has started."""
-        bar = self.page.wait_for_selector("#course-bar:is([data-state=ready], [data-state=problem])")
+        bar = self.page.wait_for_selector(
+            "#course-bar:is([data-state=ready], [data-state=problem])"
+        )
         assert bar.get_attribute("data-state") == "ready", bar.inner_text()
         self.page.wait_for_function(f"{NOTEBOOK}?.sessionContext?.session?.kernel")
         return self.page
@@ -46,10 +48,8 @@ class Tab(Lab):
         return self.page.evaluate(f"{NOTEBOOK}.model.toJSON()")
 
     def edit(self, number, source):
-        self.page.evaluate(
-            f"([number, source]) => {NOTEBOOK}.model.cells.get(number).sharedModel.setSource(source)",
-            [number, source],
-        )
+        cell = f"{NOTEBOOK}.model.cells.get({number}).sharedModel"
+        self.page.evaluate(f"source => {cell}.setSource(source)", source)
 
     def run_cell(self, number):
         """Run one cell to its end, and return its outputs."""

@@ -11,7 +11,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from sphinx_site.sources import is_public
 
 from agentkit.models import embedding
-from browser_site import downloads, packages
+from browser_site import bytecode, downloads, packages
 from browser_site.downloads import BuildError
 
 HERE = Path(__file__).resolve().parent
@@ -20,6 +20,10 @@ WIDGETS = ["@jupyter-widgets/jupyterlab-manager", "anywidget", "jupyterlab_pygme
 PYODIDE_FILES = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip"]
 ONNX_FILES = ["ort.wasm.min.mjs", "ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm"]
 APPS = ["notebooks", "tree", "edit"]
+HEAD = """<link rel="stylesheet" href="../course/page.css">
+<script defer src="../course/check.js"></script>
+<script type="module" src="../course/page.js"></script>
+"""
 # Nothing else in `notebooks` is published: it may be the instructor's own work, or hold a key.
 COURSE_FILES = ["[0-9]*.ipynb", "*.py", "exercises/*.*", "pictures/**/*", "recordings/**/*"]
 
@@ -46,6 +50,7 @@ def refresh(root: Path, folder: Path) -> None:
     packages.write([each for each in own if "nbextension" not in each.name], folder / "packages")
     copy_lessons(root, folder / "files")
     add_course(root, folder / "course")
+    bytecode.add([folder / "course/course.zip"])
 
 
 def copy(source: Path, names: list[str], target: Path) -> None:
@@ -95,6 +100,7 @@ def run_jupyterlite(lite: Path, extensions: list[Path], folder: Path) -> None:
 def add_pyodide(folder: Path) -> None:
     source = downloads.npm_package(downloads.PYODIDE)
     copy(source, PYODIDE_FILES, folder)
+    bytecode.add([folder / "python_stdlib.zip"])
     # Pyodide's own list names packages that are on another host.
     lock = json.loads((source / "pyodide-lock.json").read_bytes()) | {"packages": {}}
     (folder / "pyodide-lock.json").write_text(json.dumps(lock))
@@ -113,7 +119,5 @@ def add_course(root: Path, folder: Path) -> None:
 
 
 def start_with_our_script(page: Path) -> None:
-    ours = '<link rel="stylesheet" href="../course/page.css">'
-    ours += '<script type="module" src="../course/page.js"></script>'
     html = page.read_text(encoding="utf-8")
-    page.write_text(html.replace("</head>", f"{ours}</head>"), encoding="utf-8")
+    page.write_text(html.replace("</head>", f"{HEAD}</head>"), encoding="utf-8")

@@ -9,13 +9,13 @@ from importlib.metadata import distribution, version
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from browser_site import downloads
+from browser_site import bytecode, downloads
 
 # Copied from this environment, so they have the versions in constraints.txt. They are pure Python,
 # or work without their compiled part.
 COPIED = {
-    "the kernel": """asttokens comm executing ipython ipython-pygments-lexers jedi matplotlib-inline
-        parso prompt-toolkit pure-eval pygments stack-data traitlets wcwidth""",
+    "the kernel": """asttokens comm executing ipython ipython-pygments-lexers matplotlib-inline
+        prompt-toolkit pure-eval pygments stack-data traitlets wcwidth""",
     "agentkit": """annotated-types docstring-parser genai-prices httpx2 idna jinja2
         markupsafe pydantic python-dateutil python-dotenv six typing-extensions
         typing-inspection""",
@@ -33,6 +33,8 @@ DOWNLOADED = [
     "micropip==0.11.1",
     "numpy==2.6.0",  # The release in constraints.txt, for Python 3.11, has no such wheel.
 ]
+# Large, and seldom or only partly imported: their bytecode would cost more time than it saves.
+NOT_COMPILED = ("anthropic", "google", "openai", "pypdfium2")
 LEFT_OUT = {".dll", ".dylib", ".pyc", ".pyd", ".so"}
 
 
@@ -44,6 +46,7 @@ def write(wheels: list[Path], folder: Path) -> None:
         shutil.copyfile(wheel, folder / wheel.name)
     for name in " ".join(COPIED.values()).split():
         pack(name, folder)
+    bytecode.add([path for path in folder.iterdir() if not path.name.startswith(NOT_COMPILED)])
     index: dict[str, list[str]] = {}
     for path in sorted(folder.iterdir()):
         with ZipFile(path) as archive:

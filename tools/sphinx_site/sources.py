@@ -23,12 +23,13 @@ WELCOME = """# Multi-agent systems with agentkit
 The saved answers are recorded from a real LLM, unless a run's label says that the practice model
 or a script gave them.
 """
-TO_READ = """This is the course to read. To run the cells, chat with the agents and do the exercises,
-get the course folder and run `python start.py` in it."""
+TO_READ = """This is the course to read. To run the cells, chat with the agents and do the
+exercises, get the course folder and run `python start.py` in it."""
 TO_RUN = """Every lesson runs in this browser, with nothing to install, no account and no API key.
 Your work stays on your computer.
 
-<a class="run-lesson" href="run/notebooks/index.html?path=00_start_here.ipynb">Start lesson 00</a>"""
+<a class="run-lesson" href="run/notebooks/index.html?path=00_start_here.ipynb">Start lesson 00</a>
+"""
 
 
 def copy_sources(root: Path, folder: Path, runnable: bool) -> None:

@@ -3,12 +3,12 @@
 import * as storage from "./storage.js";
 
 const SITE = new URL("../..", import.meta.url);
-const BROWSERS = "Open this page in Chrome or Edge, version 137 or later, on a computer.";
+const FILES = new URL("run/files/", SITE);
 
 const bar = document.createElement("nav");
 bar.id = "course-bar";
 bar.innerHTML = `
-  <a href="${SITE}index.html">All lessons</a>
+  <a href="${SITE}index.html" id="course-home">All lessons</a>
   <a href="${SITE}run/tree/index.html" target="_blank">My files</a>
   <span id="course-status" role="status"><progress></progress><span></span></span>
   <button type="button">Download my work</button>`;
@@ -69,20 +69,31 @@ async function save() {
   if (context?.model.dirty) await context.save();
 }
 
-/** Where a lesson's link leads: to another lesson here, or to the site's page for that file. */
-function destination(address) {
-  const target = new URL(address, new URL("notebooks/", SITE));
-  const path = target.pathname.slice(SITE.pathname.length);
-  if (path.endsWith(".ipynb")) return `?path=${path.replace(/^notebooks\//, "")}`;
-  if (!/\.\w+$/.test(path)) return `${SITE}index.html#${path.replace(/\/$/, "")}`; // A folder.
-  return `${SITE}${path.replace(/\.md$/, "")}.html${target.hash}`;
+/** Where a link to a file should lead: to a lesson here, or to the site's page for that file. */
+function destination({ href, pathname, hash }) {
+  if (!href.startsWith(FILES.href)) return null;
+  const path = pathname.slice(FILES.pathname.length); // JupyterLite has dropped any "../".
+  if (path.endsWith(".ipynb")) return `${SITE}run/notebooks/index.html?path=${path}`;
+  if (/^(exercises|pictures|recordings)\//.test(path)) return null;
+  if (!path.includes(".")) return `${SITE}index.html#${path.replace(/\/$/, "")}`; // A folder.
+  return `${SITE}${path.replace(/\.md$/, "")}.html${hash}`;
 }
 
 async function follow(event) {
-  const link = event.target.closest?.("a[href]");
-  const address = link?.dataset.course;
-  if (!address) return;
+  const link = event.target.closest?.(".jp-Notebook a[href], #course-bar a");
+  if (!link) return;
+  link.href = destination(link) ?? link.href;
+  if (!link.href.startsWith(SITE.href) || link.href.startsWith(FILES.href) || link.target === "_self") return;
+  event.stopPropagation(); // JupyterLite would look for the file among the learner's.
+  const sameTab = link.search.startsWith("?path=") || link.id === "course-home";
+  if (sameTab && event.type === "click" && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault(); // Each open lesson holds a Python of its own in memory.
+    await save();
+    location.assign(link.href);
+  }
 }
+
+for (const type of ["click", "auxclick", "contextmenu"]) addEventListener(type, follow, true);
 
 async function download() {
   await save();

@@ -63,6 +63,7 @@ def start() -> None:
 
     from pyodide_kernel import kernel_instance as kernel
 
+    kernel.interpreter.Completer.use_jedi = False  # It is 5 MB, and Tab works without it.
     run_cell = kernel.run
 
     async def run_with_files(code: str) -> Any:
