@@ -23,15 +23,15 @@ from agentkit.models.local.granite_prompt import (
     conversation,
     enforceable,
     in_any_order,
-    nothing_done_yet,
     way_out,
 )
-from agentkit.models.local.granite_review import looks_up, only_looked_up, review_calls
+from agentkit.models.local.granite_questions import Dialogue, Questions
+from agentkit.models.local.granite_review import Review
 from agentkit.models.protocol import Reply, Request
 from agentkit.models.settings import Settings
 from agentkit.models.usage import Usage
 
-CALL_THRESHOLD = 0.1
+CALL_THRESHOLD = 0.05
 """Low, because the model often announces a call that it should make, and it has a way out."""
 MIN_REPLY = 64
 """The tokens that a prompt must leave free."""
@@ -48,42 +48,36 @@ async def respond(client: Client, request: Request, on_text: Callable[[str], Non
     pieces = conversation(request, markers)
     tokens = await _tokenize(client, pieces + markers.opening())
 
-    async def chance_of_yes(question: str) -> float:
-        asked = markers.message("user", f"{question} Answer yes or no.") + markers.opening()
-        chances = await _next_token(client, await _tokenize(client, asked))
-        yes, no = (sum(p for _, text, p in chances if text == word) for word in ("yes", "no"))
-        return yes / (yes + no) if yes + no else 1
+    async def chance(dialogue: Dialogue, word: str) -> float:
+        asked = [piece for role, text in dialogue for piece in markers.message(role, text)]
+        chances = await _next_token(client, await _tokenize(client, asked + markers.opening()))
+        return sum(probability for _, text, probability in chances if text == word)
 
-    notes: list[str] = []
-    unused, opening, tools = 0, "", list(request.tools)
+    (model,) = (await client.call("/v1/models"))["data"]
+    review = Review(request, Questions(chance, is_small=model["meta"]["n_params"] < 5e9))
+    unused, tools = 0, list(request.tools)
     if tools and await _may_call(client, tokens, markers):
-        for _ in range(2):  # If it chose an action that nobody wants, a look-up may still be right.
+        while tools:
             form: JSON = {"json_schema": calls_schema(request, tools)}
             written = await _write(client, [*tokens, markers.tool_call], request.settings, form)
             if written.stop == "length":
                 return replace(written, text="")
-            review = await review_calls(written.text, request, chance_of_yes)
-            notes += review.notes
-            if review.calls:
-                return _with(replace(written, text="", calls=review.calls), unused, notes)
+            if calls := await review.keep(written.text):
+                return _with(replace(written, text="", calls=calls), unused, review.notes)
             unused += written.usage.output_tokens
-            if nothing_done_yet(request) or (review.unasked and only_looked_up(request)):
-                opening = "" if request.output_schema else review.opening or opening
-            tools = [tool for tool in tools if looks_up(tool)]
-            if not (review.unasked and tools):
-                break
+            tools = await review.instead(tools)
         # Shown a call that was dropped, it would report that as done. So it is shown the way out.
         nothing = json.dumps([{"name": way_out(request.tools)}])
         pieces += markers.message("assistant", markers.tool_call, nothing)
         pieces += markers.message("tool_response", review.advice)
-        tokens = await _tokenize(client, [*pieces, *markers.opening(), opening])
 
+    tokens = await _tokenize(client, [*pieces, *markers.opening(), review.opening])
     form = {"logit_bias": [[markers.tool_call, False]]}
     if request.output_schema:
         form["json_schema"] = in_any_order(enforceable(request.output_schema))
-    on_text(opening)
+    on_text(review.opening)
     answer = await _write(client, tokens, request.settings, form, on_text)
-    return _with(replace(answer, text=opening + answer.text), unused, notes)
+    return _with(replace(answer, text=review.opening + answer.text), unused, review.notes)
 
 
 def _with(reply: Reply, unused: int, notes: list[str]) -> Reply:

@@ -18,6 +18,9 @@ MARKERS = "<|start_of_role|><|end_of_role|><|end_of_text|><|tool_call|>"
 MAX_CALLS = 5
 MAX_REORDERED = 5
 """Up to this many optional fields are listed in every order. Five have 120 orders."""
+QUOTE = "The user says: '"
+MAX_ADDED, MAX_COUNTED = 300, 900
+"""The characters that a task may add to the user's message, and the most that a grammar counts."""
 
 # The first sentence is the one that the model was trained with. The marker goes between.
 TOOL_USE = (
@@ -71,16 +74,6 @@ def passes_work_on(tool: ToolSchema) -> bool:
     return is_specialist(tool) or tool.name.startswith(("transfer_to_", "hand_to_"))
 
 
-def nothing_done_yet(request: Request) -> bool:
-    """Whether nothing but handoffs has happened since the user's last message."""
-    for entry in reversed(repair_history(request.messages)):
-        if entry.role == "user":
-            return True
-        if not (entry.calls and all(map(_is_handoff, entry.calls))):
-            break
-    return False
-
-
 def conversation(request: Request, markers: Markers) -> Pieces:
     """The instructions, the tools and the messages so far."""
     instructions = with_schema(request) if request.output_schema else request.instructions
@@ -100,7 +93,8 @@ def conversation(request: Request, markers: Markers) -> Pieces:
         for call in calls:
             result = DENIAL.format(call.result) if call.denied else call.result
             result = INTERRUPTED.format(result) if result == UNKNOWN else result
-            pieces += markers.message("tool_response", result)
+            # After a result that is not JSON, Granite often makes the same call again.
+            pieces += markers.message("tool_response", _json({"result": result}))
     return pieces
 
 
@@ -124,8 +118,10 @@ def _arguments(tool: ToolSchema, request: Request) -> JSON:
     roles = [message.role for message in request.messages]
     if not is_specialist(tool) or roles[-1:] != ["user"]:
         return in_any_order(enforceable(tool.parameters))
-    start = "The user wants " if "assistant" in roles else "The user says: '"
-    return _object(task={"type": "string", "pattern": rf'^{start}[^"\\\x00-\x1f]+$'})
+    start = "The user wants " if "assistant" in roles else QUOTE
+    longest = len(request.messages[-1].text) + MAX_ADDED  # Or the 2B may never end it.
+    length = f"{{1,{longest}}}" if longest < MAX_COUNTED else "+"
+    return _object(task={"type": "string", "pattern": rf'^{start}[^"\\\x00-\x1f]{length}$'})
 
 
 def _object(**fields: JSON) -> JSON:

@@ -1,159 +1,164 @@
-"""A second look at a call that Granite has written, before the call is passed on.
+"""A second look at the calls that Granite has written, before they are passed on.
 
 Shown a tool, Granite calls it: on a mere mention, and with any value made up that it lacks. Asked
-one plain question about that call, with no tool in sight, it mostly knows better.
+about that call afterwards, it mostly knows better. The questions are in granite_questions.py.
 """
 
 import json
 import re
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
 
 from agentkit.messages import Message, ToolCall
-from agentkit.models.history import read_call
-from agentkit.models.local.granite_prompt import is_specialist, passes_work_on
+from agentkit.models.history import JSON, read_call
+from agentkit.models.local.granite_prompt import QUOTE, is_specialist, passes_work_on
+from agentkit.models.local.granite_questions import Questions
 from agentkit.models.protocol import Request, ToolSchema
 
-Ask = Callable[[str], Awaitable[float]]
-"""Puts a question to the model, and gives the probability that the answer is yes."""
-
+ASKING = "Could you"
 MAX_WORDS = 5
 """A longer value is text that the model is meant to write, such as the body of an email."""
-
-LOOK_UP = re.compile(
-    r"(look(up)?|list|get|search|find|check(?!.(in|out)\b)|track|explain|read|fetch)s?(\b|_)", re.I
-)
-"""How a harmless tool's description begins. The model is asked about any other tool."""
 CODE = re.compile(r"(?<![\d-])(?!\d{4}-\d\d-\d\d)\d{3,}|(?<=[A-Za-z]-)\d{3,}")
 """The digits of an id. Unlike a date or an amount, they cannot be given in other words."""
-WANTED = (
-    "Does this action still need to be done now? Answer no if it was done already, "
-    "or if the user only asks what would happen."
-)
-ONLY_ASKS = (
-    "Is the user only asking for information about this action, such as its price, "
-    "without asking you to do it?"
-)
-GIVEN = 'Is there enough here to fill in the field "{}", without making it up?'
-MIN_WANTED, MAX_ONLY_ASKS, MIN_GIVEN = 0.18, 0.7, 0.02
-"""The chance of a yes at which each question stops a call. The model leans to no."""
 
 
-@dataclass
 class Review:
-    """The calls that may run, and what to do about the others."""
+    """Sorts the calls of one reply, and says how to answer if none is left."""
 
-    calls: list[ToolCall] = field(default_factory=list)
-    unasked: bool = False
-    notes: list[str] = field(default_factory=list)
-    advice: str = "Nothing more was done. Now answer the user briefly."
-    opening: str = ""
-    """How the answer begins. Advice alone does not keep Granite from saying that it has acted."""
+    def __init__(self, request: Request, ask: Questions) -> None:
+        self.request, self.ask = request, ask
+        self.tools = {tool.name: tool for tool in request.tools}
+        self.actions = {tool.name: False for tool in request.tools if passes_work_on(tool)}
+        """Whether a tool changes something, once that is known."""
+        self.conversation = _as_text(request)
+        self.made = _this_turn(request)
+        self.notes: list[str] = []
+        self.unasked = False
+        what = "tell the user what the tools returned" if self.made else "answer the user briefly"
+        self.advice = f"Nothing more was done. Now {what}."
+        self.opening = ""
+        """How the answer begins. Advice alone does not keep Granite from saying that it acted."""
+        if self.made and all(call.result.startswith(ASKING) for call in self.made):
+            self._begin(ASKING)  # A specialist lacks something, and only the user can give it.
+
+    async def keep(self, written: str) -> list[ToolCall]:
+        """The calls that may run."""
+        kept: list[ToolCall] = []
+        for each in self._quoted(json.loads(written, strict=False)):
+            call = read_call(each["name"], each.get("arguments", {}), "")
+            if (tool := self.tools.get(call.name)) is None:
+                continue  # It took the way out.
+            if _is_repeat(call, [*self.made, *kept], is_specialist(tool)):
+                self.notes.append(f"The model repeated its call of {call.name}, which was not run.")
+            elif await self._acts(tool) and not await self._is_wanted(call, tool):
+                self.unasked = True
+                self.notes.append(f"Nobody had asked for {call.name}, so it was not run.")
+                if not any([await self._may_have_acted(made) for made in self.made]):
+                    self._begin("I have not changed anything.")
+            elif missing := " and the ".join(await self._invented(call, tool)):
+                self.notes.append(f"Nobody had given the {missing}, so {call.name} was not run.")
+                self.advice = f"{call.name} was not done. Ask the user for the {missing}."
+                if not self.made:
+                    self._begin(ASKING)
+            else:
+                kept.append(call)
+        return kept
+
+    async def instead(self, tools: list[ToolSchema]) -> list[ToolSchema]:
+        """The tools to offer again. In place of an unwanted action, a look-up may be right."""
+        again, self.unasked = self.unasked, False
+        return [tool for tool in tools if again and not await self._acts(tool)]
+
+    def _quoted(self, calls: list[JSON]) -> list[JSON]:
+        """A specialist that is the only one asked gets the whole message, not the model's copy."""
+        tool = self.tools.get(calls[0]["name"])
+        if len(calls) == 1 and tool and is_specialist(tool):
+            task, last = calls[0]["arguments"]["task"], self.request.messages[-1]
+            if last.role == "user" and task.startswith(QUOTE) and last.text not in task:
+                return [{"name": tool.name, "arguments": {"task": f"{QUOTE}{last.text}'"}}]
+        return calls
+
+    def _begin(self, opening: str) -> None:
+        self.opening = "" if self.request.output_schema else opening
+
+    async def _acts(self, tool: ToolSchema) -> bool:
+        if tool.name not in self.actions:
+            self.actions[tool.name] = await self.ask.acts(tool.name, tool.description)
+        return self.actions[tool.name]
+
+    async def _may_have_acted(self, call: ToolCall) -> bool:
+        tool = self.tools.get(call.name)  # It may be a tool of the agent that handed off.
+        return tool is None or is_specialist(tool) or await self._acts(tool)
+
+    async def _is_wanted(self, call: ToolCall, tool: ToolSchema) -> bool:
+        action = tool.description or tool.name
+        if f"Result of {call.name}:" in self.conversation:
+            action += f" This time for {json.dumps(call.arguments, ensure_ascii=False)}."
+        return await self.ask.is_wanted(action, self.conversation)
+
+    async def _invented(self, call: ToolCall, tool: ToolSchema) -> list[str]:
+        """The required arguments for which nobody has given a value."""
+        said, missing = self.conversation.lower(), []
+        for name in () if passes_work_on(tool) else tool.parameters.get("required", ()):
+            form = tool.parameters["properties"].get(name, {})
+            kind, value = form.get("type"), str(call.arguments.get(name, "")).strip().lower()
+            is_plain = kind in ("string", "integer", "number") and "enum" not in form
+            is_quoted = bool(value and re.search(rf"(?<!\w){re.escape(value)}(?!\w)", said))
+            if not is_plain or len(value.split()) > MAX_WORDS:
+                continue
+            if is_quoted and not await self._acts(tool):
+                continue  # It may be a stopgap, as in pet="cat", but a look-up can risk that.
+            field = name.replace("_", " ")
+            asked = tool.description, self.conversation, field
+            if kind != "string" and not is_quoted:
+                is_known = await self.ask.comes_to(*asked, value)
+            else:
+                may_be_real = is_quoted or not _is_made_up(name, value, said)
+                is_known = may_be_real and await self.ask.is_given(*asked)
+            if not is_known:
+                missing.append(field)
+        return missing
 
 
-async def review_calls(written: str, request: Request, ask: Ask) -> Review:
-    """Sort the calls that the model has written."""
-    review, tools = Review(), {tool.name: tool for tool in request.tools}
-    for each in json.loads(written, strict=False):
-        call = read_call(each["name"], each.get("arguments", {}), "")
-        if (tool := tools.get(call.name)) is None:
-            continue  # It took the way out.
-        if _is_repeat(call, review.calls, request.messages):
-            review.notes.append(f"The model repeated its call of {call.name}, which was not run.")
-        elif await _is_unasked(call, tool, request, ask) and await _changes_something(tool, ask):
-            review.unasked, review.opening = True, "I have not changed anything."
-            review.notes.append(f"Nobody had asked for {call.name}, so it was not run.")
-        elif missing := " and the ".join(await _invented(call, tool, request, ask)):
-            review.opening = "Could you"
-            review.advice = f"Now ask the user for the {missing}, in one sentence."
-            review.notes.append(f"Nobody had given the {missing}, so {call.name} was not run.")
-        else:
-            review.calls.append(call)
-    return review
+def _is_made_up(name: str, value: str, said: str) -> bool:
+    """Whether a value is empty, a placeholder such as "your_order_id", or an id from nowhere."""
+    digits = re.sub(r"[ ,.-]", "", said)
+    is_placeholder = not value or ("_" in value and name in value)
+    return is_placeholder or any(code not in digits for code in CODE.findall(value))
 
 
-def _is_repeat(call: ToolCall, kept: list[ToolCall], messages: Sequence[Message]) -> bool:
-    """Whether it was made already in this turn. A call that failed may be tried once more."""
+def _is_repeat(call: ToolCall, earlier: list[ToolCall], is_task: bool) -> bool:
+    """Whether it was made already. A call that failed may be tried once more."""
     same = [
         each.status
-        for each in (*_this_turn(messages), *kept)
-        if (each.name, each.arguments) == (call.name, call.arguments)
+        for each in earlier
+        if each.name == call.name
+        and (_words(call) <= _words(each) if is_task else each.arguments == call.arguments)
     ]
     return same not in ([], ["error"])
 
 
-def looks_up(tool: ToolSchema) -> bool:
-    """Whether a tool says that it only looks something up."""
-    return bool(LOOK_UP.match(tool.description or tool.name))
+def _words(call: ToolCall) -> set[str]:
+    """The words that matter in a task. Given one twice, a specialist does the work twice."""
+    words = re.findall(r"\w+", str(call.arguments.get("task")))
+    return {
+        word.lower() for word in words if len(word) > 3 or not (word.islower() and word.isalpha())
+    }
 
 
-def only_looked_up(request: Request) -> bool:
-    """Whether every call since the user's last message was a look-up."""
-    harmless = {tool.name for tool in request.tools if looks_up(tool)}
-    return all(call.name in harmless for call in _this_turn(request.messages))
-
-
-def _this_turn(messages: Sequence[Message]) -> list[ToolCall]:
+def _this_turn(request: Request) -> list[ToolCall]:
+    messages = request.messages
     start = max((at for at, message in enumerate(messages) if message.starts_turn), default=0)
-    return [call for message in messages[start:] for call in message.calls]
+    return [call for message in messages[start:] for call in _work(message)]
 
 
-async def _is_unasked(call: ToolCall, tool: ToolSchema, request: Request, ask: Ask) -> bool:
-    """Whether nobody wants this call now."""
-    if passes_work_on(tool) or looks_up(tool):
-        return False
-    action = tool.description or tool.name
-    said = next((m.text for m in reversed(request.messages) if m.role == "user"), "")
-    verb = re.split(r"[\W_]", action.lower())[0]
-    question = f'User: "{said}"\nAction: {action}\n{ONLY_ASKS}'
-    if "?" in said and verb in said.lower() and await ask(question) > MAX_ONLY_ASKS:
-        return True
-    if any(each.name == call.name for message in request.messages for each in message.calls):
-        action += f" This time for {json.dumps(call.arguments, ensure_ascii=False)}."
-    return await ask(f"{_so_far(request)}\nAction: {action}\n{WANTED}") < MIN_WANTED
+def _work(message: Message) -> list[ToolCall]:
+    """A message's calls, but for handoffs, which do nothing."""
+    return [call for call in message.calls if not call.name.startswith("transfer_to_")]
 
 
-async def _changes_something(tool: ToolSchema, ask: Ask) -> bool:
-    """Denied a look-up, the model would make up its result. Each size knows by one question."""
-    what = f"{tool.name}: {tool.description}"
-    for_8b = f"Tool: {what}\nDoes it change something, rather than only give information?"
-    for_2b = f"Does this tool create, change or delete anything? Answer yes or no.\n{what}"
-    return await ask(for_8b) > 0.5 or await ask(for_2b) > 0.08
-
-
-async def _invented(call: ToolCall, tool: ToolSchema, request: Request, ask: Ask) -> list[str]:
-    """The required arguments for which nobody has given a value."""
-    so_far, names = _so_far(request), []
-    values = [str(each).strip().lower() for each in call.arguments.values()]
-    for name in () if is_specialist(tool) else tool.parameters.get("required", ()):
-        form = tool.parameters["properties"].get(name, {})
-        if form.get("type") not in ("string", "integer", "number") or "enum" in form:
-            continue
-        given = str(call.arguments.get(name, "")).strip()
-        value = given.lower()
-        # A plain word of the conversation, or a number that fills two fields, may be a stopgap.
-        # A look-up can risk that.
-        is_quoted = value and re.search(rf"(?<!\w){re.escape(value)}(?!\w)", so_far.lower())
-        is_name = given.istitle() and re.search(rf" {re.escape(given)}(?!\w)", so_far)
-        is_unique = (is_name or re.search(r"\d", value)) and values.count(value) == 1
-        is_safe = is_quoted and (looks_up(tool) or is_unique)
-        if is_safe or len(value.split()) > MAX_WORDS:
-            continue
-        is_placeholder = not is_quoted and "_" in value and name in value  # As in "user_account".
-        name = name.replace("_", " ")
-        codes = CODE.findall(value) if form["type"] == "string" else []
-        is_new_code = any(code not in re.sub(r"[ ,.-]", "", so_far) for code in codes)
-        question = f"{so_far}\n{GIVEN.format(name)}"
-        if is_placeholder or is_new_code or await ask(question) < MIN_GIVEN:
-            names.append(name)
-    return names
-
-
-def _so_far(request: Request) -> str:
-    """The conversation as plain text. It only grows, so the engine reads each line once."""
+def _as_text(request: Request) -> str:
     lines = [f"Instructions: {request.instructions}"] if request.instructions else []
     for message in request.messages:
         if message.text:
             lines.append(f'{message.role.title()}: "{message.text}"')
-        lines += [f"Result of {call.name}: {call.result}" for call in message.calls]
-    return "\n".join(lines) + "\n"
+        lines += [f"Result of {call.name}: {call.result}" for call in _work(message)]
+    return "\n".join(lines)

@@ -5,6 +5,7 @@ import datetime as dt
 import json
 from dataclasses import replace
 from typing import Annotated, Literal
+from unittest.mock import AsyncMock
 
 import pytest
 from pydantic import BaseModel, Field
@@ -13,6 +14,7 @@ from agentkit import Agent, Message, Request, Settings, ToolCall, get_model, too
 from agentkit.messages import UNKNOWN
 from agentkit.models.local import granite
 from agentkit.models.local.granite_prompt import in_any_order
+from agentkit.models.local.granite_questions import Questions
 from tests.models.local import tiny
 
 CALL = 1003
@@ -28,28 +30,43 @@ def track(order_id: str) -> str:
     """Track an order."""
 
 
+QUESTIONS = {
+    "acts": ("Name the HTTP method", "POST", "GET"),
+    "wanted, by examples": ('Say "act"', "act", "answer"),
+    "wanted": ("Answer with one letter", "B", "A"),
+    "given": ("or say unknown", "6", "unknown"),
+}
+"""How to know each question, the answer that lets a call run, and the other one."""
+
+
 class ScriptedEngine:
     """Gives a call this chance, and then writes these texts. A character is a token.
 
-    It answers yes to a question about a call, unless the question has the words `denies`.
+    It says no to the question that `denies` names. It knows that tracking changes nothing.
     """
 
-    def __init__(self, chance, *texts, denies="nothing at all"):
-        self.chance, self.texts, self.denies = chance, list(texts), denies
+    def __init__(self, chance, *texts, denies=None, size=2.5e9):
+        self.chance, self.texts, self.denies, self.size = chance, list(texts), denies, size
         self.prompts, self.questions, self.schemas = [], [], []
 
-    async def call(self, path, body):
+    async def call(self, path, body=None):
+        if path == "/v1/models":
+            return {"data": [{"meta": {"n_params": self.size}}]}
         if isinstance(body["content"], str):
             return {"tokens": [1000, 1001, 1002, CALL]}
         text = "".join(each for each in body["content"] if isinstance(each, str))
-        (self.questions if "Answer yes or no" in text else self.prompts).append(text)
+        if not any(words in text for words, _, _ in QUESTIONS.values()):
+            self.prompts.append(text)
         return {"tokens": list(text.encode())}
 
     async def generate(self, path, body, on_event):
         if "n_probs" in body:
             text, first = bytes(body["prompt"]).decode(), self.chance | {"token": ""}
-            if "Answer yes or no" in text:
-                first = {"id": 1, "token": "No" if self.denies in text else "Yes", "logprob": -0.1}
+            for name, (words, yes, no) in QUESTIONS.items():
+                if words in text:
+                    self.questions.append(name)
+                    denied = name == self.denies or (name == "acts" and "track: " in text)
+                    first = {"id": 1, "token": no if denied else yes, "logprob": -0.1}
             return [{"completion_probabilities": [{"top_logprobs": [first]}]}]
         self.schemas.append(json.dumps(body.get("json_schema")))
         text = self.texts.pop(0)
@@ -117,7 +134,7 @@ def test_a_tool_of_the_agents_own_may_have_the_name_of_a_way_out():
 
 
 def test_an_action_that_nobody_wants_is_dropped_and_the_answer_says_so_first():
-    engine, streamed = wanting(refunding("1"), denies="still need to be done"), []
+    engine, streamed = wanting(refunding("1"), denies="wanted"), []
     reply = ask(engine, on_text=streamed.append)
     assert (reply.text, list(reply.calls)) == ("I have not changed anything.The answer.", [])
     assert streamed[0] == "I have not changed anything."
@@ -125,81 +142,62 @@ def test_an_action_that_nobody_wants_is_dropped_and_the_answer_says_so_first():
     assert '"order_id": "1"' not in engine.prompts[-1]
 
 
-@pytest.mark.parametrize(
-    ("text", "runs"),
-    [("What does a refund of 1 cost?", False), ("Refund 1.", True), ("Why was 1 so dear?", True)],
-)
-def test_a_question_that_names_an_action_may_be_only_about_it(text, runs):
-    assert bool(ask(wanting(refunding("1")), text=text).calls) == runs
-    assert ask(wanting(refunding("1"), denies="only asking for information"), text=text).calls
+@pytest.mark.parametrize(("size", "runs"), [(2.5e9, False), (8.2e9, True)])
+def test_only_the_small_model_is_asked_by_examples(size, runs):
+    assert bool(ask(wanting(refunding("1"), denies="wanted, by examples", size=size)).calls) == runs
 
 
 def test_after_a_mere_look_up_the_answer_still_says_that_nothing_was_changed():
     tracked = Message("assistant", "", [ToolCall("track", {"order_id": "1"}, "id", "Late", "ok")])
-    engine = wanting(refunding("1"), then=[[{"name": "reply"}]], denies="still need to be done")
+    engine = wanting(refunding("1"), then=[[{"name": "reply"}]], denies="wanted")
     assert ask(engine, tracked, tools=[refund, track]).text.startswith("I have not changed")
 
 
-def test_a_tool_that_the_model_knows_to_be_harmless_needs_no_asking_for():
-    parcel = tool(track, description="Where a parcel is.")
-    engine = wanting({"name": "track", "arguments": {"order_id": "1"}}, denies="Where a parcel is.")
-    assert ask(engine, tools=[parcel]).calls
+def test_a_look_up_of_a_value_in_the_conversation_needs_no_asking_for():
+    engine = wanting({"name": "track", "arguments": {"order_id": "1"}}, denies="wanted")
+    assert ask(engine, tools=[track]).calls
+    assert engine.questions == ["acts"]
 
 
-def test_one_number_in_two_fields_is_not_taken_as_given():
+@pytest.mark.parametrize(("months", "runs"), [(6, True), (5, False)])
+def test_a_number_in_other_words_must_be_the_one_that_the_model_finds_again(months, runs):
     @tool
-    def submit(account: str, reading: int) -> str:
-        """Submit a meter reading."""
+    def freeze(months: int) -> str:
+        """Freeze a membership."""
 
-    call = {"name": "submit", "arguments": {"account": "9310", "reading": 9310}}
-    reply = ask(wanting(call, denies='field "account"'), tools=[submit], text="It reads 9310")
-    assert reply.notes == ["Nobody had given the account, so submit was not run."]
+    engine = wanting({"name": "freeze", "arguments": {"months": months}})
+    reply = ask(engine, tools=[freeze], text="Freeze it for half a year")
+    assert reply.notes == ([] if runs else ["Nobody had given the months, so freeze was not run."])
 
 
 def test_in_place_of_an_unwanted_action_only_a_look_up_may_run():
     tracking = {"name": "track", "arguments": {"order_id": "1"}}
-    engine = wanting(refunding("1"), then=[[tracking]], denies="still need to be done")
+    engine = wanting(refunding("1"), then=[[tracking]], denies="wanted")
     assert [call.name for call in ask(engine, tools=[refund, track]).calls] == ["track"]
     assert ["refund" in schema for schema in engine.schemas] == [True, False]
 
 
 @pytest.mark.parametrize(
-    ("description", "is_asked_about"),
-    [
-        ("Looks up an order.", False),
-        ("Check the stock.", False),
-        ("Check in a guest.", True),
-        ("Checkout the basket.", True),
-        ("Ready an order for shipping.", True),
-        ("Eine Bestellung erstatten.", True),
-    ],
-)
-def test_only_a_look_up_runs_with_no_question_about_it(description, is_asked_about):
-    engine = wanting(refunding("1"))
-    assert ask(engine, tools=[tool(refund, description=description)]).calls
-    assert bool(engine.questions) == is_asked_about
-
-
-@pytest.mark.parametrize(
     ("text", "value", "model_thinks_it_given", "runs"),
     [
-        ("Refund order 4471", "4471", False, True),
+        ("Refund order 4471", "4471", True, True),
+        ("Refund 4471 dollars", "4471", False, False),
         ("Refund order 44 71", "A-4471", True, True),
         ("Refund order 4471", "12345", True, False),
-        ("Refund the order of Ana Diaz", "Ana Diaz", False, True),
+        ("Refund the order of Ana Diaz", "Ana Diaz", True, True),
         ("Refund my order", "your_order_id", True, False),
         ("Refund my order", "User", False, False),
-        ("Refund my order", "", False, False),
+        ("Refund my order", "", True, False),
         ("Refund my order", "order", False, False),
         ("Refund my order", "Not Provided", False, False),
         ("Refund the one of tomorrow", "2031-05-02", True, True),
     ],
 )
 def test_a_value_that_nobody_gave_is_asked_for(text, value, model_thinks_it_given, runs):
-    engine = wanting(refunding(value), denies="never" if model_thinks_it_given else "making it up")
+    engine = wanting(refunding(value), denies=None if model_thinks_it_given else "given")
     reply = ask(engine, text=text)
     assert (bool(reply.calls), reply.text.startswith("Could you")) == (runs, not runs)
-    assert ("ask the user for the order id" in engine.prompts[-1]) != runs
+    assert ("Ask the user for the order id" in engine.prompts[-1]) != runs
 
 
 def test_a_typed_answer_and_a_report_of_work_are_not_begun_for_the_model():
@@ -248,7 +246,7 @@ def test_earlier_calls_are_shown_but_a_handoff_is_not():
     handoff = ToolCall("transfer_to_billing", {}, "id", "Transferred to billing.", "ok")
     engine = wanting(refunding("2"))
     ask(engine, made("ok"), Message("assistant", "", [handoff]))
-    assert f"{json.dumps([refunding('1')])}\ntool_responseDone" in engine.prompts[0]
+    assert json.dumps([refunding("1")]) + '\ntool_response{"result": "Done"}' in engine.prompts[0]
     assert "transfer" not in engine.prompts[0].lower()
 
 
@@ -297,7 +295,9 @@ def test_the_engine_accepts_a_schema_in_every_order(file, count):
     assert {"id"} <= set(call.arguments) <= set(schema.parameters["properties"])
 
 
-def test_the_engine_holds_calls_to_every_kind_of_parameter(file):
+def test_the_engine_holds_calls_to_every_kind_of_parameter(file, monkeypatch):
+    monkeypatch.setattr(Questions, "comes_to", AsyncMock(return_value=True))  # Its numbers are junk.
+
     @tool
     def book(
         size: int,
@@ -325,5 +325,50 @@ def test_the_engine_holds_calls_to_every_kind_of_parameter(file):
 
 @pytest.mark.parametrize("name", ["transfer_to_billing", "hand_to_billing"])
 def test_a_handoff_is_never_dropped_as_unasked(name):
-    engine = wanting({"name": name, "arguments": {"order_id": "1"}}, denies="still need")
+    engine = wanting({"name": name, "arguments": {"order_id": "1"}}, denies="wanted")
     assert ask(engine, tools=[tool(refund, name=name)]).calls
+
+
+def test_after_a_handoff_the_answer_is_still_begun_for_the_model():
+    handoff = ToolCall("transfer_to_billing", {}, "id", "Transferred to billing.", "ok")
+    reply = ask(wanting(refunding("12345")), Message("assistant", "", [handoff]))
+    assert reply.text.startswith("Could you")
+
+
+def delegating(task, name="billing"):
+    return {"name": name, "arguments": {"task": task}}
+
+
+def delegated(task, result):
+    return Message("assistant", "", [ToolCall("billing", {"task": task}, "id", result, "ok")])
+
+
+SPECIALISTS = [Agent("billing").as_tool(), Agent("shipping").as_tool()]
+
+
+def test_a_lone_specialist_gets_the_whole_message_and_two_get_their_parts():
+    first, second = delegating("The user says: '1"), delegating("The user says: '2", "shipping")
+    (alone,) = ask(wanting(first), tools=SPECIALISTS).calls
+    assert alone.arguments == {"task": "The user says: 'Refund 1 and 2'"}
+    both = ask(wanting(first, second), tools=SPECIALISTS).calls
+    assert [call.arguments for call in both] == [first["arguments"], second["arguments"]]
+
+
+@pytest.mark.parametrize(
+    ("task", "runs"),
+    [
+        ("refund the order 41 for Ana", False),
+        ("Refund order 42 for Ana", True),
+        ("Refund order 41 for Bo", True),
+        ("Cancel order 41", True),
+    ],
+)
+def test_a_specialist_is_not_given_one_task_twice_in_other_words(task, runs):
+    earlier = delegated("The user says: 'Please refund order 41. I am Ana.'", "Refunded.")
+    assert bool(ask(wanting(delegating(task)), earlier, tools=SPECIALISTS).calls) == runs
+
+
+def test_a_specialists_question_reaches_the_user():
+    engine = ScriptedEngine({"id": CALL, "logprob": -5.0}, " say which?")
+    reply = ask(engine, delegated("Refund it", "Could you say which order?"), tools=SPECIALISTS)
+    assert reply.text == "Could you say which?"
