@@ -4,6 +4,8 @@ import re
 import shlex
 import shutil
 
+from nbformat import v4
+
 from tests.cli.samples import run
 from tests.course.notebooks import cell, write
 
@@ -14,7 +16,8 @@ def add_exercise(copy):
     check, *cells = re.findall(r"(?s)```py\n(.*?)```", page)
     module, notebook = (copy / name for name in re.findall(r"`(notebooks/\S+)`", page))
     module.write_text(check, encoding="utf-8")
-    write(notebook, *(cell(source, count=None) for source in cells))
+    heading = v4.new_markdown_cell(re.search(r"`(# .*?)`", page)[1])
+    write(notebook, heading, *(cell(source, count=None) for source in cells))
     return module, notebook, cells
 
 
