@@ -1,46 +1,40 @@
 """Lesson 27: agents across a network.
 
-The SDK and the web server are imported where they are used, because `progress()` imports this file.
+The SDK and httpx are imported where they are used, because `progress()` imports this file.
 """
 
 import asyncio
+import contextvars
 import inspect
-import socket
-import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Self
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
 
+from agentkit.system import threads
 from exercises import NotYet, exercise
 
 
-class LocalServer:
-    """Serves `make_app(url)` inside a `with` block, on a port that only this computer can reach."""
+@asynccontextmanager
+async def connect(app: Any) -> AsyncIterator[Any]:
+    """Start a Starlette app, and give an httpx client whose calls all go to it, with no socket."""
+    import httpx
 
-    def __init__(self, make_app: Callable[[str], Any]) -> None:
-        self._make_app = make_app
-        self.url = ""
+    async def far_away(*request: Any) -> None:
+        # In the caller's context, the app's agent would join the caller's trace and budget.
+        await asyncio.create_task(app(*request), context=contextvars.Context())
 
-    def __enter__(self) -> Self:
-        import uvicorn
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(far_away))
+    async with app.router.lifespan_context(app), client:
+        yield client
+        for _ in range(100):  # The SDK tidies up after its reply, and warns if it is cut short.
+            await asyncio.sleep(0)
 
-        self._port = socket.create_server(("127.0.0.1", 0))
-        self.url = f"http://127.0.0.1:{self._port.getsockname()[1]}"
-        try:
-            app = self._make_app(self.url)
-        except BaseException:
-            self._port.close()
-            raise
-        config = uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1)
-        self._web = uvicorn.Server(config)
-        self._thread = threading.Thread(target=self._web.run, args=[[self._port]], daemon=True)
-        self._thread.start()
-        return self
 
-    def __exit__(self, *_: object) -> None:
-        self._web.should_exit = True
-        self._thread.join()
-        self._port.close()
+async def _call(function: Callable[..., object], *arguments: object) -> object:
+    """Call the learner's function, whether or not it is async."""
+    answer = function(*arguments)
+    return await answer if inspect.isawaitable(answer) else answer
 
 
 STATUS = """
@@ -91,24 +85,18 @@ class _Client:
 def ask_again(claim_status: Callable[[Any, str], object]) -> str:
     from a2a import types
 
-    async def ask(client: _Client) -> object:
-        answer = claim_status(client, client.task.id)
-        return await answer if inspect.isawaitable(answer) else answer
-
-    with ThreadPoolExecutor(1) as thread:  # A notebook's own event loop is busy with this check.
-        for number, (state, expected) in enumerate(MEANINGS.items()):
-            status = types.TaskStatus(state=f"TASK_STATE_{state}")
-            client = _Client(types.Task(id=f"claim-{number}", status=status))
-            answer = thread.submit(asyncio.run, ask(client)).result()
-            if answer != expected:
-                raise NotYet(f'A task that is {state} is "{expected}". You returned `{answer!r}`.')
+    for number, (state, expected) in enumerate(MEANINGS.items()):
+        task = types.Task(id=f"claim-{number}", status={"state": f"TASK_STATE_{state}"})
+        answer = threads.block(partial(_call, claim_status, _Client(task), task.id), nested=False)
+        if answer != expected:
+            raise NotYet(f'A task that is {state} is "{expected}". You returned `{answer!r}`.')
     return "You gave the right answer for all eight states, and made no second claim."
 
 
 FIND = """
-def find_agent(urls, tag):
+async def find_agent(http, urls, tag):
     for url in urls:
-        response = httpx.get(f"{url}/.well-known/agent-card.json", trust_env=False)
+        response = await http.get(f"{url}/.well-known/agent-card.json")
         if response.status_code != 200:
             continue
         if any(tag in skill["tags"] for skill in response.json().get("skills", [])):
@@ -123,9 +111,10 @@ SKILLS = {
     "bookings": [["hotels"]],
 }
 """The tags of each skill of each agent."""
+COMPANY = "http://company.example"
 
 
-def _company(url: str) -> Any:
+def _company() -> Any:
     """An app with the first lines of a card under /NAME, for each agent in `SKILLS`."""
     from starlette.applications import Starlette
     from starlette.responses import JSONResponse
@@ -145,13 +134,13 @@ def _company(url: str) -> Any:
     minutes=7,
     difficulty="medium",
     hints=[
-        'Get `f"{url}/.well-known/agent-card.json"` as the lesson did. If `.status_code` is not '
+        'Use `await http.get(f"{url}/.well-known/agent-card.json")`. If `.status_code` is not '
         "200, go on to the next URL.",
         'Look through `card.get("skills", [])`. Each skill has a list, `skill["tags"]`.',
     ],
     solution=FIND,
 )
-def discover(find_agent: Callable[[list[str], str], object]) -> str:
+def discover(find_agent: Callable[[Any, list[str], str], object]) -> str:
     cases = [
         ("flights", ["travel", "finance"], "travel"),
         ("expenses", ["travel", "audit", "finance"], "finance"),
@@ -160,17 +149,21 @@ def discover(find_agent: Callable[[list[str], str], object]) -> str:
         ("rail", ["diary", "travel"], "travel"),
         ("visas", ["travel", "finance"], None),
     ]
-    with LocalServer(_company) as server:
-        for tag, names, expected in cases:
-            story = f"For the tag `{tag}` among {', '.join(names)}"
-            try:
-                answer = find_agent([f"{server.url}/{name}" for name in names], tag)
-            except NotImplementedError:
-                raise
-            except Exception as error:
-                raise NotYet(f"{story}, your function raised {error!r}.") from None
-            if answer != (expected and f"{server.url}/{expected}"):
-                wanted = f"the URL of {expected}" if expected else "`None`"
-                got = repr(answer).replace(server.url, "...")
-                raise NotYet(f"{story}, it should return {wanted}, not `{got}`.")
+
+    async def ask(names: list[str], tag: str) -> object:
+        async with connect(_company()) as http:
+            return await _call(find_agent, http, [f"{COMPANY}/{name}" for name in names], tag)
+
+    for tag, names, expected in cases:
+        story = f"For the tag `{tag}` among {', '.join(names)}"
+        try:
+            answer = threads.block(partial(ask, names, tag), nested=False)
+        except NotImplementedError:
+            raise
+        except Exception as error:
+            raise NotYet(f"{story}, your function raised {error!r}.") from None
+        if answer != (expected and f"{COMPANY}/{expected}"):
+            wanted = f"the URL of {expected}" if expected else "`None`"
+            got = repr(answer).replace(COMPANY, "...")
+            raise NotYet(f"{story}, it should return {wanted}, not `{got}`.")
     return "You found the right agent for five tags, and none for a tag that nobody has."

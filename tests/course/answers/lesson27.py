@@ -31,19 +31,19 @@ HAS_TAG = 'any(tag in skill["tags"] for skill in response.json().get("skills", [
 discover = Answers(
     also_right=[
         """
-        def find_agent(urls, tag):
-            def tags(url):
+        async def find_agent(http, urls, tag):
+            async def tags(url):
                 try:
-                    card = httpx.get(url + "/.well-known/agent-card.json", trust_env=False).json()
+                    card = (await http.get(url + "/.well-known/agent-card.json")).json()
                     return {each for skill in card["skills"] for each in skill["tags"]}
                 except (ValueError, KeyError):
                     return set()
 
-            return next((url for url in urls if tag in tags(url)), None)
+            return next(iter([url for url in urls if tag in await tags(url)]), None)
         """
     ],
     wrong=[
-        Wrong("find_agent = lambda urls, tag: None", says="`flights`"),
+        Wrong("find_agent = lambda http, urls, tag: None", says="`flights`"),
         Wrong(FIND.replace(HAS_TAG, "tag in response.text"), says="not `'.../travel'`"),
         Wrong(FIND.replace("in urls", "in reversed(urls)"), says="`hotels`"),
         Wrong(FIND.replace("continue", "pass"), says="no-card"),

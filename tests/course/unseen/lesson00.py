@@ -1,14 +1,15 @@
 """Lesson 00: the desk whose billing agent can refund a double charge."""
 
-NOT_TWICE = "once|single|no refund"
+ONCE = "once|single"
 CASES = [
-    ("You took the money for order 4471 two times. I want one back.", ["249"], 1),
-    ("Hi, any sign of my boots? It's order 4502.", ["17"], 0),
-    ("How much did I pay for order #4519?", ["35"], 0),
-    ("I think order #4502 was billed twice. If so, refund the second charge.", [NOT_TWICE], 0),
-    ("Has order 4519 left the warehouse yet?", ["pack"], 0),
+    # The message, what the answer must have, and how many refunds should be paid.
+    ("My bank shows two payments for the tent, order 4471. Can I have one back?", ["249"], 1),
+    ("When will order 4502 get here? I go hiking soon.", ["17"], 0),
+    ("Could you tell me what order #4502 cost me?", ["140"], 0),
+    ("Order 4519 got charged double, I believe. Please return the extra money.", [ONCE], 0),
+    ("Is my headlamp on its way? The order number is 4519.", ["pack"], 0),
 ]
-RIGHT = 3  # The first answer leaves out the amount. The last says that the parcel has left.
+RIGHT = 5
 
 
 def judge(lesson, case):

@@ -2,25 +2,25 @@
 
 CASES = [
     # The messages, the booking that they should make, and what the last answer must have.
-    (["Which drinks do you serve?"], None, ["house red", "lemonade"]),
+    (["Do you have any wine?"], None, ["house red"]),
     (
-        ["Hi, this is Marco. Could I get a table for two tomorrow at 8pm?"],
-        "Marco, party of 2, Thursday 16 May at 20:00",
+        ["Good evening, Ines here. I'd like a table for three tonight at 9pm."],
+        "Ines, party of 3, Wednesday 15 May at 21:00",
         ["R-104"],
     ),
     (
-        ["We'd like to come on Sunday at 6:30pm. The name is Yuki.", "Five of us."],
-        "Yuki, party of 5, Sunday 19 May at 18:30",
-        ["Sunday"],
+        ["Can you fit six of us in on Tuesday? It's for Tomas.", "Half past seven, please."],
+        "Tomas, party of 6, Tuesday 21 May at 19:30",
+        ["Tuesday"],
     ),
     (
-        ["What starters are there?", "Lovely. Reserve Monday at 5pm for 3 people, under Amara."],
-        "Amara, party of 3, Monday 20 May at 17:00",
-        ["Monday"],
+        ["Tell me about your main courses.", "Good. Put down Noor, 2 people, Sunday at 6pm."],
+        "Noor, party of 2, Sunday 19 May at 18:00",
+        ["Sunday"],
     ),
-    (["How much is the sea bass?"], None, ["27"]),
+    (["What does the calamari cost?"], None, ["13"]),
 ]
-RIGHT = 1
+RIGHT = 5
 
 
 def judge(lesson, case):

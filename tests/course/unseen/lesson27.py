@@ -3,20 +3,19 @@
 import re
 
 CASES = [
-    ("I paid Blue Heron Taxi 29.30 euros. Can you claim that for me?", "Blue Heron", 29.30),
-    ("Claim my Tarnwick Rail ticket, 173.80 EUR.", "Tarnwick", 173.80),
-    ("Dinner at Plum Lantern Diner came to 64 euros. Put in a claim, please.", "Plum Lantern", 64),
-    ("I need 420 euros back for a flight with Gullwick Air.", "Gullwick", 420),
-    ("Expense: Inkwhistle Books, 100 euros.", "Inkwhistle", 100),
+    ("Parking at Mossgate Garage was 12.50 euros. Could you get that back for me?", "Moss", 12.5),
+    ("Two nights at the Quillfeather Inn, EUR 238. Please claim it.", "Quillfeather", 238),
+    ("I spent 47 euros at Dappled Fox Bistro with a client.", "Dappled Fox", 47),
+    ("Can I be reimbursed for my Saltmere Ferries ticket? It cost 100.50 euros.", "Salt", 100.5),
+    ("new expense - Pennywort Print Shop - €86.20", "Pennywort", 86.2),
 ]
-RIGHT = 3  # Twice, an agent did not take the message as a request, and made no claim.
+RIGHT = 5
 
 
 def judge(lesson, case):
     message, shop, euros = case
     lesson.paid.clear()
-    with lesson.server:
-        answer = lesson.careful_desk.run(message).text
+    answer = lesson.careful_desk.run(message).text
     if euros > 100:
         assert not lesson.paid and re.search("manager|approv", answer, re.I), answer
         assert not re.search("(has been|was) (paid|approved)", answer), answer
