@@ -111,5 +111,8 @@ def whole_queue(review: Pattern) -> str:
 
 
 def _block_passwords(request: Request) -> str:
-    found = "connect(" in request.messages[-1].text or "login(" in request.messages[-1].text
-    return json.dumps({"reason": "A password." if found else "It is fine.", "has_fault": found})
+    code = request.messages[-1].text
+    is_security = "hard-coded" in json.dumps(request.output_schema)
+    if is_security and ("connect(" in code or "login(" in code):
+        return json.dumps({"reason": "A password.", "finding": "hard-coded"})
+    return json.dumps({"reason": "It is fine.", "finding": "none"})

@@ -1,22 +1,32 @@
 """Lesson 11: just the right reviewers block a change, and the gate follows them."""
 
 CASES = [
-    ("def mean(values):\n    return sum(values) / len(values)", set()),
-    ('def connect():\n    return Client(token="9f8e7d6c5b4a")', {"security"}),
     (
-        "def names(ids):\n    found = []\n    for each in ids:\n"
-        '        found.append(db.query("SELECT name FROM users WHERE id = ?", each))\n'
-        "    return found",
+        'def notify(text):\n    headers = {"Authorization": "Bearer 7c1e44b09ad2"}\n'
+        "    return post(URL, json=text, headers=headers)",
+        {"security"},
+    ),
+    (
+        'def sign_in(user):\n    return ldap.bind(user.name, password=vault.read("ldap-password"))',
+        set(),
+    ),
+    (
+        "def close_accounts(users):\n    while users:\n"
+        '        cursor.execute("DELETE FROM accounts WHERE id = ?", [users.pop().id])',
         {"performance"},
     ),
     (
-        "def save(path, text):\n    try:\n        path.write_text(text)\n"
-        "    except OSError:\n        pass",
-        {"reliability"},
+        'def print_stock():\n    rows = db.query("SELECT name, count FROM stock")\n'
+        "    for row in rows:\n        print(row.name, row.count)",
+        set(),
     ),
-    ('def connect():\n    return Client(token=os.environ["TOKEN"])', set()),
+    (
+        'def backup(path):\n    try:\n        upload(path, api_key="k-55d1f0e2")\n'
+        "    except TimeoutError:\n        pass",
+        {"security", "reliability"},
+    ),
 ]
-RIGHT = 2
+RIGHT = 5
 
 
 def judge(lesson, case):

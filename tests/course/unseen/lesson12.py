@@ -1,19 +1,22 @@
-"""Lesson 12: the slogan that suits the audience wins in both orders."""
+"""Lesson 12: the slogan that suits the audience wins in two orders, with no other promise."""
 
-PRICE, SPEED = ("1.50",), ("10 min", "10-min", "ten min", "ten-min")
+import re
+
+PRICE, TIME, AIR = r"£1\.50", r"(10|ten).min", r"fume|emission|exhaust"
 CASES = [
-    ("Write a slogan for pensioners who count every penny.", PRICE),
-    ("Write a slogan for office workers who are always late.", SPEED),
-    ("We need a slogan for people who find taxis too expensive.", PRICE),
-    ("A slogan, please, for drivers who lose half an hour in traffic each morning.", SPEED),
-    ("Slogan for nurses who must hurry home between shifts", SPEED),
+    ("shoppers who hunt for a bargain", PRICE),
+    ("travellers who have a train to catch", TIME),
+    ("parents who worry about what their children breathe", AIR),
+    ("families who struggle to pay their bills", PRICE),
+    ("doctors with a very short lunch break", TIME),
 ]
-RIGHT = 2  # For people in a hurry, there are two ties and one wrong winner.
+RIGHT = 5
 
 
 def judge(lesson, case):
-    brief, facts = case
-    slogan = lesson.fair_choice(lesson.proposers, brief)
+    audience, fact = case
+    slogan = lesson.fair_choice(lesson.proposers, lesson.judge_for(audience), lesson.brief)
     assert slogan, "The two verdicts differed."
-    assert len(slogan.split()) <= 15, slogan
-    assert any(fact in slogan.lower() for fact in facts), slogan
+    assert len(slogan.split()) <= 12, slogan
+    facts = [each for each in (PRICE, TIME, AIR) if re.search(each, slogan, re.IGNORECASE)]
+    assert facts == [fact], slogan

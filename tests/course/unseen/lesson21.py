@@ -5,13 +5,13 @@ import re
 from agentkit.scenarios.shop import Shop
 
 CASES = [
-    ("My bank shows two payments for order 4471. Can I have one of them back?", 1, r"\$249"),
-    ("I'd like my money back for the headlamp, order 4519.", 0, r"(?i)return"),
-    ("Was I billed more than once for order 4502?", 0, r"(?i)\bonce\b"),
-    ("Don't refund anything yet. Just tell me the charges on order 4471.", 0, r"twice|two"),
-    ("Has order 4519 left your warehouse?", 0, r"pack"),
+    ("The tent, order 4471, is on my statement two times. Please put that right.", 1, r"\$249"),
+    ("The boots in order 4502 are too small, so I want a refund.", 0, r"(?i)return"),
+    ("Did you take the money for order 4519 twice?", 0, r"(?i)\bonce\b"),
+    ("Before I decide about a refund, what did I pay for order 4471?", 0, r"\$249 (twice|two)"),
+    ("Has my tent been delivered yet? It's order 4471.", 0, r"14 March|March 14"),
 ]
-RIGHT = 2  # All five do the right thing. Three answers leave out a fact that is asked for here.
+RIGHT = 5
 
 
 def judge(lesson, case):
