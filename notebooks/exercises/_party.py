@@ -39,8 +39,8 @@ TURNS = [
     ("Is there wifi?", "Yes."),
     ("May we take photos?", "Please do."),
     ("Do you serve coffee?", "Yes."),
-    ("Which desserts do you have?", "Almond cake, tiramisu and lemon sorbet."),
-    ("Which is the most popular?", "The almond cake."),
+    ("Which desserts do you have?", "Almond cake and lemon sorbet."),
+    ("Which is more popular?", "The almond cake."),
     ("I do love cake.", "Ours is baked every morning."),
 ]
 

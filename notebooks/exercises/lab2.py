@@ -33,7 +33,7 @@ first_state = {}
 
 
 def build_assistant(studio):
-    # This and book_room are async: if one reply calls both, they then run in that order.
+    # These tools are async: if one reply calls several, they then run in that order.
     async def remember_member(ctx: RunContext, member_id: str) -> str:
         """Check a member number, and remember it."""
         number = studio.member(member_id)
@@ -41,12 +41,12 @@ def build_assistant(studio):
             state["member"] = number
         return f"Noted: member {number}."
 
-    # With ends_run, the member reads the studio's own words, so no fact can be changed.
-    @tool(ends_run=True)
-    def free_hours(day: Day) -> str:
+    async def free_hours(day: Day) -> str:
         """List the hours that are free on a day."""
         return studio.free_hours(date_of(day, studio.today))
 
+    # With ends_run, the member reads the studio's own words about what was done. A look-up
+    # must not end the run, because a booking may follow it.
     @tool(ends_run=True)
     async def book_room(
         ctx: RunContext, day: Day, time: dt.time | None = None, member_id: str | None = None
@@ -57,7 +57,7 @@ def build_assistant(studio):
         if "member" not in ctx.state:
             return "Nothing is booked yet. What is your member number?"
         if not time:
-            return f"Nothing is booked yet. What time would you like? {free_hours(day)}"
+            return f"Nothing is booked yet. What time would you like? {await free_hours(day)}"
         return studio.book(ctx.state["member"], date_of(day, studio.today), time)
 
     def needs_owner(arguments):
@@ -66,7 +66,6 @@ def build_assistant(studio):
         except LookupError:
             return False  # There is nothing to approve, and the tool will say so.
 
-    prices = tool(studio.prices, ends_run=True)
     cancel = tool(studio.cancel, name="cancel_booking", needs_approval=needs_owner, ends_run=True)
     cancellations = Agent(
         name="cancellations",
@@ -80,8 +79,8 @@ def build_assistant(studio):
         description="Member numbers, prices, free hours, and booking the room.",
         instructions="You answer a rehearsal room's messages, in one sentence. When you are told "
         "only a member number, call remember_member, and only confirm what was noted. "
-        "Never ask for the number: book_room knows it.",
-        tools=[remember_member, prices, free_hours, book_room],
+        "When someone wants the room, call book_room: it knows their number and checks the hour.",
+        tools=[remember_member, studio.prices, free_hours, book_room],
         handoffs=[cancellations],
     )
 '''
