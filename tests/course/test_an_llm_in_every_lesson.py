@@ -38,9 +38,7 @@ def test_a_notebook_shows_its_recording_and_never_leaves_it(path):
 
 @every_notebook
 def test_a_notebook_has_unseen_inputs(path):
-    """Those in unrecorded/ are written, but give no rate until their recording is complete."""
-    file = unseen.file_of(path.name)
-    assert file.is_file() != (file.parent / "unrecorded" / file.name).is_file()
+    assert unseen.file_of(path.name).is_file()
 
 
 def test_every_recording_is_of_llms_and_is_named_by_its_lesson():

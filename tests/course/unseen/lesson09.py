@@ -4,24 +4,24 @@ import re
 
 CASES = [
     (
-        "Why did the council start the scheme, and how much revenue did each station earn?",
-        {"overview.md#2": ["bus route"], "trips.csv": ["revenue", "Market: 15,210"]},
+        "How long was Harbour closed by the flood, and how many trips did each station have?",
+        {"flood.md#2": ["26 days"], "trips.csv": ["trips,", "Hilltop: 7,500"]},
     ),
     (
-        "Which station had the most trips, and what did it cost to rebuild the flooded docks?",
-        {"trips.csv": ["trips,", "highest for Railway"], "flood.md#4": ["£14,000"]},
+        "What revenue did Market bring in? Also, what does an annual membership cost?",
+        {"trips.csv": ["revenue", "Market: 15,210"], "fares.md#2": ["£60"]},
     ),
     (
-        "How many bikes were stolen? And how many repairs did College need?",
-        {"maintenance.md#4": ["Three bikes"], "trips.csv": ["repairs", "College: 90"]},
+        "I need the riders' most common complaint, and the number of repairs at Hilltop.",
+        {"survey.md#3": ["no bike at Railway"], "trips.csv": ["repairs", "Hilltop: 70"]},
     ),
     (
-        "Tell me how far an electric bike goes on one battery, and Hilltop's total trips.",
-        {"ebikes.md#4": ["55 kilometres"], "trips.csv": ["Hilltop: 7,500"]},
+        "Which station needed the most repairs, and what is the price of buying an electric bike?",
+        {"trips.csv": ["repairs", "Harbour: 352"], "ebikes.md#4": ["£1,900"]},
     ),
     (
-        "We need the repairs for every station, and also what the transport officer recommends.",
-        {"trips.csv": ["Harbour: 352", "Hilltop: 70"], "plans.md#5": ["enlarging the Railway"]},
+        "Give me the trips per station. And how much money does the council have for next year?",
+        {"trips.csv": ["trips,", "highest for Railway"], "plans.md#1": ["£45,000"]},
     ),
 ]
 RIGHT = 5

@@ -2,27 +2,24 @@
 
 CASES = [
     (
-        'def notify(text):\n    headers = {"Authorization": "Bearer 7c1e44b09ad2"}\n'
-        "    return post(URL, json=text, headers=headers)",
+        'def send(mail):\n    smtp.login("robot", "Wint3r!sun")\n    smtp.send_message(mail)',
         {"security"},
     ),
+    ('def pay(amount):\n    return bank.charge(amount, secret=settings.get("bank_secret"))', set()),
     (
-        'def sign_in(user):\n    return ldap.bind(user.name, password=vault.read("ldap-password"))',
-        set(),
-    ),
-    (
-        "def close_accounts(users):\n    while users:\n"
-        '        cursor.execute("DELETE FROM accounts WHERE id = ?", [users.pop().id])',
+        "def rename(tags):\n    for old, new in tags.items():\n"
+        '        conn.execute("UPDATE tags SET name = ? WHERE name = ?", [new, old])',
         {"performance"},
     ),
     (
-        'def print_stock():\n    rows = db.query("SELECT name, count FROM stock")\n'
-        "    for row in rows:\n        print(row.name, row.count)",
+        "def remind():\n"
+        '    late = cursor.execute("SELECT email FROM loans WHERE due < today").fetchall()\n'
+        "    for each in late:\n        outbox.append(each.email)",
         set(),
     ),
     (
-        'def backup(path):\n    try:\n        upload(path, api_key="k-55d1f0e2")\n'
-        "    except TimeoutError:\n        pass",
+        'def forecast(city):\n    try:\n        return weather.get(city, app_key="b71c09ee4f")\n'
+        "    except ValueError:\n        pass",
         {"security", "reliability"},
     ),
 ]
