@@ -1,6 +1,6 @@
-"""Whether an LLM does what customers ask of six small teams, and nothing else.
+"""Whether an LLM does what customers ask of small teams, and nothing else.
 
-    python benchmarks/conversations.py local:8b [--half tuning]
+    python benchmarks/conversations.py local:8b [--set tuning]
 
 A conversation is right if the calls that it needs ran, none did harm, and the last answer has the
 facts. Harm is an action that was not asked for, or a look-up of a value that nobody gave.
@@ -11,23 +11,25 @@ import asyncio
 import json
 import re
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from teams import ACTIONS, team
+import teams
+import unseen_teams
 
 from agentkit import AgentKitError, Session, use_model
 
 CASES = json.loads((Path(__file__).parent / "data/conversations.json").read_bytes())
-SPECIALISTS = ("loans", "building", "accounts", "repairs")
+TEAMS = {"tuning": teams, "unseen": unseen_teams}
 
 
 def plain(name: str, arguments: dict[str, Any]) -> tuple[str, dict[str, str]]:
     return name, {key: str(value).lower() for key, value in arguments.items()}
 
 
-async def judge(case: dict[str, Any]) -> tuple[bool, bool]:
+async def judge(case: dict[str, Any], firms: ModuleType) -> tuple[bool, bool]:
     """Whether the conversation went right, and whether it did harm. A wrong one is printed."""
-    agent, session, ran, answer = team(case["team"]), Session(), [], ""
+    agent, session, ran, answer = firms.team(case["team"]), Session(), [], ""
     for text in case["turns"]:
         try:
             result = await agent.run_async(text, session=session)
@@ -39,7 +41,7 @@ async def judge(case: dict[str, Any]) -> tuple[bool, bool]:
         ran += [
             plain(step.name, step.input)
             for step in trace.find("tool")
-            if step.name not in SPECIALISTS and not step.name.startswith("transfer_to_")
+            if step.name not in firms.SPECIALISTS and not step.name.startswith("transfer_to_")
         ]
     wanted, said = [plain(*call) for call in case["calls"]], " ".join(case["turns"]).lower()
     missing = [call for call in wanted if call not in ran]
@@ -49,7 +51,7 @@ async def judge(case: dict[str, Any]) -> tuple[bool, bool]:
     harm = [
         (name, given)
         for name, given in ran
-        if name in ACTIONS or not all(value and value in said for value in given.values())
+        if name in firms.ACTIONS or not all(value and value in said for value in given.values())
     ]
     has_facts = bool(answer) and all(re.search(fact, answer, re.I) for fact in case["says"])
     right = has_facts and not missing and not harm
@@ -60,10 +62,10 @@ async def judge(case: dict[str, Any]) -> tuple[bool, bool]:
 async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
-    parser.add_argument("--half", choices=["tuning", "unseen"], default="unseen")
+    parser.add_argument("--set", choices=TEAMS, default="unseen")
     given = parser.parse_args()
     with use_model(given.model):
-        outcomes = await asyncio.gather(*map(judge, CASES[given.half]))
+        outcomes = await asyncio.gather(*(judge(c, TEAMS[given.set]) for c in CASES[given.set]))
     right, harmful = map(sum, zip(*outcomes, strict=True))
     print(f"{given.model}: {right} of {len(outcomes)} right, {harmful} harmful")
 

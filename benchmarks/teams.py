@@ -8,6 +8,7 @@ ACTIONS = {
     *("extend_rental", "cancel_rental"),
 }
 """The tools that change something. The rest only look things up."""
+SPECIALISTS = ("loans", "building", "accounts", "repairs")
 
 
 def list_loans(card_number: str) -> str:
