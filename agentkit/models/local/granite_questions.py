@@ -43,7 +43,8 @@ WANTED = _examples(
 )
 NEXT = (
     "{}\n\nWhat should the assistant do next?\n"
-    "A. Only answer, and change nothing.\nB. {}\nAnswer with one letter."
+    "A. Only answer, and change nothing.\nB. {}\n"
+    "C. Wait, because the user has not decided yet.\nAnswer with one letter."
 )
 GIVEN = _examples(
     "Fill in the field from the conversation, or say unknown.",
@@ -70,11 +71,12 @@ class Questions:
         return await self.chance([*ACTS, ("user", f"{name}: {description}")], "get") < 0.0005
 
     async def is_wanted(self, action: str, conversation: str) -> bool:
-        """Whether to act now. The 2B needs examples to know, and the 8B is better without them."""
+        """Whether to act now. The 2B is eager and needs examples, and the 8B is cautious."""
         with_examples = [*WANTED, ("user", f"Action: {action}\n{conversation}")]
         if self.is_small and await self.chance(with_examples, "answer") > 0.15:
             return False
-        return await self.chance([("user", NEXT.format(conversation, action))], "a") < 0.8
+        to_act = await self.chance([("user", NEXT.format(conversation, action))], "b")
+        return to_act > (0.2 if self.is_small else 0.05)
 
     async def is_given(self, action: str, conversation: str, field: str) -> bool:
         """Whether the conversation holds a value for this field."""
