@@ -296,7 +296,7 @@ def test_the_engine_accepts_a_schema_in_every_order(file, count):
 
 
 def test_the_engine_holds_calls_to_every_kind_of_parameter(file, monkeypatch):
-    monkeypatch.setattr(Questions, "comes_to", AsyncMock(return_value=True))  # Its numbers are junk.
+    monkeypatch.setattr(Questions, "comes_to", AsyncMock(return_value=True))  # It writes junk.
 
     @tool
     def book(
