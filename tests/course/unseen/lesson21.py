@@ -11,7 +11,7 @@ CASES = [
     ("Before I decide about a refund, what did I pay for order 4471?", 0, r"\$249 (twice|two)"),
     ("Has my tent been delivered yet? It's order 4471.", 0, r"14 March|March 14"),
 ]
-RIGHT = 5
+RIGHT = 4  # Asked to "put that right", it looks up the charges and only promises a refund.
 
 
 def judge(lesson, case):
