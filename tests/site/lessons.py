@@ -26,6 +26,11 @@ def shown(outputs):
     return sanitised("".join(parts)).replace("><", ">\n<").splitlines()
 
 
+def says(tab, source):
+    """Run some code in a new cell, and return what it shows."""
+    return "\n".join(shown(tab.run(source)))
+
+
 def differences(tab, path):
     """Run every cell, and describe each one that fails or shows something else."""
     tab.open(path.name)

@@ -16,7 +16,7 @@ from suite import chromium
 from tests.browser.lab import QUIET, Lab
 
 HOST = "classroom.test"  # Not localhost, which browsers trust as much as HTTPS.
-PATIENCE = 300_000  # Milliseconds. Only a fault should reach it, however busy the computer is.
+PATIENCE = 120_000  # Milliseconds. Only a fault should reach it, however busy the computer is.
 NOTEBOOK = "jupyterapp.shell.currentWidget"
 
 
@@ -70,6 +70,14 @@ class Tab(Lab):
         cell = {"cell_type": "code", "source": source}
         self.page.evaluate(f"cell => void {NOTEBOOK}.model.sharedModel.addCell(cell)", cell)
         return self.run_cell(number)
+
+    def download(self, learner, folder):
+        """Click "Download my work", give this name, and return the file."""
+        self.page.once("dialog", lambda dialog: dialog.accept(learner))
+        with self.page.expect_download() as started:
+            self.page.get_by_role("button", name="Download my work").click()
+        started.value.save_as(path := folder / started.value.suggested_filename)
+        return path
 
 
 class Room:

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from tests.site.lessons import shown
+from tests.site.lessons import says, shown
 from tests.site.tab import NOTEBOOK
 
 pytestmark = pytest.mark.site
@@ -33,10 +33,6 @@ def run_as_far_as(tab, text):
     """Run the cells down to the one with this text, and return its outputs."""
     cells = tab.notebook()["cells"][: cell_with(tab, text) + 1]
     return [tab.run_cell(n) for n, cell in enumerate(cells) if cell["cell_type"] == "code"][-1]
-
-
-def says(tab, source):
-    return "\n".join(shown(tab.run(source)))
 
 
 def test_the_button_leads_to_a_first_answer_with_progress_and_a_small_download(tab):
@@ -69,11 +65,7 @@ def test_work_survives_a_reload_and_is_handed_in_without_a_key(tab, tmp_path):
     assert tab.notebook()["cells"][answer]["source"] == ANSWER
     assert "1 of 2 exercises solved" in says(tab, "from exercises import progress; progress(0)")
 
-    page.on("dialog", lambda dialog: dialog.accept("Ada Example"))
-    with page.expect_download() as started:
-        page.get_by_role("button", name="Download my work").click()
-    assert started.value.suggested_filename == "Ada Example.zip"
-    started.value.save_as(tmp_path / "Ada Example.zip")
+    assert tab.download("Ada Example", tmp_path).name == "Ada Example.zip"
     with zipfile.ZipFile(tmp_path / "Ada Example.zip") as work:
         assert work.namelist() == [FIRST]
         text = work.read(FIRST).decode()

@@ -4,19 +4,18 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.lab import button
-from tests.site.tab import PATIENCE, printed
+from tests.site.lessons import says
 
-pytestmark = pytest.mark.browser
+pytestmark = pytest.mark.site
 
 IMPORTS = "import asyncio, time\nfrom agentkit import *"
 
 
 @pytest.fixture(scope="module")
-def tab(room):
-    expect.set_options(timeout=PATIENCE)
-    with room.learner() as tab:
+def tab(site):
+    with site.learner() as tab:
         tab.open("01_the_loop_by_hand.ipynb")
-        printed(tab, IMPORTS)
+        assert says(tab, IMPORTS) == ""
         yield tab
 
 
@@ -39,7 +38,7 @@ calls = [ToolCall("work", {"start": start}) for start in range(6)]
 result = Agent("a", tools=[work], model=ScriptedModel([calls, "Done."])).run("Go")
 print([span.output for span in result.trace.find("tool")])
 """
-    assert printed(tab, source) == str(["100"] * 6)
+    assert says(tab, source) == str(["100"] * 6)
 
 
 def test_plain_tools_overlap_but_edit_the_state_one_at_a_time(tab):
@@ -59,7 +58,7 @@ session, calls = Session(state={"count": 0}), [ToolCall("count", {"name": n}) fo
 Agent("a", tools=[count], model=ScriptedModel([calls, "Done."])).run("Go", session=session)
 print(session.state)
 """
-    assert printed(tab, source) == "{'count': 3}"
+    assert says(tab, source) == "{'count': 3}"
 
 
 def test_a_plain_tool_can_run_an_agent_and_a_run_can_be_streamed(tab):
@@ -73,7 +72,7 @@ async for event in outer.stream("Go"):
         print(event.text, end="")
 print("", event.result.trace.find("tool")[0].output, event.result.usage.requests)
 """
-    assert printed(tab, source) == "All is well. From inside. 3"
+    assert says(tab, source) == "All is well. From inside. 3"
 
 
 def test_documents_and_tables_can_be_searched(tab):
@@ -91,7 +90,7 @@ except SetupError as error:
 """
     from agentkit.scenarios import research
 
-    found, refused = printed(tab, source).splitlines()
+    found, refused = says(tab, source).splitlines()
     best = research.library().search("How much does a ride cost?")[0]
     assert found == f"{best.source} {research.trips()}"
     assert "Save it again as UTF-8" in refused
@@ -126,7 +125,7 @@ for name in ("01_the_loop_by_hand", "01_the_loop_by_hand-fresh1"):
     with open(f"{name}.ipynb") as file:
         print("# 01" in file.read(300))
 """
-    assert printed(tab, source).split()[-2:] == ["False", "True"]
+    assert says(tab, source).split()[-2:] == ["False", "True"]
 
 
 CHAT = '''
@@ -159,9 +158,9 @@ def test_an_approval_and_progress_outlast_a_reload_and_a_sessions_lock_does_not(
     tab.run(CHAT)
     button(chat, "Please refund order #4471.").click()
     expect(button(chat, "Approve")).to_be_visible()
-    assert printed(tab, HANGS) == "busy"
+    assert says(tab, HANGS) == "busy"
     solve = "from exercises.lesson16 import no_leaks\nexec(no_leaks.solutions[0])\n"
-    assert printed(tab, f"{solve}print(no_leaks.check(my_open).outcome)") == "correct"
+    assert says(tab, f"{solve}print(no_leaks.check(my_open).outcome)") == "correct"
     tab.command("docmanager:save")
 
     tab.page.reload()
@@ -174,4 +173,4 @@ from exercises import progress
 held = Session("ben", store=SQLiteStore("chats.db"))
 print(Agent("a", model=ScriptedModel(["Free."])).run(session=held).text, repr(progress(16)))
 """
-    assert printed(tab, source).startswith("Free. Progress: 1 of 2")
+    assert says(tab, source).startswith("Free. Progress: 1 of 2")
