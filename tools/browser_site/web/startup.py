@@ -12,7 +12,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
 import course_page  # From kernel.js.
-from pyodide.ffi import JsException, run_sync
+from pyodide.ffi import JsException, jsnull, run_sync
 
 
 class FetchOnImport:
@@ -55,6 +55,15 @@ def refuse_password(prompt: str = "", stream: object = None) -> str:
     raise OSError("getpass does not work in a browser. Type a key into lesson 00's form.")
 
 
+def with_nulls(value: Any) -> Any:
+    """A widget's message, fit to send. None would become `undefined`, and never arrive."""
+    if isinstance(value, dict):
+        return {key: with_nulls(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [with_nulls(each) for each in value]
+    return jsnull if value is None else value
+
+
 def start() -> None:
     gc.disable()  # Imports are quicker without it. agentkit collects in its own way.
     sys.meta_path.append(FetchOnImport())
@@ -62,7 +71,12 @@ def start() -> None:
     os.chdir("/course/notebooks")
 
     from pyodide_kernel import kernel_instance as kernel
+    from pyodide_kernel.comm import Comm
 
+    publish = Comm.publish_msg
+    Comm.publish_msg = lambda self, kind, data=None, **rest: publish(
+        self, kind, with_nulls(data or {}), **rest
+    )
     kernel.interpreter.Completer.use_jedi = False  # It is 5 MB, and Tab works without it.
     run_cell = kernel.run
 
