@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 import zipfile
 
 import pytest
@@ -36,7 +37,8 @@ def run_as_far_as(tab, text):
 
 
 def test_the_button_leads_to_a_first_answer_with_progress_and_a_small_download(tab):
-    page, sizes = tab.page, {}
+    """With `-s`, this prints the figures in docs/browser.md."""
+    page, sizes, began = tab.page, {}, time.monotonic()
     page.context.on("response", lambda r: sizes.update({r.url: r.headers.get("content-length")}))
     page.goto(f"{tab.url}notebooks/00_start_here.html")
     page.get_by_role("link", name="Run this lesson").click()
@@ -49,7 +51,9 @@ def test_the_button_leads_to_a_first_answer_with_progress_and_a_small_download(t
     run_as_far_as(tab, ".run(")
     expect(page.locator(".jp-OutputArea").filter(has_text="a recording of")).to_have_count(1)
     assert any(url.endswith(".wasm") for url in sizes)  # So the kernel's requests are counted.
-    assert sum(int(size or 0) for size in sizes.values()) < 60e6
+    megabytes = sum(int(size or 0) for size in sizes.values()) / 1e6
+    print(f"First answer: {time.monotonic() - began:.0f} seconds, {megabytes:.0f} MB")
+    assert megabytes < 60
 
 
 def test_work_survives_a_reload_and_is_handed_in_without_a_key(tab, tmp_path):
