@@ -39,7 +39,8 @@ class Tab(Lab):
         bar = self.page.wait_for_selector(
             "#course-bar:is([data-state=ready], [data-state=problem])"
         )
-        assert bar.get_attribute("data-state") == "ready", bar.inner_text()
+        # It may be busy again by now, with a package that the kernel imports next.
+        assert bar.get_attribute("data-state") != "problem", bar.inner_text()
         self.page.wait_for_function(f"{NOTEBOOK}?.sessionContext?.session?.kernel")
         return self.page
 

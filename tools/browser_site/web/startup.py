@@ -8,6 +8,8 @@ import os
 import sys
 import sysconfig
 import zipfile
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
@@ -55,6 +57,16 @@ def refuse_password(prompt: str = "", stream: object = None) -> str:
     raise OSError("getpass does not work in a browser. Type a key into lesson 00's form.")
 
 
+def run_at_once(pool: object, job: Callable[..., Any], /, *args: Any, **named: Any) -> Future[Any]:
+    """Stands in for a pool's `submit`, which OpenTelemetry uses. A browser has no threads."""
+    future: Future[Any] = Future()
+    try:
+        future.set_result(job(*args, **named))
+    except Exception as error:
+        future.set_exception(error)
+    return future
+
+
 def with_nulls(value: Any) -> Any:
     """A widget's message, fit to send. None would become `undefined`, and never arrive."""
     if isinstance(value, dict):
@@ -69,6 +81,7 @@ def start() -> None:
     sys.meta_path.append(FetchOnImport())
     sys.path.append("/course")
     os.chdir("/course/notebooks")
+    ThreadPoolExecutor.submit = run_at_once  # type: ignore[assignment]
 
     from pyodide_kernel import kernel_instance as kernel
     from pyodide_kernel.comm import Comm
