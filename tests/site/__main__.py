@@ -2,10 +2,11 @@
 
 import sys
 import time
+from itertools import chain
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-sys.path.append(str(ROOT / "tools"))
+sys.path += [str(ROOT / "tools"), str(ROOT / "notebooks")]
 
 
 def print_errors(message):
@@ -17,7 +18,7 @@ if __name__ == "__main__":
     from browser_site import lite
     from build_site import FOLDER
 
-    from tests.site.lessons import differences
+    from tests.site.lessons import differences, refused_solutions
     from tests.site.tab import room
 
     if (FOLDER / "run").is_dir():
@@ -30,7 +31,7 @@ if __name__ == "__main__":
                 began, count = time.monotonic(), 0
                 with served.learner() as tab:
                     tab.page.on("console", print_errors)
-                    for difference in differences(tab, path):
+                    for difference in chain(differences(tab, path), refused_solutions(tab, path)):
                         count += 1
                         print(difference, end="\n\n", flush=True)
                 print(f"{path.name}: {count} differ, {time.monotonic() - began:.0f} s", flush=True)

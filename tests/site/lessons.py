@@ -5,6 +5,8 @@ import re
 
 import nbformat
 
+from exercises.grading.course import Course
+from exercises.grading.marks import worked_examples
 from nbcheck.screen import WIDGET, sanitised
 
 NOT_IN_A_BROWSER = "# Not in a browser"
@@ -21,8 +23,8 @@ def shown(outputs):
             name = re.findall(r"\w+", output["ename"])[-1]
             parts.append(f"{name}: {output['evalue']}\n")
         else:
-            data = output["data"]
-            parts += ["".join(data[kind]) + "\n" for kind in sorted(data.keys() - {WIDGET})]
+            texts = ["".join(output["data"][k]) for k in sorted(output["data"].keys() - {WIDGET})]
+            parts += [text + "\n" for text in texts if text]  # A finished progress bar has none.
     return sanitised("".join(parts)).replace("><", ">\n<").splitlines()
 
 
@@ -47,3 +49,16 @@ def differences(tab, path):
                 shown(cell.outputs), shown(outputs), "saved", "browser", n=0
             )
             yield title + "\n".join(line.rstrip()[:300] for line in lines)[:2500]
+
+
+def refused_solutions(tab, path):
+    """In a lesson that has been run, describe each exercise whose solution does not pass."""
+    (lesson,) = (each for each in Course().lessons if each.published.name == path.name)
+    cells = [cell for cell in lesson.published.cells if cell.source not in worked_examples(lesson)]
+    for exercise in lesson.exercises:
+        check = next(cell for cell in cells if cell.uses(exercise.name))
+        # Only from the call on: the lines above it may hold a part of the starter.
+        call = re.search(rf"(?ms)^[^\n#]*\b{exercise.name}\.check\(.*", check.source)[0]
+        said = says(tab, exercise.solutions[0]) + says(tab, call)
+        if f"✓ Correct: {exercise.title}" not in said:
+            yield f"{exercise.key} refused its solution:\n{said[-1500:]}"
