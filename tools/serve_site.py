@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import build_site
 import psutil
@@ -19,7 +19,7 @@ import psutil
 class Files(SimpleHTTPRequestHandler):
     protocol_version = "HTTP/1.1"  # One connection for many files.
     # A browser refuses these under any other type, and Windows may have its own idea of them.
-    extensions_map: ClassVar = {
+    extensions_map = {  # noqa: RUF012 - The base class declares it so.
         ".css": "text/css",
         ".js": "text/javascript",
         ".mjs": "text/javascript",

@@ -81,7 +81,7 @@ def start() -> None:
     sys.meta_path.append(FetchOnImport())
     sys.path.append("/course")
     os.chdir("/course/notebooks")
-    ThreadPoolExecutor.submit = run_at_once  # type: ignore[assignment]
+    ThreadPoolExecutor.submit = run_at_once  # type: ignore[method-assign]
 
     from pyodide_kernel import kernel_instance as kernel
     from pyodide_kernel.comm import Comm
