@@ -2,12 +2,13 @@
 
 import json
 import re
+import time
 import zipfile
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.site.lessons import shown
+from tests.site.lessons import says, shown
 from tests.site.tab import NOTEBOOK
 
 pytestmark = pytest.mark.site
@@ -35,12 +36,9 @@ def run_as_far_as(tab, text):
     return [tab.run_cell(n) for n, cell in enumerate(cells) if cell["cell_type"] == "code"][-1]
 
 
-def says(tab, source):
-    return "\n".join(shown(tab.run(source)))
-
-
 def test_the_button_leads_to_a_first_answer_with_progress_and_a_small_download(tab):
-    page, sizes = tab.page, {}
+    """With `-s`, this prints the figures in docs/browser.md."""
+    page, sizes, began = tab.page, {}, time.monotonic()
     page.context.on("response", lambda r: sizes.update({r.url: r.headers.get("content-length")}))
     page.goto(f"{tab.url}notebooks/00_start_here.html")
     page.get_by_role("link", name="Run this lesson").click()
@@ -53,7 +51,9 @@ def test_the_button_leads_to_a_first_answer_with_progress_and_a_small_download(t
     run_as_far_as(tab, ".run(")
     expect(page.locator(".jp-OutputArea").filter(has_text="a recording of")).to_have_count(1)
     assert any(url.endswith(".wasm") for url in sizes)  # So the kernel's requests are counted.
-    assert sum(int(size or 0) for size in sizes.values()) < 60e6
+    megabytes = sum(int(size or 0) for size in sizes.values()) / 1e6
+    print(f"First answer: {time.monotonic() - began:.0f} seconds, {megabytes:.0f} MB")
+    assert megabytes < 60
 
 
 def test_work_survives_a_reload_and_is_handed_in_without_a_key(tab, tmp_path):
@@ -69,11 +69,7 @@ def test_work_survives_a_reload_and_is_handed_in_without_a_key(tab, tmp_path):
     assert tab.notebook()["cells"][answer]["source"] == ANSWER
     assert "1 of 2 exercises solved" in says(tab, "from exercises import progress; progress(0)")
 
-    page.on("dialog", lambda dialog: dialog.accept("Ada Example"))
-    with page.expect_download() as started:
-        page.get_by_role("button", name="Download my work").click()
-    assert started.value.suggested_filename == "Ada Example.zip"
-    started.value.save_as(tmp_path / "Ada Example.zip")
+    assert tab.download("Ada Example", tmp_path).name == "Ada Example.zip"
     with zipfile.ZipFile(tmp_path / "Ada Example.zip") as work:
         assert work.namelist() == [FIRST]
         text = work.read(FIRST).decode()

@@ -8,11 +8,13 @@ import os
 import sys
 import sysconfig
 import zipfile
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
 import course_page  # From kernel.js.
-from pyodide.ffi import JsException, run_sync
+from pyodide.ffi import JsException, jsnull, run_sync
 
 
 class FetchOnImport:
@@ -55,14 +57,39 @@ def refuse_password(prompt: str = "", stream: object = None) -> str:
     raise OSError("getpass does not work in a browser. Type a key into lesson 00's form.")
 
 
+def run_at_once(pool: object, job: Callable[..., Any], /, *args: Any, **named: Any) -> Future[Any]:
+    """Stands in for a pool's `submit`, which OpenTelemetry uses. A browser has no threads."""
+    future: Future[Any] = Future()
+    try:
+        future.set_result(job(*args, **named))
+    except Exception as error:
+        future.set_exception(error)
+    return future
+
+
+def with_nulls(value: Any) -> Any:
+    """A widget's message, fit to send. None would become `undefined`, and never arrive."""
+    if isinstance(value, dict):
+        return {key: with_nulls(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [with_nulls(each) for each in value]
+    return jsnull if value is None else value
+
+
 def start() -> None:
     gc.disable()  # Imports are quicker without it. agentkit collects in its own way.
     sys.meta_path.append(FetchOnImport())
     sys.path.append("/course")
     os.chdir("/course/notebooks")
+    ThreadPoolExecutor.submit = run_at_once  # type: ignore[method-assign]
 
     from pyodide_kernel import kernel_instance as kernel
+    from pyodide_kernel.comm import Comm
 
+    publish = Comm.publish_msg
+    Comm.publish_msg = lambda self, kind, data=None, **rest: publish(
+        self, kind, with_nulls(data or {}), **rest
+    )
     kernel.interpreter.Completer.use_jedi = False  # It is 5 MB, and Tab works without it.
     run_cell = kernel.run
 
