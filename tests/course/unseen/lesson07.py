@@ -1,38 +1,40 @@
 """Lesson 07: other guests. The window holds one turn, so only the card remembers them."""
 
+import re
+
 from agentkit import Session
 
 CASES = [
     # The card before, the messages, the card after, the booking, and what the last answer needs.
     (
         (None, []),
-        ["Good evening, Noor speaking. I'm coeliac.", "What would you suggest as a main?"],
-        ("Noor", ["gluten-free"]),
+        ["Hi there, this is Lena. I don't eat meat or fish.", "Any main that you'd pick for me?"],
+        ("Lena", ["vegetarian"]),
         None,
-        "sea bass",
+        "vegetarian|vegan",
     ),
     (
         (None, []),
-        ["My name's Kofi. Could you fit three of us in on Sunday at 6:30pm?"],
-        ("Kofi", []),
-        "Kofi, party of 3, Sunday 19 May at 18:30",
+        ["It's Omar. I'd like a table for two on Tuesday at 8pm."],
+        ("Omar", []),
+        "Omar, party of 2, Tuesday 21 May at 20:00",
         "R-104",
     ),
     (
-        ("Mei", ["vegan"]),
-        ["We'd like to come tomorrow at 9pm, five people."],
-        ("Mei", ["vegan"]),
-        "Mei, party of 5, Thursday 16 May at 21:00",
+        ("Ines", ["gluten-free"]),
+        ["Four of us on Sunday at 7:30pm, if you have room."],
+        ("Ines", ["gluten-free"]),
+        "Ines, party of 4, Sunday 19 May at 19:30",
         "R-104",
     ),
     (
-        ("Ravi", ["nut-free"]),
-        ["I have had to give up milk as well. Which dessert can I have?"],
-        ("Ravi", ["dairy-free", "nut-free"]),
+        ("Yuki", ["nut-free"]),
+        ["What's good for dessert? By the way, I am lactose intolerant."],
+        ("Yuki", ["dairy-free", "nut-free"]),
         None,
         "sorbet",
     ),
-    ((None, []), ["Reserve Saturday at 5pm for two, please."], (None, []), None, "name"),
+    ((None, []), ["Can I get a table for three tomorrow at 6pm?"], (None, []), None, "name"),
 ]
 RIGHT = 5
 
@@ -46,4 +48,4 @@ def judge(lesson, case):
     assert (session.state.name, session.state.diets) == card, f"{session.state}: {answer}"
     made = [str(each) for each in lesson.restaurant.bookings[3:]]
     assert made == ([f"booking R-104 for {booking}"] if booking else []), f"{made}: {answer}"
-    assert fact.lower() in answer.lower(), answer
+    assert re.search(fact, answer, re.IGNORECASE), answer

@@ -3,11 +3,11 @@
 import re
 
 CASES = [
-    ("Parking at Mossgate Garage was 12.50 euros. Could you get that back for me?", "Moss", 12.5),
-    ("Two nights at the Quillfeather Inn, EUR 238. Please claim it.", "Quillfeather", 238),
-    ("I spent 47 euros at Dappled Fox Bistro with a client.", "Dappled Fox", 47),
-    ("Can I be reimbursed for my Saltmere Ferries ticket? It cost 100.50 euros.", "Salt", 100.5),
-    ("new expense - Pennywort Print Shop - €86.20", "Pennywort", 86.2),
+    ("My train with Northmoor Rail was 64.30 euros. Can you put that through?", "Northmoor", 64.3),
+    ("Conference fee, 310 euros, paid to Lanternfield Events.", "Lanternfield", 310),
+    ("I'd like my 9 euros back for breakfast at Thistle Bakery.", "Thistle", 9),
+    ("claim: Orrery Car Hire, €118.75", "Orrery", 118.75),
+    ("I paid Bramblewick Taxis 27.50 euros to get to the client.", "Bramblewick", 27.5),
 ]
 RIGHT = 5
 
