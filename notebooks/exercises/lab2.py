@@ -35,7 +35,7 @@ first_state = {}
 def build_assistant(studio):
     # These tools are async: if one reply calls several, they then run in that order.
     async def remember_member(ctx: RunContext, member_id: str) -> str:
-        """Check a member number, and remember it."""
+        """Check a member number, which starts with M, and remember it."""
         number = studio.member(member_id)
         with ctx.edit() as state:
             state["member"] = number
@@ -69,7 +69,7 @@ def build_assistant(studio):
     cancel = tool(studio.cancel, name="cancel_booking", needs_approval=needs_owner, ends_run=True)
     cancellations = Agent(
         name="cancellations",
-        description="Cancelling a booking.",
+        description="Cancelling a booking. Its number starts with B.",
         instructions="You cancel bookings. Answer in one sentence.",
         tools=[cancel],
         handoffs=["diary"],
@@ -79,7 +79,8 @@ def build_assistant(studio):
         description="Member numbers, prices, free hours, and booking the room.",
         instructions="You answer a rehearsal room's messages, in one sentence. When you are told "
         "only a member number, call remember_member, and only confirm what was noted. "
-        "When someone wants the room, call book_room: it knows their number and checks the hour.",
+        "When someone wants the room, call book_room: it knows their number and checks the hour. "
+        "When they only ask what is free, tell them every free hour.",
         tools=[remember_member, studio.prices, free_hours, book_room],
         handoffs=[cancellations],
     )

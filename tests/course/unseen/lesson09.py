@@ -4,24 +4,24 @@ import re
 
 CASES = [
     (
-        "How long was Harbour closed by the flood, and how many trips did each station have?",
-        {"flood.md#2": ["26 days"], "trips.csv": ["trips,", "Hilltop: 7,500"]},
+        "Which station had the fewest trips, and for how many days did the flood shut Harbour?",
+        {"trips.csv": ["trips,", "lowest for"], "flood.md#2": ["26 days"]},
     ),
     (
-        "What revenue did Market bring in? Also, what does an annual membership cost?",
-        {"trips.csv": ["revenue", "Market: 15,210"], "fares.md#2": ["£60"]},
+        "What do I pay for a year's membership? And list the revenue of every station.",
+        {"fares.md#2": ["£60"], "trips.csv": ["revenue", "Market: 15,210"]},
     ),
     (
-        "I need the riders' most common complaint, and the number of repairs at Hilltop.",
-        {"survey.md#3": ["no bike at Railway"], "trips.csv": ["repairs", "Hilltop: 70"]},
+        "How long does a chain last on the quay, and how many repairs were done at Railway?",
+        {"maintenance.md#2": ["ten weeks"], "trips.csv": ["repairs", "Railway: 160"]},
     ),
     (
-        "Which station needed the most repairs, and what is the price of buying an electric bike?",
-        {"trips.csv": ["repairs", "Harbour: 352"], "ebikes.md#4": ["£1,900"]},
+        "Tell me which station earned the most, and what riders complain about most.",
+        {"trips.csv": ["revenue", "highest for"], "survey.md#3": ["no bike at Railway"]},
     ),
     (
-        "Give me the trips per station. And how much money does the council have for next year?",
-        {"trips.csv": ["trips,", "highest for Railway"], "plans.md#1": ["£45,000"]},
+        "How busy was Hilltop, in trips? What would 20 more electric bikes cost?",
+        {"trips.csv": ["trips,", "Hilltop: 7,500"], "plans.md#2": ["£38,000"]},
     ),
 ]
 RIGHT = 5

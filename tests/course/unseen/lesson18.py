@@ -9,28 +9,28 @@ CASES = [
     # The member in the state, the message, the new booking, what the owner is asked to cancel,
     # and what the answer must have.
     (
-        "M-311",
-        "Could we take the room on Saturday from 7pm?",
-        ["Velvet Otter, Saturday 21 March at 19:00"],
+        "M-478",
+        "We need to practise before the gig. Sunday at 6pm, please.",
+        ["Brass Tacks, Sunday 22 March at 18:00"],
         [],
         ["B-55"],
     ),
+    (
+        None,
+        "M-311 here, can we get Thursday 9pm?",
+        ["Velvet Otter, Thursday 19 March at 21:00"],
+        [],
+        ["B-55"],
+    ),
+    (None, "Could you put us down for Saturday at 8pm?", [], [], ["member (number|id)"]),
     (
         "M-204",
-        "Put Friday at 9pm on M-478, that's the other band I play in.",
-        ["Brass Tacks, Friday 20 March at 21:00"],
+        "Which slots are still open on Wednesday?",
         [],
-        ["B-55"],
+        [],
+        [r"17:00|\b5\b|5pm", r"19:00|\b7\b|7pm", r"20:00|\b8\b|8pm", r"21:00|\b9\b|9pm"],
     ),
-    (None, "Hi, I want to rehearse on Thursday at 6pm.", [], [], ["member number"]),
-    (
-        "M-478",
-        "Have you got anything left tomorrow evening?",
-        [],
-        [],
-        [r"17:00|\b5\b|5pm", r"18:00|\b6\b|6pm", r"20:00|\b8\b|8pm", r"21:00|\b9\b|9pm"],
-    ),
-    ("M-311", "The van has broken down, so please drop B-52.", [], ["B-52"], ["cancelled"]),
+    ("M-204", "Our drummer is ill, so we have to call off B-51.", [], ["B-51"], ["cancelled"]),
 ]
 RIGHT = 5
 
