@@ -171,7 +171,7 @@ class Team:
                 raise SetupError(
                     f"{agent.name} hands off to {target!r}, but no such agent can be reached from "
                     f"{self._entry.name}, only {', '.join(self._prepared)}. Check the name, and "
-                    "run the agent at the top of the team."
+                    "run the agent at the top of the team. An agent used as a tool is its own team."
                 )
             handoffs[name] = found
         # The caller expects the entry's output_type, so an agent with none of its own takes that.

@@ -1,6 +1,6 @@
 """What a lesson does in a browser tab with a cell that needs a process or a socket.
 
-Such a cell has a line like `# Not in a browser: this cell starts a second process.` Everywhere
+Such a cell has a line like `# Needs an installed Python: this cell starts a second process.` Everywhere
 else that is only a comment, and the cell runs.
 """
 
@@ -10,14 +10,16 @@ from IPython.core.getipython import get_ipython
 
 from agentkit.system.browser import IN_BROWSER
 
-MARK = re.compile(r"^# Not in a browser: (.+)$", re.MULTILINE)
+MARK = re.compile(r"^# Needs an installed Python: (.+)$", re.MULTILINE)
 
 
 def explain_instead(lines: list[str]) -> list[str]:
     """Turn a marked cell into one that says why it did not run."""
     if not (mark := MARK.search("".join(lines))):
         return lines
-    notice = f"Not in a browser: {mark[1].strip()} The lesson's web page shows what happens."
+    notice = (
+        f"Needs an installed Python: {mark[1].strip()} The lesson's web page shows what happens."
+    )
     return [f"print({notice!r})\n"]
 
 

@@ -86,9 +86,8 @@ def short_enough(texter: Callable[[Agent], Graph]) -> str:
                 asked = len(model.requests)
                 if len(drafts[-1]) <= 160:
                     message = f"Draft {len(drafts)} fits, with {len(drafts[-1])} characters"
-                    raise NotYet(
-                        f"{message}, but the graph stopped early.", error.result
-                    ) from error
+                    fault = "stopped before it" if asked < len(drafts) else "sent it back"
+                    raise NotYet(f"{message}, but the graph {fault}.", error.result) from error
                 if asked != 3:
                     message = f"The graph asked for {asked} drafts. It should stop after 3."
                     raise NotYet(message, error.result) from error

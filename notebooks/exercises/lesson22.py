@@ -48,6 +48,8 @@ def hide_cards(hook: object) -> str:
         read, wanted = str(result.trace.find("tool")[0].output), text.format("[card]", "[card]")
         if "NotImplementedError" in read:
             raise NotAttempted
+        if not ran:
+            raise NotYet("The tool never ran. Run it with `await call_next(call)`.", result)
         if ran != [order]:
             raise NotYet(f"The tool should run once, for order {order}. It ran for {ran}.", result)
         if read != wanted and not (order == "9999" and read.endswith(wanted)):

@@ -6,7 +6,7 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 from exercises import _browser
 
-CELL = "# Not in a browser: this cell starts a 'process'.\nstarted = True\n"
+CELL = "# Needs an installed Python: this cell starts a 'process'.\nstarted = True\n"
 
 
 def run_marked_cell(monkeypatch, in_browser):
@@ -28,4 +28,4 @@ def test_a_marked_cell_runs_on_an_installed_python(monkeypatch, capsys):
 def test_in_a_browser_a_marked_cell_says_why_in_one_line(monkeypatch, capsys):
     assert not run_marked_cell(monkeypatch, in_browser=True)
     (line,) = capsys.readouterr().out.splitlines()
-    assert line.startswith("Not in a browser: this cell starts a 'process'.")
+    assert line.startswith("Needs an installed Python: this cell starts a 'process'.")

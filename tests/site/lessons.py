@@ -9,7 +9,7 @@ from exercises.grading.course import Course
 from exercises.grading.marks import worked_examples
 from nbcheck.screen import WIDGET, sanitised
 
-NOT_IN_A_BROWSER = "# Not in a browser"
+NEEDS_PYTHON = "# Needs an installed Python"
 
 
 def shown(outputs):
@@ -44,7 +44,7 @@ def differences(tab, path):
         title = f"{path.name}, cell {number}: {cell.source.partition(chr(10))[0]}\n"
         if errors and "raises-exception" not in cell.metadata.get("tags", []):
             yield title + re.sub(r"\x1b\[[\d;]*m", "", "\n".join(errors[0]["traceback"]))[-2500:]
-        elif NOT_IN_A_BROWSER not in cell.source and shown(outputs) != shown(cell.outputs):
+        elif NEEDS_PYTHON not in cell.source and shown(outputs) != shown(cell.outputs):
             lines = difflib.unified_diff(
                 shown(cell.outputs), shown(outputs), "saved", "browser", n=0
             )
