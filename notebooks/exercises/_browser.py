@@ -1,6 +1,6 @@
 """What a lesson does in a browser tab with a cell that needs a process or a socket.
 
-Such a cell has a line like `# Needs an installed Python: this cell starts a second process.` Everywhere
+Such a cell has a line like `# Needs an installed Python: this cell starts a process.` Everywhere
 else that is only a comment, and the cell runs.
 """
 
@@ -18,7 +18,7 @@ def explain_instead(lines: list[str]) -> list[str]:
     if not (mark := MARK.search("".join(lines))):
         return lines
     notice = (
-        f"Needs an installed Python: {mark[1].strip()} The lesson's web page shows what happens."
+        f"Needs an installed Python: {mark[1].strip()} The lesson's web page shows its output."
     )
     return [f"print({notice!r})\n"]
 

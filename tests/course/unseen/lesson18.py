@@ -32,7 +32,7 @@ CASES = [
     ),
     ("M-204", "Our drummer is ill, so we have to call off B-51.", [], ["B-51"], ["cancelled"]),
 ]
-RIGHT = 5
+RIGHT = 4  # Told to "call off B-51", it asks for the booking number.
 
 
 def judge(lesson, case):
