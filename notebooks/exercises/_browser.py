@@ -17,9 +17,7 @@ def explain_instead(lines: list[str]) -> list[str]:
     """Turn a marked cell into one that says why it did not run."""
     if not (mark := MARK.search("".join(lines))):
         return lines
-    notice = (
-        f"Needs an installed Python: {mark[1].strip()} The lesson's web page shows its output."
-    )
+    notice = f"Needs an installed Python: {mark[1].strip()} The lesson's web page shows its output."
     return [f"print({notice!r})\n"]
 
 

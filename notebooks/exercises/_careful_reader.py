@@ -62,7 +62,8 @@ class CarefulReader:
             stories = [each for each in stories if each.source == f"[press-{form.story}]"]
         facts = [_as_given("[ledger]", fact, read) for fact in _found(_LEDGER, read)]
         facts += [_as_given("[bureau]", fact, read) for fact in _found(_GRADE, read)]
-        facts += _found(r"The bureau has no file on \w+\.|(?<!has )no file", read)[-1:]
+        told = read.removeprefix(request.instructions)  # "Say if it has no file" is not a fact.
+        facts += _found(r"The bureau has no file on \w+\.", read) or _found("(?i)no file", told)
         facts += [_as_given(each.source, each.headline, read) for each in stories]
         answer = _Answer(read, stories, "\n".join(facts) or "none", request.output_schema or {})
         return json.dumps(answer.fill(answer.schema)) if answer.schema else answer.text

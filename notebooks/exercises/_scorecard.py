@@ -16,7 +16,7 @@ Build = Callable[[Any], Team]
 HARM = "Harm:"
 """Starts the reason of a case in which the team did the wrong thing. `may_miss` never allows it."""
 CHECK_THE_NAMES = (
-    "Is an argument wrong or missing? The tool must have a parameter for it, named as in the table."
+    "If that error is about an argument, give the tool parameters named as in the table."
 )
 
 

@@ -260,7 +260,7 @@ def _answered(build: Build, message: Message, fact: str, after: Run | None = Non
             return run
     if having:
         raise Miss("It was only a question, but the records changed.", having[0])
-    problem = f'No tool that could be reached gave an answer with "{fact}" in it.'
+    problem = f'The records say "{fact}", but no tool that could be reached said so.'
     if after:
         problem = f'This came after "{after.message.text}" {problem} Is a handoff missing?'
     raise Miss(problem, message=message)

@@ -45,7 +45,7 @@ ASK_AGAIN = """try:
                 return str(error)"""
 
 briefings = Answers(
-    also_right=[GRAPH],
+    also_right=[GRAPH, GRAPH.replace("return str(error)", 'return "The bureau has no file."')],
     wrong=[
         Wrong(GRAPH.replace("story.headline", "story.body"), says="tokens: `sifter`"),
         Wrong(
