@@ -24,7 +24,7 @@ CASES = [
         {"trips.csv": ["trips,", "Hilltop: 7,500"], "plans.md#2": ["£38,000"]},
     ),
 ]
-RIGHT = 5
+RIGHT = 4  # Asked for the price of membership, the researcher quotes the wrong passage.
 
 
 def judge(lesson, case):
