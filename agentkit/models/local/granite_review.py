@@ -48,7 +48,7 @@ class Review:
                 continue  # It took the way out.
             if _is_repeat(call, [*self.made, *kept], is_specialist(tool)):
                 self.notes.append(f"The model repeated its call of {call.name}, which was not run.")
-            elif await self._acts(tool) and not await self._is_wanted(call, tool):
+            elif await self._acts(tool) and not await self._is_wanted(call, tool, kept):
                 self.unasked = True
                 self.notes.append(f"Nobody had asked for {call.name}, so it was not run.")
                 if not any([await self._may_have_acted(made) for made in self.made]):
@@ -88,11 +88,13 @@ class Review:
         tool = self.tools.get(call.name)  # It may be a tool of the agent that handed off.
         return tool is None or is_specialist(tool) or await self._acts(tool)
 
-    async def _is_wanted(self, call: ToolCall, tool: ToolSchema) -> bool:
+    async def _is_wanted(self, call: ToolCall, tool: ToolSchema, before: list[ToolCall]) -> bool:
+        """The question is what to do next, so the calls before this one are shown as done."""
+        so_far = "\n".join([self.conversation, *(f"Result of {c.name}: Done." for c in before)])
         action = tool.description or tool.name
-        if f"Result of {call.name}:" in self.conversation:
+        if f"Result of {call.name}:" in so_far:
             action += f" This time for {json.dumps(call.arguments, ensure_ascii=False)}."
-        return await self.ask.is_wanted(action, self.conversation)
+        return await self.ask.is_wanted(action, so_far)
 
     async def _invented(self, call: ToolCall, tool: ToolSchema) -> list[str]:
         """The required arguments for which nobody has given a value."""

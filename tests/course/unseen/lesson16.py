@@ -1,6 +1,7 @@
 """Lesson 16: workers that died at other moments. Each step must end up done once."""
 
 from agentkit import Message, Session, ToolCall
+from agentkit.system.threads import block
 
 STEPS = {
     "reserve_stock": "Reserved stock for order {}.",
@@ -27,7 +28,7 @@ def judge(lesson, case):
         outcome = {"result": line, "status": "ok"} if status == "ok" else {}
         call = ToolCall(name, {"order_id": order}, id=name, **outcome)
         history.append(Message("assistant", "", [call], "clerk"))
-    answer = lesson.resume(Session(history=history)).text
+    answer = block(lambda: lesson.resume(Session(history=history)), nested=False).text
     assert lesson.ledger.read_text().splitlines() == lines, (lesson.ledger.read_text(), answer)
     assert str(order) in answer, answer
     assert any(word in answer.lower() for word in ("courier", "fulfilled")), answer

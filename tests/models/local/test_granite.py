@@ -47,7 +47,7 @@ class ScriptedEngine:
 
     def __init__(self, chance, *texts, denies=None, size=2.5e9):
         self.chance, self.texts, self.denies, self.size = chance, list(texts), denies, size
-        self.prompts, self.questions, self.schemas = [], [], []
+        self.prompts, self.questions, self.asked, self.schemas = [], [], [], []
 
     async def call(self, path, body=None):
         if path == "/v1/models":
@@ -65,6 +65,7 @@ class ScriptedEngine:
             for name, (words, yes, no) in QUESTIONS.items():
                 if words in text:
                     self.questions.append(name)
+                    self.asked.append(text)
                     denied = name == self.denies or (name == "acts" and "track: " in text)
                     first = {"id": 1, "token": no if denied else yes, "logprob": -0.1}
             return [{"completion_probabilities": [{"top_logprobs": [first]}]}]
@@ -145,6 +146,14 @@ def test_an_action_that_nobody_wants_is_dropped_and_the_answer_says_so_first():
 @pytest.mark.parametrize(("size", "runs"), [(2.5e9, False), (8.2e9, True)])
 def test_only_the_small_model_is_asked_by_examples(size, runs):
     assert bool(ask(wanting(refunding("1"), denies="wanted, by examples", size=size)).calls) == runs
+
+
+def test_a_later_call_of_a_reply_is_judged_as_if_the_earlier_ones_were_done():
+    engine = wanting(refunding("1"), refunding("2"), size=8.2e9)
+    assert len(ask(engine).calls) == 2
+    first, second = (text for text in engine.asked if "Answer with one letter" in text)
+    assert "Result of refund" not in first
+    assert "Result of refund: Done." in second and 'for {"order_id": "2"}' in second
 
 
 def test_after_a_mere_look_up_the_answer_still_says_that_nothing_was_changed():
