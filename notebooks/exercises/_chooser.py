@@ -47,7 +47,7 @@ IN_A_TAB = (
 REPLAYING = ("practice", "local")
 """With these in the menu, the box starts ticked: a whole lesson takes long on a local LLM."""
 SPEEDS = (
-    "On two cores, a small team answers in about 25 seconds on the local LLM (2B). The larger one "
+    "On two cores, a small team answers in about 15 seconds on the local LLM (2B). The larger one "
     "(8B), which the lessons were recorded on, writes better and takes about a minute."
 )
 NAME_HINTS = {

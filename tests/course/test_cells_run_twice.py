@@ -1,5 +1,8 @@
 """A learner may run a cell again. These cells start servers and workers, so they must allow it."""
 
+import ast
+import asyncio
+import inspect
 import socket
 import sys
 from unittest import mock
@@ -24,7 +27,9 @@ def runner(lesson):
                 magic, _, code = source.partition("\n")
                 names["Path"](magic.split()[1]).write_text(code, encoding="utf-8")
             else:
-                exec(source, names)
+                code = compile(source, "cell", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+                if inspect.iscoroutine(running := eval(code, names)):
+                    asyncio.run(running)
 
     return run, names
 

@@ -15,7 +15,7 @@ hide_cards = Answers(
         Wrong(HIDE.replace(SUB, '"[card]"'), says="It read `[card]`"),
         Wrong(HIDE.replace(SUB, 'CARD.sub("[card]", text, count=1)'), says="then to 5500"),
         Wrong(HIDE.replace(SUB, "text.nothing"), says="AttributeError"),
-        Wrong(HIDE.replace("await call_next(call)", '"Hidden."'), says="ran for []"),
+        Wrong(HIDE.replace("await call_next(call)", '"Hidden."'), says="never ran"),
         Wrong(HIDE.replace('", text)', '", await call_next(call))'), says="['4502', '4502']"),
     ],
 )

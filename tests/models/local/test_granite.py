@@ -296,7 +296,8 @@ def test_optional_arguments_may_be_written_in_any_order():
 
 
 @pytest.mark.parametrize("count", [2, 5])
-def test_the_engine_accepts_a_schema_in_every_order(file, count):
+def test_the_engine_accepts_a_schema_in_every_order(file, count, monkeypatch):
+    monkeypatch.setattr(Questions, "is_wanted", AsyncMock(return_value=True))  # It writes junk.
     tiny.write(file, tiny.GRANITE, calls=True)
     schema = replace(refund.schema, name="book", parameters=with_optional(count))
     request = Request("", [Message("user", "Hi")], [schema], Settings(max_tokens=600))
@@ -305,7 +306,8 @@ def test_the_engine_accepts_a_schema_in_every_order(file, count):
 
 
 def test_the_engine_holds_calls_to_every_kind_of_parameter(file, monkeypatch):
-    monkeypatch.setattr(Questions, "comes_to", AsyncMock(return_value=True))  # It writes junk.
+    for question in ("is_wanted", "comes_to"):
+        monkeypatch.setattr(Questions, question, AsyncMock(return_value=True))  # It writes junk.
 
     @tool
     def book(
