@@ -15,6 +15,7 @@ from agentkit.messages import UNKNOWN
 from agentkit.models.local import granite
 from agentkit.models.local.granite_prompt import in_any_order
 from agentkit.models.local.granite_questions import Questions
+from agentkit.models.local.granite_review import Review
 from tests.models.local import tiny
 
 CALL = 1003
@@ -306,8 +307,8 @@ def test_the_engine_accepts_a_schema_in_every_order(file, count, monkeypatch):
 
 
 def test_the_engine_holds_calls_to_every_kind_of_parameter(file, monkeypatch):
-    for question in ("is_wanted", "comes_to"):
-        monkeypatch.setattr(Questions, question, AsyncMock(return_value=True))  # It writes junk.
+    monkeypatch.setattr(Questions, "is_wanted", AsyncMock(return_value=True))  # It writes junk.
+    monkeypatch.setattr(Review, "_invented", AsyncMock(return_value=[]))
 
     @tool
     def book(
