@@ -1,8 +1,5 @@
 """A learner may run a cell again. These cells start servers and workers, so they must allow it."""
 
-import ast
-import asyncio
-import inspect
 import socket
 import sys
 from unittest import mock
@@ -12,6 +9,7 @@ import nbformat
 
 from agentkit.models.choose import stand_ins
 from tests.course.notebooks import ROOT
+from tests.course.run_page import run_code
 
 
 def runner(lesson):
@@ -27,9 +25,7 @@ def runner(lesson):
                 magic, _, code = source.partition("\n")
                 names["Path"](magic.split()[1]).write_text(code, encoding="utf-8")
             else:
-                code = compile(source, "cell", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
-                if inspect.iscoroutine(running := eval(code, names)):
-                    asyncio.run(running)
+                run_code(source, "cell", names)
 
     return run, names
 
